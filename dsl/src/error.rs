@@ -1,0 +1,111 @@
+//! Why a kernel could not be built.
+
+use std::fmt;
+use std::panic::Location;
+
+/// A kernel could not be built. It names the kernel and, where there is one, the Rust line.
+#[derive(Clone, PartialEq, Eq)]
+pub struct BuildError {
+    kernel: String,
+    kind: BuildErrorKind,
+    location: Option<&'static Location<'static>>,
+}
+
+impl BuildError {
+    pub(crate) fn new(
+        kernel: &str,
+        kind: BuildErrorKind,
+        location: Option<&'static Location<'static>>,
+    ) -> Self {
+        let kernel = kernel.to_owned();
+        Self { kernel, kind, location }
+    }
+
+    /// What went wrong.
+    pub fn kind(&self) -> &BuildErrorKind {
+        &self.kind
+    }
+
+    /// The Rust code at fault.
+    pub fn location(&self) -> Option<&'static Location<'static>> {
+        self.location
+    }
+}
+
+impl fmt::Display for BuildError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.kernel.is_empty() {
+            write!(f, "kernel `{}`", self.kernel)?;
+            if let Some(location) = self.location {
+                write!(f, " at {}:{}", location.file(), location.line())?;
+            }
+            f.write_str(": ")?;
+        }
+        self.kind.fmt(f)
+    }
+}
+
+// `main` and `unwrap` print errors with `Debug`, and should explain them too.
+impl fmt::Debug for BuildError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for BuildError {}
+
+/// The cause of a [`BuildError`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum BuildErrorKind {
+    /// Two arguments have this name.
+    #[error("two arguments are named `{0}`; rename one")]
+    RepeatedName(String),
+    /// A value was used after the branch or loop that made it had ended.
+    #[error(
+        "this value was made inside a branch or loop that has ended; \
+         declare a variable before it, and set that"
+    )]
+    OutOfScope,
+    /// A value of one builder was used in another.
+    #[error("this value belongs to another kernel; make it again with this kernel's builder")]
+    OtherKernel,
+    /// `break` or `continue` was used outside the body of a loop.
+    #[error("`break` and `continue` belong in the body of a loop")]
+    OutsideLoop,
+    /// This function calls itself, through other functions.
+    #[error("`{0}` ends up calling itself, and GPUs have no recursion; write it as a loop")]
+    Recursion(String),
+    /// A workgroup size is zero or too large to count.
+    #[error("the workgroup size is {0:?}; every axis must be from 1 to 16384")]
+    WorkgroupSize([u64; 3]),
+    /// A `usize` constant needs more than 32 bits.
+    #[error("{0} does not fit in a `usize`, which is 32 bits wide in a kernel")]
+    UsizeTooLarge(u64),
+    /// Kernels cannot do this; the text says what to write instead.
+    #[error("{0}")]
+    Unsupported(String),
+    /// naga rejected the WGSL; the text is its report.
+    #[error("the WGSL is not valid\n{0}")]
+    InvalidWgsl(String),
+    /// The shader has no such compute entry point, or several and none was chosen.
+    #[error("{}", describe_entry_points(wanted.as_deref(), found))]
+    #[non_exhaustive]
+    EntryPoint {
+        /// The name asked for.
+        wanted: Option<String>,
+        /// The shader's compute entry points.
+        found: Vec<String>,
+    },
+}
+
+fn describe_entry_points(wanted: Option<&str>, found: &[String]) -> String {
+    let list = found.join("`, `");
+    match wanted {
+        _ if found.is_empty() => "the shader has no `@compute` entry point; add one".to_owned(),
+        Some(name) => format!("the shader has no entry point `{name}`; it has `{list}`"),
+        None => format!(
+            "the shader has the entry points `{list}`; choose one with `Kernel::from_wgsl_entry`"
+        ),
+    }
+}

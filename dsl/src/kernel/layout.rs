@@ -1,0 +1,119 @@
+//! Where a launch puts a kernel's arguments. Only the runtime reads this.
+//!
+//! A launch fills one list of four-byte words with the parameters and buffer lengths. Each
+//! [`ParameterBlock`] of the WGSL receives a range of that list.
+
+use std::ops::Range;
+
+use naga::{AddressSpace, Handle, TypeInner};
+
+/// What a launch needs to know about a kernel as a whole.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Layout {
+    /// Its name in the WGSL.
+    pub entry_point: String,
+    /// In the order of their words.
+    pub blocks: Vec<ParameterBlock>,
+    /// Bytes of workgroup memory.
+    pub workgroup_memory: u64,
+    /// Needs a device with `f16`.
+    pub uses_f16: bool,
+    pub(crate) cooperative: bool,
+}
+
+/// A `var<immediate>` or `var<uniform>`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ParameterBlock {
+    /// `None` for the immediates.
+    pub slot: Option<Slot>,
+    /// Its part of the launch's words.
+    pub words: Range<usize>,
+}
+
+/// `@group` and `@binding`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Slot {
+    pub group: u32,
+    pub binding: u32,
+}
+
+/// Where one argument goes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Placement {
+    /// A storage buffer.
+    Buffer(BufferLayout),
+    /// A value.
+    Parameter {
+        /// The word for each of its components.
+        words: Vec<usize>,
+    },
+}
+
+/// A storage buffer, and which tensors fit it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BufferLayout {
+    /// Where the WGSL declares it.
+    pub slot: Slot,
+    /// Declared `read_write`.
+    pub writable: bool,
+    /// The word that receives the tensor's length.
+    pub length_word: Option<usize>,
+    /// The tensor has at least this many bytes,
+    pub min_bytes: u64,
+    /// and any more come in multiples of this.
+    pub stride: u64,
+    /// The WGSL type mixes scalar types, so any tensor may supply its bytes.
+    pub mixed: bool,
+    /// `Some(others)` if a launch sets every element without reading any, as long as its grid's
+    /// x axis and the buffers with these binding indices are at least as long.
+    pub overwritten_within: Option<Vec<usize>>,
+}
+
+impl Layout {
+    pub(super) fn new(
+        module: &naga::Module,
+        info: &naga::valid::ModuleInfo,
+        entry: usize,
+        blocks: Vec<ParameterBlock>,
+    ) -> Self {
+        let usage = info.get_entry_point(entry);
+        let size = |ty: Handle<naga::Type>| u64::from(module.types[ty].inner.size(module.to_ctx()));
+        let workgroup_memory = module
+            .global_variables
+            .iter()
+            .filter(|&(id, global)| {
+                global.space == AddressSpace::WorkGroup && !usage[id].is_empty()
+            })
+            .map(|(_, global)| size(global.ty).next_multiple_of(16))
+            .sum();
+        let functions = module.functions.iter().map(|(_, function)| function);
+        let mut functions = functions.chain([&module.entry_points[entry].function]);
+        let is_f16 = |ty: &TypeInner| ty.scalar() == Some(naga::Scalar::F16);
+        Self {
+            entry_point: module.entry_points[entry].name.clone(),
+            blocks,
+            workgroup_memory,
+            uses_f16: module.types.iter().any(|(_, ty)| is_f16(&ty.inner)),
+            cooperative: workgroup_memory > 0 || functions.any(|f| has_barrier(&f.body)),
+        }
+    }
+
+    /// How many words a launch fills.
+    pub fn word_count(&self) -> usize {
+        self.blocks.last().map_or(0, |block| block.words.end)
+    }
+}
+
+fn has_barrier(block: &naga::Block) -> bool {
+    use naga::Statement::*;
+    block.iter().any(|statement| match statement {
+        ControlBarrier(_) => true,
+        Block(inner) => has_barrier(inner),
+        If { accept: a, reject: b, .. } | Loop { body: a, continuing: b, .. } => {
+            has_barrier(a) || has_barrier(b)
+        }
+        Switch { cases, .. } => cases.iter().any(|case| has_barrier(&case.body)),
+        _ => false,
+    })
+}

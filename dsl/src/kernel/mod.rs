@@ -1,0 +1,134 @@
+//! A finished kernel: its WGSL, and what a launch must supply.
+//!
+//! - `binding`: the arguments, as users see them.
+//! - `layout`: where a launch puts them.
+//! - `traced`, `reflect`: those two, from the IR and from existing WGSL.
+
+mod binding;
+pub(crate) mod layout;
+mod reflect;
+mod traced;
+
+use std::fmt;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
+
+pub use binding::{Binding, BindingKind};
+use layout::Layout;
+
+use crate::BuildError;
+
+/// A kernel that any device can launch. Clones are cheap.
+///
+/// It comes from `#[kernel]`, from a [`KernelBuilder`](crate::builder::KernelBuilder) or from
+/// [`Kernel::from_wgsl`]. Making one needs no GPU. It displays as its WGSL, so a snapshot test is
+/// `insta::assert_snapshot!(saxpy::kernel())`.
+#[derive(Clone)]
+pub struct Kernel {
+    parts: Arc<Parts>,
+    /// Of the WGSL, so that a launch finds its compiled pipeline without reading the text.
+    hash: u64,
+    bounds_checks: bool,
+}
+
+#[derive(PartialEq)]
+struct Parts {
+    name: String,
+    wgsl: String,
+    workgroup_size: [u32; 3],
+    bindings: Vec<Binding>,
+    layout: Result<Layout, BuildError>,
+}
+
+impl Kernel {
+    fn new(parts: Parts) -> Self {
+        let hash = rustc_hash::FxBuildHasher.hash_one(&parts.wgsl);
+        Self { parts: Arc::new(parts), hash, bounds_checks: true }
+    }
+
+    pub(crate) fn failed(name: String, error: BuildError) -> Self {
+        let wgsl = error.to_string().lines().map(|line| format!("// {line}\n")).collect();
+        let (bindings, layout) = (Vec::new(), Err(error));
+        Self::new(Parts { name, wgsl, workgroup_size: [1; 3], bindings, layout })
+    }
+
+    /// The name of the Rust function, the builder or the WGSL entry point.
+    pub fn name(&self) -> &str {
+        &self.parts.name
+    }
+
+    /// The WGSL. If the kernel has an [`error`](Self::error), it is a comment that states it.
+    pub fn wgsl(&self) -> &str {
+        &self.parts.wgsl
+    }
+
+    /// The invocations in a workgroup, along x, y and z.
+    pub fn workgroup_size(&self) -> [u32; 3] {
+        self.parts.workgroup_size
+    }
+
+    /// The buffers and parameters that a launch must supply, in the order declared.
+    pub fn bindings(&self) -> &[Binding] {
+        &self.parts.bindings
+    }
+
+    /// Why a `#[kernel]` could not be built, for the few faults that rustc cannot see, such as
+    /// two functions that call each other. Launching the kernel gives the same error.
+    pub fn error(&self) -> Option<&BuildError> {
+        self.parts.layout.as_ref().err()
+    }
+
+    /// The same kernel, compiled without the checks that keep its indices in range and its loops
+    /// finite.
+    ///
+    /// # Safety
+    ///
+    /// In every launch, every index must be in range and every loop must end. Otherwise the
+    /// kernel may read or write any memory of the device.
+    #[must_use]
+    pub unsafe fn without_bounds_checks(self) -> Self {
+        Self { bounds_checks: false, ..self }
+    }
+
+    /// False after [`without_bounds_checks`](Self::without_bounds_checks).
+    pub fn has_bounds_checks(&self) -> bool {
+        self.bounds_checks
+    }
+
+    #[doc(hidden)]
+    pub fn layout(&self) -> Result<&Layout, BuildError> {
+        self.parts.layout.as_ref().map_err(BuildError::clone)
+    }
+}
+
+/// Kernels are equal if they have the same WGSL and take the same arguments, however made.
+impl PartialEq for Kernel {
+    fn eq(&self, other: &Self) -> bool {
+        self.bounds_checks == other.bounds_checks
+            && (Arc::ptr_eq(&self.parts, &other.parts) || self.parts == other.parts)
+    }
+}
+
+impl Eq for Kernel {}
+
+impl Hash for Kernel {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.hash);
+    }
+}
+
+impl fmt::Display for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.wgsl())
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Kernel")
+            .field("name", &self.name())
+            .field("workgroup_size", &self.workgroup_size())
+            .field("bindings", &self.bindings())
+            .finish_non_exhaustive()
+    }
+}

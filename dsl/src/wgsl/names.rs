@@ -1,0 +1,68 @@
+//! Turns any name into a WGSL identifier that is legal, and hides nothing else in scope.
+
+use std::sync::LazyLock;
+
+use naga::keywords::wgsl::{BUILTIN_IDENTIFIERS, RESERVED};
+use rustc_hash::FxHashSet;
+
+use super::helpers;
+
+static UNAVAILABLE: LazyLock<FxHashSet<&'static str>> = LazyLock::new(|| {
+    RESERVED.iter().chain(BUILTIN_IDENTIFIERS).copied().chain(helpers::names()).collect()
+});
+
+#[derive(Clone, Default)]
+pub(super) struct Names {
+    taken: FxHashSet<String>,
+    order: Vec<String>,
+}
+
+impl Names {
+    /// Takes the free identifier nearest to `wanted`.
+    pub fn claim(&mut self, wanted: &str) -> String {
+        let stem = legal(wanted);
+        let mut name = stem.clone();
+        if UNAVAILABLE.contains(name.as_str()) {
+            name.push('_');
+        }
+        let mut suffix = 0;
+        while self.taken.contains(&name) {
+            suffix += 1;
+            name = format!("{stem}_{suffix}");
+        }
+        self.reserve(&name);
+        name
+    }
+
+    /// Takes exactly this identifier.
+    pub fn reserve(&mut self, name: &str) {
+        self.taken.insert(name.to_owned());
+        self.order.push(name.to_owned());
+    }
+
+    /// The start of a scope.
+    pub fn mark(&self) -> usize {
+        self.order.len()
+    }
+
+    /// Frees the names claimed since `mark`.
+    pub fn release(&mut self, mark: usize) {
+        for name in self.order.drain(mark..) {
+            self.taken.remove(&name);
+        }
+    }
+}
+
+fn legal(wanted: &str) -> String {
+    let name: String =
+        wanted.chars().map(|c| if unicode_ident::is_xid_continue(c) { c } else { '_' }).collect();
+    // WGSL forbids `_` alone, and two underscores at the start.
+    let bare = name.trim_start_matches('_');
+    match bare.chars().next() {
+        None => "unnamed".to_owned(),
+        Some(first) if bare.len() < name.len() || !unicode_ident::is_xid_start(first) => {
+            format!("_{bare}")
+        }
+        Some(_) => name,
+    }
+}

@@ -1,0 +1,161 @@
+//! Blocks and statements.
+
+use super::expression::{Code, type_name};
+use super::plan::Form;
+use super::{Printer, Word};
+use crate::ir::{AtomicOp, Barrier, Block, NodeId, Op, Place, Root, Type};
+
+impl Printer<'_> {
+    pub(super) fn block(&mut self, block: &Block) {
+        for &id in &block.nodes {
+            if self.plan.form(id) == Form::Statement {
+                self.location = self.module[id].location;
+                self.statement(id);
+            }
+        }
+    }
+
+    /// Gives a node its WGSL name.
+    pub(super) fn declare(&mut self, id: NodeId) -> String {
+        let name = self.names.claim(self.module[id].name.as_deref().unwrap_or("tmp"));
+        self.locals[id.index()].clone_from(&name);
+        name
+    }
+
+    fn statement(&mut self, id: NodeId) {
+        let node = &self.module[id];
+        let is_wanted = self.plan.is_used(id) || node.name.is_some();
+        match &node.op {
+            Op::Store { place, op, value } => self.guarded(id, place, |printer| {
+                let (symbol, value) = match op {
+                    Some(op) => (op.symbol(), printer.right_side(*op, *value)),
+                    None => ("", printer.value(*value)),
+                };
+                let place = printer.place(place);
+                printer.line(format!("{place} {symbol}= {value};"));
+            }),
+            Op::Barrier(Barrier::Workgroup) => self.line("workgroupBarrier();"),
+            Op::Barrier(Barrier::Storage) => self.line("storageBarrier();"),
+            Op::For { range, body } => self.for_loop(range, body),
+            Op::While { condition, body } => self.while_loop(condition, body),
+            Op::Loop(body) => self.braced("loop", |printer| printer.block(body)),
+            Op::Break => self.line("break;"),
+            Op::Continue => self.line("continue;"),
+            Op::Return(None) => self.line("return;"),
+            Op::Return(Some(value)) => {
+                let value = self.value(*value);
+                self.line(format!("return {value};"));
+            }
+            _ if self.plan.needs_statements(self.module, id) => self.fill_variable(id, is_wanted),
+            op => {
+                let value = self.compute(id);
+                let line = match op {
+                    Op::Variable(_) => format!("var {} = {value};", self.declare(id)),
+                    Op::Call { .. } | Op::Atomic { .. } if !is_wanted => format!("{value};"),
+                    _ => format!("let {} = {value};", self.declare(id)),
+                };
+                self.line(line);
+            }
+        }
+    }
+
+    /// Prints a node that takes several statements, which leave any value in a variable.
+    fn fill_variable(&mut self, id: NodeId, is_wanted: bool) {
+        let node = &self.module[id];
+        let has_value = node.ty != Type::Unit && (is_wanted || node.op.place().is_none());
+        let mut target = String::new();
+        if has_value {
+            target = self.declare(id);
+            self.line(format!("var {target}: {};", type_name(&node.ty)));
+        }
+        let assign = if has_value { format!("{target} = ") } else { String::new() };
+        match (&node.op, &node.ty) {
+            (Op::Atomic { op: AtomicOp::CompareAndSwap, place, operands }, _) => {
+                self.guarded(id, place, |printer| {
+                    printer.compare_and_swap(id, operands[0], &assign)
+                });
+            }
+            (Op::Atomic { place, .. }, _) => self.guarded(id, place, |printer| {
+                let call = printer.compute(id);
+                printer.line(format!("{assign}{call};"));
+            }),
+            (Op::Repeat(element), Type::Array(_, len)) => {
+                let scope = self.names.mark();
+                let (element, k) = (self.value(*element), self.names.claim("k"));
+                self.braced(format!("for (var {k} = 0u; {k} < {len}u; {k}++)"), |printer| {
+                    printer.line(format!("{target}[{k}] = {element};"));
+                });
+                self.names.release(scope);
+            }
+            _ => {
+                self.branches("if", id, &assign);
+                self.line("}");
+            }
+        }
+    }
+
+    /// Prints an `if` and its `else if` chain, up to the last brace.
+    fn branches(&mut self, keyword: &str, id: NodeId, assign: &str) {
+        let Op::If { condition, then, otherwise } = &self.module[id].op else { return };
+        let condition = self.value(*condition);
+        self.line(format!("{keyword} {condition} {{"));
+        self.arm(then, assign);
+        let statements =
+            otherwise.nodes.iter().filter(|&&id| self.plan.form(id) == Form::Statement);
+        match statements.copied().collect::<Vec<_>>()[..] {
+            [] if otherwise.result.is_none() => {}
+            [only] if self.continues_chain(only, otherwise) => {
+                self.branches("} else if", only, assign);
+            }
+            _ => {
+                self.line("} else {");
+                self.arm(otherwise, assign);
+            }
+        }
+    }
+
+    fn continues_chain(&self, id: NodeId, arm: &Block) -> bool {
+        let node = &self.module[id];
+        matches!(node.op, Op::If { .. })
+            && node.name.is_none()
+            && arm.result == (node.ty != Type::Unit).then_some(id)
+    }
+
+    fn arm(&mut self, arm: &Block, assign: &str) {
+        self.indented(|printer| {
+            printer.block(arm);
+            if let Some(result) = arm.result {
+                let value = printer.value(result);
+                printer.line(format!("{assign}{value};"));
+            }
+        });
+    }
+
+    /// WGSL's exchange may fail although the value matched, so it is retried.
+    fn compare_and_swap(&mut self, id: NodeId, expected: NodeId, assign: &str) {
+        self.braced("loop", |printer| {
+            let (exchange, attempt) = (printer.compute(id), printer.names.claim("attempt"));
+            printer.line(format!("let {attempt} = {exchange};"));
+            let expected = printer.value(expected);
+            let old = format!("{attempt}.old_value");
+            printer.braced(format!("if {attempt}.exchanged || {old} != {expected}"), |printer| {
+                if !assign.is_empty() {
+                    printer.line(format!("{assign}{old};"));
+                }
+                printer.line("break;");
+            });
+        });
+    }
+
+    /// Prints `access`, under a check of its index if the kernel's own checks do not cover it.
+    fn guarded(&mut self, id: NodeId, place: &Place, access: impl FnOnce(&mut Self)) {
+        match place.root {
+            Root::Buffer(buffer) if self.plan.is_guarded(id) => {
+                let len = self.word(Word::Length(buffer));
+                let in_range = Code::infix(self.value(place.indices[0]), "<", len);
+                self.braced(format!("if {in_range}"), access);
+            }
+            _ => access(self),
+        }
+    }
+}

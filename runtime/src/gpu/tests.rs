@@ -1,0 +1,30 @@
+//! Device loss, which only the back end's own handle can bring about.
+
+use crate::{AsyncPipeline, Device, Error};
+
+fn assert_lost<T: std::fmt::Debug>(result: crate::Result<T>) {
+    assert!(matches!(result, Err(Error::DeviceLost { .. })), "{result:?}");
+}
+
+#[test]
+fn a_lost_device_gives_errors_and_never_zeros() {
+    let device = Device::gpu().unwrap();
+    let mut tensor = device.tensor(&[1u32, 2, 3]).unwrap();
+    let pipeline = AsyncPipeline::new(&device, 64).unwrap();
+
+    // Keeps the worker from submitting the reads before the loss.
+    let held = device.backend().submitting.lock();
+    let (waited, awaited) = (pipeline.read(&tensor).unwrap(), pipeline.read(&tensor).unwrap());
+    device.backend().device.destroy();
+    drop(held);
+
+    assert_lost(pollster::block_on(awaited));
+    assert_lost(waited.wait());
+    assert_lost(tensor.to_vec());
+    assert_lost(tensor.write(&[4, 5, 6]));
+    assert_lost(device.zeros::<u32>(3));
+    assert_lost(device.synchronize());
+    assert_lost(pipeline.wait_all());
+    let stats = pipeline.shutdown();
+    assert_eq!((stats.submitted, stats.executed, stats.errors), (2, 0, 2));
+}

@@ -1,0 +1,114 @@
+//! The thread that keeps a device moving while nobody waits on it: it submits a batch that has
+//! been left open, polls wgpu, and wakes futures. An idle device costs it no time.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, OnceLock};
+use std::thread::{self, JoinHandle, Thread};
+use std::time::Duration;
+
+use super::Gpu;
+use crate::{Error, Result};
+
+/// A batch stays open for one to two ticks, so that a burst of launches shares it.
+const TICK: Duration = Duration::from_micros(100);
+
+/// Ticks with nothing new before the worker sleeps. Until then, a launch need not wake it.
+const TICKS_BEFORE_SLEEP: u32 = 20;
+
+/// How often it looks up from a long kernel: with a future waiting, and with none.
+const AWAITED_NAP: Duration = Duration::from_millis(1);
+const UNAWAITED_NAP: Duration = Duration::from_millis(10);
+
+/// With this many batches unfinished the GPU will not go idle, so the open one can keep growing.
+const ENOUGH_IN_FLIGHT: u64 = 2;
+
+#[derive(Default)]
+pub(super) struct Alarm {
+    thread: OnceLock<Thread>,
+    asleep: AtomicBool,
+    stop: AtomicBool,
+}
+
+impl Alarm {
+    pub fn ring(&self) {
+        self.thread.get().map(Thread::unpark);
+    }
+
+    pub fn ring_if_asleep(&self) {
+        if self.asleep.swap(false, SeqCst) {
+            self.ring();
+        }
+    }
+}
+
+pub(crate) struct Worker {
+    gpu: Arc<Gpu>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Worker {
+    pub fn start(gpu: &Arc<Gpu>) -> Result<Self> {
+        let driven = Arc::clone(gpu);
+        let thread = thread::Builder::new().name("wgweave".into()).spawn(move || run(&driven));
+        let thread = thread.map_err(|error| Error::OpenDevice {
+            adapter: gpu.info.name.clone(),
+            detail: format!("its thread did not start ({error})"),
+        })?;
+        gpu.alarm.thread.get_or_init(|| thread.thread().clone());
+        Ok(Self { gpu: Arc::clone(gpu), thread: Some(thread) })
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.gpu.alarm.stop.store(true, SeqCst);
+        self.gpu.alarm.ring();
+        // A waker may drop the last handle, on the worker itself.
+        if let Some(worker) =
+            self.thread.take().filter(|it| it.thread().id() != thread::current().id())
+        {
+            let _ = worker.join();
+        }
+    }
+}
+
+fn run(gpu: &Gpu) {
+    let (mut previous, mut quiet_ticks) = ((0, false), 0);
+    while !gpu.alarm.stop.load(SeqCst) {
+        let (due, is_awaited) = gpu.timeline.due_wakers();
+        for waker in due {
+            // One executor's panic must not strand the other futures.
+            let _ = catch_unwind(AssertUnwindSafe(|| waker.wake()));
+        }
+
+        // Set before looking, so that work recorded from here on rings the alarm.
+        let is_drowsy = quiet_ticks >= TICKS_BEFORE_SLEEP;
+        gpu.alarm.asleep.store(is_drowsy, SeqCst);
+        let current @ (open, has_work) = gpu.open_batch();
+        let completed = gpu.timeline.completed();
+        let (has_work, in_flight) = match gpu.timeline.check() {
+            Ok(()) => (has_work, (open - 1).saturating_sub(completed)),
+            Err(_) => (false, 0),
+        };
+        let is_unchanged = current == previous;
+        previous = current;
+        quiet_ticks = if is_unchanged && !has_work { quiet_ticks.saturating_add(1) } else { 0 };
+
+        if has_work && is_unchanged && in_flight < ENOUGH_IN_FLIGHT {
+            gpu.submit_through(open);
+        } else if is_awaited {
+            gpu.sleep_on(completed + 1, AWAITED_NAP);
+        } else if !is_drowsy || quiet_ticks == 0 {
+            thread::park_timeout(TICK);
+        } else if in_flight > 0 {
+            thread::park_timeout(UNAWAITED_NAP);
+        } else {
+            thread::park();
+        }
+        if in_flight > 0 {
+            gpu.poll();
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Write a GPU kernel as a Rust function, read the WGSL it becomes, and run it through wgpu.
+//!
+//! ```
+//! use wgweave::prelude::*;
+//!
+//! #[kernel(workgroup_size = 256)]
+//! fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
+//!     let i = global_id().x as usize;
+//!     if i < y.len() {
+//!         y[i] = scale(a, x[i]) + y[i];
+//!     }
+//! }
+//!
+//! #[function]
+//! fn scale(a: f32, x: f32) -> f32 {
+//!     a * x
+//! }
+//!
+//! fn main() -> wgweave::Result<()> {
+//!     let device = Device::auto()?;
+//!     let x = device.tensor(&[1.0f32, 2.0, 3.0])?;
+//!     let mut y = device.zeros::<f32>(3)?;
+//!
+//!     // Checked by rustc.
+//!     saxpy::launch(&device, Grid::threads(3), 2.0, &x, &mut y)?;
+//!
+//!     // Bound by name, in any order, and checked before anything runs.
+//!     let args = named! { "y" => &mut y, "x" => &x, "a" => 2.0f32 };
+//!     device.execute_named(&saxpy::kernel(), Grid::threads(3), args)?;
+//!
+//!     assert_eq!(y.to_vec()?, [4.0, 8.0, 12.0]); // the only line that waits
+//!     println!("{}", saxpy::kernel().wgsl());
+//!     Ok(())
+//! }
+//! ```
+//!
+//! - Write kernels with [`#[kernel]`](macro@kernel) and the items of [`lang`], with the
+//!   [`builder`], or in WGSL with [`Kernel::from_wgsl`].
+//! - A [`Device`] makes [`Tensor`]s and launches kernels on them, in program order.
+//! - An [`AsyncPipeline`] gives each command a [`Ticket`], and bounds the work in flight.
+
+mod device;
+mod error;
+mod gpu;
+mod launch;
+mod pipeline;
+mod shape;
+mod tensor;
+mod ticket;
+
+pub use device::{Device, DeviceInfo, DeviceStats};
+pub use error::{Error, Result};
+pub use launch::{Arg, Args, ArgumentError};
+pub use pipeline::{AsyncPipeline, PipelineStats};
+pub use shape::Shape;
+pub use tensor::Tensor;
+pub use ticket::Ticket;
+pub use wgweave_dsl::{
+    Binding, BindingKind, BuildError, BuildErrorKind, Grid, GridError, GridSize, HostRunError,
+    Kernel, builder, f16, lang, run_on_host,
+};
+pub use wgweave_macros::{function, kernel};
+
+/// What most programs need: `use wgweave::prelude::*;`
+pub mod prelude {
+    pub use crate::builder::KernelBuilder;
+    pub use crate::lang::{
+        Atomic, Element, Float, Integer, Numeric, UVec3, global_id, local_id, local_index,
+        num_workgroups, storage_barrier, workgroup_barrier, workgroup_id, workgroup_memory,
+        workgroup_size,
+    };
+    pub use crate::{
+        Args, AsyncPipeline, Device, Grid, Kernel, Tensor, Ticket, f16, function, kernel, named,
+    };
+}
+
+/// What generated code needs. Not a public API: any release may change it.
+#[doc(hidden)]
+pub mod __private {
+    pub use wgweave_dsl::__private::*;
+
+    pub use crate::launch::typed::{launch, scalar_arg, submit};
+}

@@ -1,0 +1,14 @@
+//! Another crate for the test suite to call into, and the home of the manual's doctests.
+
+use wgweave::prelude::*;
+
+/// A helper for kernels of other crates.
+#[function]
+pub fn lerp<T: Float>(from: T, to: T, fraction: T) -> T {
+    from + private_span(from, to) * fraction
+}
+
+#[function]
+fn private_span<T: Numeric>(from: T, to: T) -> T {
+    to - from
+}

@@ -1,0 +1,8 @@
+//! Every test of the public API, in one binary. Those that launch kernels fail without an adapter.
+
+mod builder;
+mod compile_errors;
+mod language;
+mod runtime;
+mod snapshots;
+mod support;

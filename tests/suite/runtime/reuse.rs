@@ -1,0 +1,132 @@
+//! Pipelines, bind groups and buffers are reused, and a former owner's data never shows.
+
+use wgweave::prelude::*;
+
+use crate::support::{add_constant, bump, own_device, read};
+
+#[test]
+fn one_kernel_on_100_lengths_compiles_once() {
+    let device = own_device();
+    for len in 1..=100 {
+        let mut values = device.zeros(len).unwrap();
+        bump::launch(&device, Grid::threads(len), &mut values, 3).unwrap();
+        assert_eq!(read(&values), vec![3; len]);
+    }
+    assert_eq!(device.stats().kernels_compiled, 1);
+}
+
+#[test]
+fn a_kernel_that_is_built_again_is_not_compiled_again() {
+    let device = own_device();
+    for _ in 0..3 {
+        let kernel = KernelBuilder::new("empty", 1).finish().unwrap();
+        device.execute_named(&kernel, Grid::groups(1), named! {}).unwrap();
+    }
+    assert_eq!(device.stats().kernels_compiled, 1);
+}
+
+#[test]
+fn a_steady_loop_creates_nothing_and_shares_batches() {
+    let device = own_device();
+    let mut values = device.zeros(4).unwrap();
+    for _ in 0..5000 {
+        bump::launch(&device, Grid::threads(4), &mut values, 1).unwrap();
+    }
+    assert_eq!(read(&values), [5000; 4]);
+    let stats = device.stats();
+    assert_eq!((stats.buffers_created, stats.bind_groups_created), (1, 1));
+    assert!((20..2500).contains(&stats.batches), "{stats:?}");
+}
+
+#[test]
+fn uploads_with_no_read_reuse_one_buffer() {
+    let (device, values) = (own_device(), vec![1u32; 1 << 20]);
+    for _ in 0..300 {
+        device.tensor(&values).unwrap();
+    }
+    assert_eq!(device.stats().buffers_created, 1);
+}
+
+/// Gives a tensor of zeros whose buffer last held nines.
+fn recycled<T: Numeric>(device: &Device, len: usize) -> Tensor<T> {
+    drop(device.tensor(&[9u32; 64]).unwrap());
+    device.synchronize().unwrap();
+    let created = device.stats().buffers_created;
+    let tensor = device.zeros(len).unwrap();
+    assert_eq!(device.stats().buffers_created, created);
+    tensor
+}
+
+#[test]
+fn a_recycled_buffer_reads_as_zeros_even_out_of_range() {
+    #[kernel(workgroup_size = 64)]
+    fn peek(from: &[f16], to: &mut [f32]) {
+        to[local_index() as usize] = from[local_index() as usize].to_f32();
+    }
+    let device = own_device();
+    assert_eq!(read(&recycled::<u32>(&device, 10)), [0; 10]);
+    for len in [0, 3] {
+        let mut seen = device.tensor(&[1.0; 65]).unwrap();
+        peek::launch(&device, Grid::groups(1), &recycled(&device, len), &mut seen).unwrap();
+        assert_eq!(read(&seen)[..64], [0.0; 64]);
+    }
+}
+
+/// Zeros are skipped for a kernel that overwrites its output. None of these launches does.
+#[test]
+fn elements_that_a_kernel_skips_are_zeros() {
+    #[kernel(workgroup_size = 4)]
+    fn skips(
+        limit: &[u32],
+        a: &mut [u32],
+        b: &mut [u32],
+        c: &mut [u32],
+        d: &mut [u32],
+        e: &mut [u32],
+    ) {
+        let i = global_id().x as usize;
+        if i < limit.len() {
+            a[i] = 1;
+        }
+        if i < b.len() && i < 2 {
+            b[i] = 1;
+        }
+        if i < c.len() {
+            c[i] = c[i].max(1);
+        }
+        if i >= d.len() || i >= limit.len() {
+            return;
+        }
+        d[i] = 1;
+        if i == 1 {
+            return;
+        }
+        e[i] = 1;
+    }
+    let device = own_device();
+    let stale = || {
+        drop([(); 6].map(|()| device.tensor(&[9u32; 64]).unwrap()));
+        device.synchronize().unwrap();
+        [(); 5].map(|()| device.zeros::<u32>(4).unwrap())
+    };
+    for (limit, expected) in [
+        (3, [[1, 1, 1, 0], [1, 1, 0, 0], [1; 4], [1, 1, 1, 0], [1, 0, 1, 0]]),
+        (4, [[1; 4], [1, 1, 0, 0], [1; 4], [1; 4], [1, 0, 1, 1]]),
+    ] {
+        let [mut a, mut b, mut c, mut d, mut e] = stale();
+        let limit = device.zeros(limit).unwrap();
+        skips::launch(&device, Grid::groups(1), &limit, &mut a, &mut b, &mut c, &mut d, &mut e)
+            .unwrap();
+        assert_eq!([a, b, c, d, e].each_ref().map(read), expected);
+    }
+
+    let device = own_device();
+    let from = device.zeros(100).unwrap();
+    for (grid, written) in [(Grid::groups(1), 64), (Grid::groups([2, 0]), 0)] {
+        drop(device.tensor(&[9u32; 100]).unwrap());
+        device.synchronize().unwrap();
+        let mut to = device.zeros(100).unwrap();
+        add_constant::launch(&device, grid, &from, 1, &mut to).unwrap();
+        assert_eq!(read(&to), (0..100).map(|i| u32::from(i < written)).collect::<Vec<_>>());
+    }
+}

@@ -1,0 +1,27 @@
+use wgweave::prelude::*;
+
+fn plain(x: f32) -> f32 {
+    x
+}
+
+#[kernel]
+fn unmarked(out: &mut [f32]) {
+    out[0] = plain(out[0]);
+}
+
+#[function]
+fn factorial(n: u32) -> u32 {
+    if n == 0 { 1 } else { n * factorial(n - 1) }
+}
+
+#[function]
+fn first(x: &[f32]) -> f32 {
+    x[0]
+}
+
+#[kernel]
+fn wrong_argument(out: &mut [f32]) {
+    out[0] = factorial(out[0]) as f32;
+}
+
+fn main() {}

@@ -1,0 +1,31 @@
+use wgweave::prelude::*;
+
+#[kernel(threads = 64)]
+fn unknown_option(out: &mut [f32]) {
+    out[0] = 1.0;
+}
+
+#[kernel(workgroup_size = [8, 0])]
+fn empty_workgroup(out: &mut [f32]) {
+    out[0] = 1.0;
+}
+
+#[kernel]
+fn gives_a_value(x: &[f32]) -> f32 {
+    x[0]
+}
+
+#[kernel]
+fn by_reference(total: &mut f32) {
+    *total = 1.0;
+}
+
+#[kernel]
+struct NotAFunction;
+
+#[kernel]
+fn foreign_bound<T: Numeric + Default>(out: &mut [T]) {
+    out[0] = T::ZERO;
+}
+
+fn main() {}
