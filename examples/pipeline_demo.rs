@@ -40,109 +40,107 @@ fn add(a: &[f32], b: &[f32], sum: &mut [f32]) {
     }
 }
 
+#[kernel(workgroup_size = 256)]
+fn increment(values: &mut [f32]) {
+    let i = global_id().x as usize;
+    if i < values.len() {
+        values[i] += 1.0;
+    }
+}
+
+/// Untimed runs before each timed one. They compile the kernel, fill the device's pool with
+/// outputs, and wake the GPU from idling while the host was checking.
+const WARM_UP_RUNS: usize = 3;
+
 struct Work {
     a: Tensor<f32>,
     b: Tensor<f32>,
+    host_a: Vec<f32>,
+    host_b: Vec<f32>,
     additions: usize,
 }
 
 impl Work {
-    fn waiting_for_each(&self) -> wgweave::Result<Vec<Tensor<f32>>> {
-        let (device, len) = (self.a.device(), self.a.len());
+    fn new(device: &Device, len: usize, additions: usize) -> wgweave::Result<Self> {
+        // First, so that a size that is too large is refused before the host allocates it.
+        let (mut a, mut b) = (device.zeros(len)?, device.zeros(len)?);
+        let host_a: Vec<f32> = (0..len).map(|i| (i % 1000) as f32).collect();
+        let host_b: Vec<f32> = (0..len).map(|i| (i % 777) as f32 * 0.5).collect();
+        a.write(&host_a)?;
+        b.write(&host_b)?;
+        Ok(Self { a, b, host_a, host_b, additions })
+    }
+
+    /// Runs the additions through the pipeline if there is one, and else waits for each.
+    fn run(&self, pipeline: Option<&AsyncPipeline>) -> wgweave::Result<Vec<Tensor<f32>>> {
+        let (device, grid) = (self.a.device(), Grid::threads(self.a.len()));
         let mut sums = Vec::new();
         for _ in 0..self.additions {
-            let mut sum = device.zeros(len)?;
-            add::launch(device, Grid::threads(len), &self.a, &self.b, &mut sum)?;
-            device.synchronize()?;
+            let mut sum = device.zeros(self.a.len())?;
+            if let Some(pipeline) = pipeline {
+                add::submit(pipeline, grid, &self.a, &self.b, &mut sum)?;
+            } else {
+                add::launch(device, grid, &self.a, &self.b, &mut sum)?;
+                device.synchronize()?;
+            }
             sums.push(sum);
         }
+        pipeline.map_or(Ok(()), AsyncPipeline::wait_all)?;
         Ok(sums)
     }
 
-    fn pipelined(&self, pipeline: &AsyncPipeline) -> wgweave::Result<Vec<Tensor<f32>>> {
-        let (device, len) = (self.a.device(), self.a.len());
-        let mut sums = Vec::new();
-        for _ in 0..self.additions {
-            let mut sum = device.zeros(len)?;
-            add::submit(pipeline, Grid::threads(len), &self.a, &self.b, &mut sum)?;
-            sums.push(sum);
+    /// Warms up, times one run, and checks its outputs. With a depth, the runs are pipelined.
+    fn measure(
+        &mut self,
+        depth: Option<usize>,
+    ) -> Result<(Duration, Option<PipelineStats>), Box<dyn Error>> {
+        let device = self.a.device().clone();
+        let new_pipeline = || depth.map(|depth| AsyncPipeline::new(&device, depth)).transpose();
+        for _ in 0..WARM_UP_RUNS {
+            self.run(new_pipeline()?.as_ref())?;
         }
-        pipeline.wait_all()?;
-        Ok(sums)
-    }
-}
+        // With a new input, no output left by an earlier run can pass the check.
+        increment::launch(&device, Grid::threads(self.a.len()), &mut self.a)?;
+        device.synchronize()?;
 
-/// Times one mode on new inputs, so that no earlier round's output could pass the check. Its
-/// outputs come from the device's pool, which an untimed run of the same mode has just filled.
-fn round(
-    device: &Device,
-    options: &Options,
-    seed: usize,
-    warm_up: impl Fn(&Work) -> wgweave::Result<Vec<Tensor<f32>>>,
-    timed: impl Fn(&Work) -> wgweave::Result<Vec<Tensor<f32>>>,
-) -> Result<Duration, Box<dyn Error>> {
-    let (len, additions) = (options.elements.get(), options.additions.get());
-    let (a, b) = (device.zeros(len)?, device.zeros(len)?);
-    let host_a: Vec<f32> = (0..len).map(|i| (i % 1000 + seed) as f32).collect();
-    let host_b: Vec<f32> = (0..len).map(|i| (i % 777) as f32 * 0.5 + 1.0).collect();
-    let mut work = Work { a, b, additions };
-    work.b.write(&host_b)?;
-    drop(warm_up(&work)?);
-    work.a.write(&host_a)?;
-    device.synchronize()?;
+        let (pipeline, start) = (new_pipeline()?, Instant::now());
+        let sums = self.run(pipeline.as_ref())?;
+        let elapsed = start.elapsed();
 
-    let start = Instant::now();
-    let sums = timed(&work)?;
-    let elapsed = start.elapsed();
-
-    let expected: Vec<f32> = host_a.iter().zip(&host_b).map(|(a, b)| a + b).collect();
-    for (number, sum) in sums.iter().enumerate() {
-        if sum.to_vec()? != expected {
-            return Err(format!("addition {number} gave wrong values").into());
+        self.host_a.iter_mut().for_each(|a| *a += 1.0);
+        let expected: Vec<f32> = self.host_a.iter().zip(&self.host_b).map(|(a, b)| a + b).collect();
+        for (number, sum) in sums.iter().enumerate() {
+            if sum.to_vec()? != expected {
+                return Err(format!("addition {number} gave wrong values").into());
+            }
         }
+        Ok((elapsed, pipeline.map(AsyncPipeline::shutdown)))
     }
-    Ok(elapsed)
 }
 
 fn run(options: &Options) -> Result<(), Box<dyn Error>> {
+    let Options { elements, additions, depth, rounds } = options;
     let device = Device::auto()?;
     println!("Adapter:     {}", device.info());
-    println!(
-        "Work:        {} additions of {} f32 values, each into a new output (median of {} rounds)",
-        options.additions, options.elements, options.rounds
-    );
+    println!("Work:        {additions} additions of {elements} f32 values, each into a new output");
 
-    let (mut waiting, mut pipelined, mut stats) =
-        (Vec::new(), Vec::new(), PipelineStats::default());
-    let new_pipeline = || AsyncPipeline::new(&device, options.depth.get());
-    for number in 0..options.rounds.get() {
-        let (first, second) = (2 * number + 1, 2 * number + 2);
-        waiting.push(round(
-            &device,
-            options,
-            first,
-            Work::waiting_for_each,
-            Work::waiting_for_each,
-        )?);
-        let (spare, pipeline) = (new_pipeline()?, new_pipeline()?);
-        pipelined.push(round(
-            &device,
-            options,
-            second,
-            |w| w.pipelined(&spare),
-            |w| w.pipelined(&pipeline),
-        )?);
-        stats = pipeline.shutdown();
+    let mut work = Work::new(&device, elements.get(), additions.get())?;
+    let (mut waiting, mut pipelined, mut stats) = (Vec::new(), Vec::new(), None);
+    for _ in 0..rounds.get() {
+        waiting.push(work.measure(None)?.0);
+        let (elapsed, counts) = work.measure(Some(depth.get()))?;
+        pipelined.push(elapsed);
+        stats = counts;
     }
 
     let (waiting, pipelined) = (median_ms(waiting), median_ms(pipelined));
     let (speedup, saved) = (waiting / pipelined, waiting - pipelined);
     println!("Checked:     every value of every output");
-    println!("Waiting:     {waiting:.3} ms");
+    println!("Waiting:     {waiting:.3} ms (median of {rounds} rounds)");
     println!("Pipelined:   {pipelined:.3} ms");
     println!("Speedup:     {speedup:.2}×");
     println!("Time saved:  {saved:.3} ms ({:.0}%)", 100.0 * saved / waiting);
-    println!("Statistics:  {stats} (last round)");
+    println!("Statistics:  {} (last round)", stats.unwrap_or_default());
     if speedup < WORTHWHILE_SPEEDUP {
         println!(
             "\nThe speedup is under {WORTHWHILE_SPEEDUP}×: pipelining does not help much here."

@@ -14,6 +14,8 @@ pub struct Layout {
     pub entry_point: String,
     /// In the order of their words.
     pub blocks: Vec<ParameterBlock>,
+    /// The `var<immediate>` that the entry point reads.
+    pub immediates: Option<String>,
     /// Bytes of workgroup memory.
     pub workgroup_memory: u64,
     /// Needs a device with `f16`.
@@ -79,12 +81,11 @@ impl Layout {
     ) -> Self {
         let usage = info.get_entry_point(entry);
         let size = |ty: Handle<naga::Type>| u64::from(module.types[ty].inner.size(module.to_ctx()));
-        let workgroup_memory = module
-            .global_variables
-            .iter()
-            .filter(|&(id, global)| {
-                global.space == AddressSpace::WorkGroup && !usage[id].is_empty()
-            })
+        let used_in = |space| {
+            let globals = module.global_variables.iter();
+            globals.filter(move |&(id, global)| global.space == space && !usage[id].is_empty())
+        };
+        let workgroup_memory = used_in(AddressSpace::WorkGroup)
             .map(|(_, global)| size(global.ty).next_multiple_of(16))
             .sum();
         let functions = module.functions.iter().map(|(_, function)| function);
@@ -93,10 +94,18 @@ impl Layout {
         Self {
             entry_point: module.entry_points[entry].name.clone(),
             blocks,
+            immediates: used_in(AddressSpace::Immediate)
+                .find_map(|(_, global)| global.name.clone()),
             workgroup_memory,
             uses_f16: module.types.iter().any(|(_, ty)| is_f16(&ty.inner)),
             cooperative: workgroup_memory > 0 || functions.any(|f| has_barrier(&f.body)),
         }
+    }
+
+    /// The words that the `var<immediate>` receives.
+    pub fn immediate_words(&self) -> Range<usize> {
+        let block = self.blocks.iter().find(|block| block.slot.is_none());
+        block.map_or(0..0, |block| block.words.clone())
     }
 
     /// How many words a launch fills.

@@ -45,6 +45,8 @@ fn reflect(source: &str, wanted: Option<&str>) -> Result<Kernel, BuildErrorKind>
             (AddressSpace::Handle, _) if is_used => {
                 return unsupported(name, "is a texture or sampler; pass its data in a buffer");
             }
+            // An entry point has at most one set of immediates, which is the one that it uses.
+            (AddressSpace::Immediate, _) if !is_used => {}
             _ if !is_used && module.entry_points.len() > 1 => {}
             (AddressSpace::Storage { access }, Some(slot)) => {
                 reflection.buffer(name, global.ty, slot, access.contains(StorageAccess::STORE))?;

@@ -5,7 +5,7 @@
 //! order, so a number is all that a waiter needs.
 //!
 //! - `open`: choosing the adapter.
-//! - `program`, `shader`, `tiles`: a kernel, as this device runs it.
+//! - `program`, `shader`, `tiles`, `tiled_shader`: a kernel, as this device runs it.
 //! - `pool`, `readback`: memory.
 //! - `record`, `batch`: putting calls in a batch, and encoding it.
 //! - `submit`, `timeline`, `worker`: sending batches, and learning that they have finished.
@@ -20,6 +20,7 @@ mod shader;
 mod submit;
 #[cfg(test)]
 mod tests;
+mod tiled_shader;
 mod tiles;
 mod timeline;
 mod worker;

@@ -15,7 +15,7 @@ use wgweave_dsl::__private::{BufferLayout, Layout, Placement};
 use super::Gpu;
 use super::batch::UNIFORM_BYTES;
 use super::shader::{self, Resource};
-use super::tiles::TILE_WORDS;
+use super::{tiled_shader, tiles};
 use crate::{Error, Kernel, Result};
 
 /// A program that generates kernels without end makes the cache start again at this size.
@@ -57,6 +57,7 @@ struct Interface<'k> {
     buffers: Vec<&'k BufferLayout>,
     immediates: Range<usize>,
     uniforms: Vec<(Resource, Range<usize>)>,
+    tiled: bool,
 }
 
 impl Gpu {
@@ -89,24 +90,19 @@ impl Gpu {
             Placement::Buffer(buffer) => Some(buffer),
             Placement::Parameter { .. } => None,
         });
-        let mut interface =
-            Interface { buffers: buffers.collect(), immediates: 0..0, uniforms: Vec::new() };
+        let uniforms = layout
+            .blocks
+            .iter()
+            .filter_map(|block| Some((Resource::At(block.slot?), block.words.clone())));
+        let (buffers, mut uniforms): (_, Vec<_>) = (buffers.collect(), uniforms.collect());
+        let mut immediates =
+            if tiled { tiles::immediate_words(layout) } else { layout.immediate_words() };
         let has_immediates = self.device.features().contains(Features::IMMEDIATES);
-        for block in &layout.blocks {
-            let words = block.words.clone();
-            match block.slot {
-                Some(slot) => interface.uniforms.push((Resource::At(slot), words)),
-                None if has_immediates
-                    && 4 * words.len() <= self.limits.max_immediate_size as usize =>
-                {
-                    interface.immediates = words;
-                }
-                None => interface.uniforms.push((Resource::Immediates, words)),
-            }
+        let room = if has_immediates { self.limits.max_immediate_size as usize } else { 0 };
+        if 4 * immediates.len() > room {
+            uniforms.push((Resource::Immediates, std::mem::take(&mut immediates)));
         }
-        let end = layout.word_count();
-        interface.uniforms.extend(tiled.then_some((Resource::Tile, end..end + TILE_WORDS)));
-        interface
+        Interface { buffers, immediates, uniforms, tiled }
     }
 
     /// Finds what wgpu would refuse, to say it in the user's terms.
@@ -157,12 +153,16 @@ impl Gpu {
         layout: &Layout,
         interface: Interface<'_>,
     ) -> Result<Program, String> {
-        let Interface { buffers, immediates, uniforms } = interface;
+        let Interface { buffers, immediates, uniforms, tiled } = interface;
         let resources = buffers.iter().map(|buffer| Resource::At(buffer.slot));
         let resources: Vec<_> =
             resources.chain(uniforms.iter().map(|(resource, _)| *resource)).collect();
-        let module =
-            shader::adapt(kernel.wgsl(), &layout.entry_point, kernel.workgroup_size(), &resources)?;
+        let mut module = shader::parse(kernel.wgsl())?;
+        module.entry_points.retain(|entry| entry.name == layout.entry_point);
+        if tiled {
+            module = tiled_shader::wrap(kernel, layout, &module)?;
+        }
+        shader::rebind(&mut module, &resources);
 
         // With a minimum size here, wgpu need not check sizes at each dispatch.
         let storage = buffers.iter().map(|buffer| {

@@ -101,7 +101,7 @@ impl Gpu {
             return self.dispatch(&program, groups, words, buffers);
         }
         tiles::cover(groups, limit).into_iter().try_fold(0, |_, tile| {
-            self.dispatch(&program, tile.groups, &[words, &tile.words].concat(), buffers)
+            self.dispatch(&program, tile.groups, &tile.extend(words, kernel.layout()?), buffers)
         })
     }
 

@@ -1,14 +1,33 @@
 //! Covers a grid that is past the device's limit with dispatches that are within it.
 
-/// The words of `Tile` in the WGSL of `shader.rs`.
-pub(super) const TILE_WORDS: usize = 8;
+use std::ops::Range;
+
+use wgweave_dsl::__private::Layout;
+
+/// The words of `Tile` in the WGSL of `tiled_shader.rs`, before the kernel's own immediates.
+const TILE_WORDS: usize = 8;
 
 /// One dispatch. Its workgroup `(x, y, z)` stands for `first + (x, y, z)`, or, if the tile is
 /// folded, for `first + (x + y * fold, 0, z)`.
 pub(super) struct Tile {
     pub groups: [u32; 3],
     /// `first`, `fold`, the whole grid's size, and padding.
-    pub words: [u32; TILE_WORDS],
+    words: [u32; TILE_WORDS],
+}
+
+impl Tile {
+    /// The launch's words, followed by this dispatch's immediates.
+    pub fn extend(&self, words: &[u32], layout: &Layout) -> Vec<u32> {
+        let mut extended = [words, &self.words, &words[layout.immediate_words()]].concat();
+        extended.resize(immediate_words(layout).end, 0);
+        extended
+    }
+}
+
+/// Where [`Tile::extend`] puts the immediates. WGSL pads their struct to 16 bytes.
+pub(super) fn immediate_words(layout: &Layout) -> Range<usize> {
+    let start = layout.word_count();
+    start..start + TILE_WORDS + layout.immediate_words().len().next_multiple_of(4)
 }
 
 /// Every workgroup of `grid` is in exactly one tile, and no tile has any other.

@@ -46,6 +46,25 @@ fn long_grids_along_each_axis() {
     }
 }
 
+/// With no parameters, with few, and with more than fit in any device's immediates.
+#[test]
+fn parameters_reach_a_grid_past_the_limit() {
+    for count in [0, 1, 3, 30, 80] {
+        let b = KernelBuilder::new("last_group", 1);
+        let out = b.output::<u32>("out");
+        let hash = (0..count)
+            .fold(b.workgroup_id().x(), |hash, k| hash * 31 + b.param::<u32>(&k.to_string()));
+        b.if_then(b.workgroup_id().x().eq(69_999), || out.store(0, hash));
+
+        let mut out = zeros::<u32>(1);
+        let args: Args = (0..count).map(|k| (k.to_string(), k + 1)).collect();
+        device()
+            .execute_named(&b.finish().unwrap(), Grid::groups(70_000), args.with("out", &mut out))
+            .unwrap();
+        assert_eq!(read(&out), [(0..count).fold(69_999, |hash, k| hash * 31 + k + 1)]);
+    }
+}
+
 #[test]
 fn impossible_grids_are_refused() {
     let mut values = tensor(&[1]);

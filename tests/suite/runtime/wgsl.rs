@@ -55,6 +55,7 @@ fn array_length_is_the_tensors_own() {
     let points = [1.0, 2.0, 3.0, 0.0, 4.0, 5.0, 6.0, 0.0];
     assert_eq!(affine(&points, 3).unwrap(), [428.0, 1094.0, 0.0]);
     assert_eq!(affine(&points, 1).unwrap(), [428.0, 0.0, 0.0]);
+    assert_eq!(affine(&points, 3_000_000).unwrap(), [428.0, 1094.0, 0.0]);
     assert_eq!(affine(&[], 0).unwrap(), [0.0; 3]);
     assert_eq!(
         message(affine(&points[..6], 1)),
