@@ -25,10 +25,15 @@ use crate::BuildError;
 /// `insta::assert_snapshot!(saxpy::kernel())`.
 #[derive(Clone)]
 pub struct Kernel {
-    parts: Arc<Parts>,
+    shared: Arc<Shared>,
+    bounds_checks: bool,
+}
+
+struct Shared {
+    parts: Parts,
     /// Of the WGSL, so that a launch finds its compiled pipeline without reading the text.
     hash: u64,
-    bounds_checks: bool,
+    traced: Option<traced::Traced>,
 }
 
 #[derive(PartialEq)]
@@ -41,41 +46,41 @@ struct Parts {
 }
 
 impl Kernel {
-    fn new(parts: Parts) -> Self {
+    fn new(parts: Parts, traced: Option<traced::Traced>) -> Self {
         let hash = rustc_hash::FxBuildHasher.hash_one(&parts.wgsl);
-        Self { parts: Arc::new(parts), hash, bounds_checks: true }
+        Self { shared: Arc::new(Shared { parts, hash, traced }), bounds_checks: true }
     }
 
     pub(crate) fn failed(name: String, error: BuildError) -> Self {
         let wgsl = error.to_string().lines().map(|line| format!("// {line}\n")).collect();
         let (bindings, layout) = (Vec::new(), Err(error));
-        Self::new(Parts { name, wgsl, workgroup_size: [1; 3], bindings, layout })
+        Self::new(Parts { name, wgsl, workgroup_size: [1; 3], bindings, layout }, None)
     }
 
     /// The name of the Rust function, the builder or the WGSL entry point.
     pub fn name(&self) -> &str {
-        &self.parts.name
+        &self.shared.parts.name
     }
 
     /// The WGSL. If the kernel has an [`error`](Self::error), it is a comment that states it.
     pub fn wgsl(&self) -> &str {
-        &self.parts.wgsl
+        &self.shared.parts.wgsl
     }
 
     /// The invocations in a workgroup, along x, y and z.
     pub fn workgroup_size(&self) -> [u32; 3] {
-        self.parts.workgroup_size
+        self.shared.parts.workgroup_size
     }
 
     /// The buffers and parameters that a launch must supply, in the order declared.
     pub fn bindings(&self) -> &[Binding] {
-        &self.parts.bindings
+        &self.shared.parts.bindings
     }
 
     /// Why a `#[kernel]` could not be built, for the few faults that rustc cannot see, such as
     /// two functions that call each other. Launching the kernel gives the same error.
     pub fn error(&self) -> Option<&BuildError> {
-        self.parts.layout.as_ref().err()
+        self.shared.parts.layout.as_ref().err()
     }
 
     /// The same kernel, compiled without the checks that keep its indices in range and its loops
@@ -97,7 +102,7 @@ impl Kernel {
 
     #[doc(hidden)]
     pub fn layout(&self) -> Result<&Layout, BuildError> {
-        self.parts.layout.as_ref().map_err(BuildError::clone)
+        self.shared.parts.layout.as_ref().map_err(BuildError::clone)
     }
 }
 
@@ -105,7 +110,7 @@ impl Kernel {
 impl PartialEq for Kernel {
     fn eq(&self, other: &Self) -> bool {
         self.bounds_checks == other.bounds_checks
-            && (Arc::ptr_eq(&self.parts, &other.parts) || self.parts == other.parts)
+            && (Arc::ptr_eq(&self.shared, &other.shared) || self.shared.parts == other.shared.parts)
     }
 }
 
@@ -113,7 +118,7 @@ impl Eq for Kernel {}
 
 impl Hash for Kernel {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.hash);
+        state.write_u64(self.shared.hash);
     }
 }
 

@@ -59,13 +59,14 @@ fn reflect(source: &str, wanted: Option<&str>) -> Result<Kernel, BuildErrorKind>
     }
     let Reflection { mut bindings, blocks, .. } = reflection;
     shorten_names(&mut bindings);
-    Ok(Kernel::new(Parts {
+    let parts = Parts {
         name: module.entry_points[entry].name.clone(),
         wgsl: source.to_owned(),
         workgroup_size,
         bindings,
         layout: Ok(Layout::new(&module, &info, entry, blocks)),
-    }))
+    };
+    Ok(Kernel::new(parts, None))
 }
 
 fn unsupported<T>(name: &str, why: &str) -> Result<T, BuildErrorKind> {

@@ -84,7 +84,7 @@ impl Tracer {
 
     /// Prints and validates what was recorded.
     pub(crate) fn finish(&self) -> Result<Kernel, BuildError> {
-        Kernel::from_module(&self.recorder.borrow_mut().finish()?)
+        Kernel::from_module(self.recorder.borrow_mut().finish()?)
     }
 
     /// As `finish`, but a failure becomes a kernel that reports it when launched.

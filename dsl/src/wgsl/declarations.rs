@@ -1,10 +1,10 @@
 //! Everything outside function bodies: parameters, buffers, workgroup memory and signatures.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::expression::type_name;
 use super::plan::Form;
-use super::{Globals, Helpers, Names, Plan, Printed, Printer, Word};
+use super::{Globals, Helpers, Lengths, Names, Plan, Printed, Printer, Word};
 use crate::ir::{Block, Builtin, Module, NodeId, Op, Place, Root, ScalarType, Type};
 
 const MAX_LINE: usize = 100;
@@ -46,8 +46,14 @@ pub(super) fn builtins_in(module: &Module, plan: &Plan, body: &Block) -> BTreeSe
     builtins
 }
 
-/// Every parameter, then the lengths that the kernel reads or that guard its writes.
-fn words(module: &Module, plan: &Plan) -> BTreeSet<Word> {
+/// Every parameter, then the lengths that the kernel needs and does not measure.
+fn words(module: &Module, plan: &Plan, lengths: Lengths) -> BTreeSet<Word> {
+    let is_passed = |word: &Word| match (word, lengths) {
+        (Word::Length(buffer), Lengths::Measured) => {
+            module.arguments[*buffer].ty.innermost() == Some(ScalarType::F16)
+        }
+        _ => true,
+    };
     let ids = (0..module.nodes.len() as u32).map(NodeId);
     ids.filter_map(|id| match (&module[id].op, module[id].op.place()) {
         (Op::Parameter(index), _) => Some(Word::Parameter(*index)),
@@ -57,12 +63,13 @@ fn words(module: &Module, plan: &Plan) -> BTreeSet<Word> {
         }
         _ => None,
     })
+    .filter(is_passed)
     .collect()
 }
 
 impl Globals {
     /// The user's names are claimed first, so that the printer's own give way.
-    fn new(module: &Module, plan: &Plan, names: &mut Names) -> Self {
+    fn new(module: &Module, plan: &Plan, lengths: Lengths, names: &mut Names) -> Self {
         let buffers = module.arguments.iter().map(|argument| match argument.ty {
             Type::Slice(_) => names.claim(&argument.name),
             _ => String::new(),
@@ -93,17 +100,17 @@ impl Globals {
             builtins: builtins.into_iter().map(|id| (id, names.claim(id.spelling()[0]))).collect(),
             params: names.claim("params"),
             params_type: names.claim("Params"),
-            words: words(module, plan).into_iter().map(member).collect::<BTreeMap<_, _>>(),
+            words: words(module, plan, lengths).into_iter().map(member).collect(),
         }
     }
 }
 
 impl<'m> Printer<'m> {
-    pub(super) fn new(module: &'m Module) -> Self {
+    pub(super) fn new(module: &'m Module, lengths: Lengths) -> Self {
         let (plan, mut names) = (Plan::new(module), Names::default());
         Self {
             module,
-            globals: Globals::new(module, &plan, &mut names),
+            globals: Globals::new(module, &plan, lengths, &mut names),
             plan,
             names,
             locals: vec![String::new(); module.nodes.len()],

@@ -167,7 +167,11 @@ impl Printer<'_> {
     }
 
     pub(super) fn word(&self, word: Word) -> Code {
-        Code::atom(format!("{}.{}", self.globals.params, self.globals.words[&word]))
+        let (Word::Parameter(index) | Word::Length(index)) = word;
+        Code::atom(match self.globals.words.get(&word) {
+            Some(member) => format!("{}.{member}", self.globals.params),
+            None => format!("arrayLength(&{})", self.globals.buffers[index]),
+        })
     }
 
     pub(super) fn place(&mut self, place: &Place) -> String {

@@ -49,8 +49,18 @@ impl Printed {
     }
 }
 
-pub(crate) fn print(module: &Module) -> Printed {
-    Printer::new(module).module()
+/// How a kernel learns the lengths of its buffers.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Lengths {
+    /// By `arrayLength` where that is exact, which spares many kernels the cost of immediates. It
+    /// is not for `f16`, since a binding is whole words.
+    Measured,
+    /// As parameters. An empty tensor needs this, since a binding is never empty.
+    Passed,
+}
+
+pub(crate) fn print(module: &Module, lengths: Lengths) -> Printed {
+    Printer::new(module, lengths).module()
 }
 
 struct Printer<'m> {

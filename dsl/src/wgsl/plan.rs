@@ -43,6 +43,8 @@ pub(super) struct Plan {
     uses: Vec<u32>,
     effects: Vec<Effect>,
     guarded: Vec<bool>,
+    /// What to call a value that the user did not name.
+    roles: Vec<&'static str>,
 }
 
 /// Where an operand would be evaluated.
@@ -63,6 +65,7 @@ impl Plan {
             uses: vec![0; count],
             effects: Vec::with_capacity(count),
             guarded: bounds::unproved_writes(module),
+            roles: vec!["tmp"; count],
         };
         // A node comes after everything inside it, and a call after its function.
         for node in &module.nodes {
@@ -77,6 +80,10 @@ impl Plan {
 
     pub fn form(&self, id: NodeId) -> Form {
         self.forms[id.index()]
+    }
+
+    pub fn role(&self, id: NodeId) -> &'static str {
+        self.roles[id.index()]
     }
 
     pub fn is_used(&self, id: NodeId) -> bool {
@@ -174,6 +181,14 @@ impl Plan {
                 .for_each_operand(|operand| self.uses[operand.index()] += 1 + u32::from(repeats));
             if let Some(place) = node.op.place().filter(|_| self.is_guarded(id)) {
                 self.uses[place.indices[0].index()] += 1;
+                self.roles[place.indices[0].index()] = "index";
+            }
+            if let Op::For { range, .. } = &node.op {
+                for (bound, role) in
+                    [(range.start, "start"), (range.end, "end"), (range.step, "stride")]
+                {
+                    self.roles[bound.index()] = role;
+                }
             }
         }
     }

@@ -17,7 +17,7 @@ impl Printer<'_> {
 
     /// Gives a node its WGSL name.
     pub(super) fn declare(&mut self, id: NodeId) -> String {
-        let name = self.names.claim(self.module[id].name.as_deref().unwrap_or("tmp"));
+        let name = self.names.claim(self.module[id].name.as_deref().unwrap_or(self.plan.role(id)));
         self.locals[id.index()].clone_from(&name);
         name
     }

@@ -14,12 +14,12 @@ use crate::Result;
 /// Recording blocks beyond this many unfinished batches, which bounds their memory.
 const MAX_IN_FLIGHT: u64 = 4;
 
-/// How long a waiter polls before it sleeps. Waking from the driver's wait doubles the time of a
-/// small round trip.
+/// How long a waiter polls without pause, before it starts to nap between polls.
 const SPIN: Duration = Duration::from_millis(1);
 
-/// How often a sleeping waiter looks for a failure.
-const NAP: Duration = Duration::from_millis(100);
+/// A nap is this fraction of the wait so far, so it adds under 1% to it.
+const NAPS_PER_WAIT: u32 = 128;
+const MAX_NAP: Duration = Duration::from_millis(1);
 
 impl Gpu {
     /// Submits the open batch if it is `batch`. A failure is left on the timeline.
@@ -88,17 +88,12 @@ impl Gpu {
 
     pub fn wait(&self, batch: BatchId) -> Result<()> {
         self.submit_through(batch);
-        // A software driver needs the core that spinning would take.
-        let spin_until = (!self.info.is_software).then(|| Instant::now() + SPIN);
+        let start = Instant::now();
         loop {
             if let Some(outcome) = self.outcome(batch) {
                 return outcome;
             }
-            if spin_until.is_some_and(|end| Instant::now() < end) {
-                self.poll();
-            } else {
-                self.sleep_on(batch, NAP);
-            }
+            self.pause_and_poll(batch, start.elapsed());
         }
     }
 
@@ -133,10 +128,19 @@ impl Gpu {
         self.drive(PollType::Poll);
     }
 
-    /// Sleeps until the GPU has run the batch, or for `timeout`.
-    pub(super) fn sleep_on(&self, batch: BatchId, timeout: Duration) {
+    /// One turn of a wait for `batch` that has lasted `waited`.
+    ///
+    /// NVIDIA's own wait returns 40 µs late from a short batch, and over half a millisecond late
+    /// from a long one. Only a software driver, which needs the core, is left to do the waiting.
+    pub(super) fn pause_and_poll(&self, batch: BatchId, waited: Duration) {
+        if !self.info.is_software {
+            if waited > SPIN {
+                std::thread::sleep((waited / NAPS_PER_WAIT).min(MAX_NAP));
+            }
+            return self.poll();
+        }
         if let Some(index) = self.timeline.submission(batch) {
-            self.drive(PollType::Wait { submission_index: Some(index), timeout: Some(timeout) });
+            self.drive(PollType::Wait { submission_index: Some(index), timeout: Some(MAX_NAP) });
         }
         // Another thread may be submitting the batch, or running its callbacks.
         if self.outcome(batch).is_none() {

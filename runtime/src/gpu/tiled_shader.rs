@@ -1,8 +1,7 @@
 //! Lets a kernel run one tile of its grid (see `tiles.rs`) without noticing.
 //!
 //! Its entry point becomes a function, called by a new one that turns the ids of a dispatch into
-//! those of the whole grid. The tile travels in the immediates, in front of the kernel's own:
-//! read from a uniform, it slows a memory-bound kernel by a tenth.
+//! those of the whole grid. The tile travels in the immediates, in front of the kernel's own.
 
 use wgpu::naga::common::wgsl::TypeContext;
 use wgpu::naga::{self, AddressSpace, BuiltIn};

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle, Thread};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Gpu;
 use crate::{Error, Result};
@@ -14,12 +14,11 @@ use crate::{Error, Result};
 /// A batch stays open for one to two ticks, so that a burst of launches shares it.
 const TICK: Duration = Duration::from_micros(100);
 
-/// Ticks with nothing new before the worker sleeps. Until then, a launch need not wake it.
-const TICKS_BEFORE_SLEEP: u32 = 20;
+/// How long nothing new must happen before the worker sleeps. Until then, a launch need not wake it.
+const QUIET_BEFORE_SLEEP: Duration = Duration::from_millis(3);
 
-/// How often it looks up from a long kernel: with a future waiting, and with none.
-const AWAITED_NAP: Duration = Duration::from_millis(1);
-const UNAWAITED_NAP: Duration = Duration::from_millis(10);
+/// How often it looks up from a long kernel that no future waits for.
+const NAP: Duration = Duration::from_millis(10);
 
 /// With this many batches unfinished the GPU will not go idle, so the open one can keep growing.
 const ENOUGH_IN_FLIGHT: u64 = 2;
@@ -75,35 +74,43 @@ impl Drop for Worker {
 }
 
 fn run(gpu: &Gpu) {
-    let (mut previous, mut quiet_ticks) = ((0, false), 0);
+    // The open batch as last seen, when it was first seen so, and since when futures have waited.
+    let (mut seen, mut seen_since, mut awaited_since) = ((0, false), Instant::now(), None);
     while !gpu.alarm.stop.load(SeqCst) {
         let (due, is_awaited) = gpu.timeline.due_wakers();
+        if !is_awaited || !due.is_empty() {
+            awaited_since = None;
+        }
         for waker in due {
             // One executor's panic must not strand the other futures.
             let _ = catch_unwind(AssertUnwindSafe(|| waker.wake()));
         }
 
         // Set before looking, so that work recorded from here on rings the alarm.
-        let is_drowsy = quiet_ticks >= TICKS_BEFORE_SLEEP;
-        gpu.alarm.asleep.store(is_drowsy, SeqCst);
+        let was_drowsy = seen_since.elapsed() >= QUIET_BEFORE_SLEEP;
+        gpu.alarm.asleep.store(was_drowsy, SeqCst);
         let current @ (open, has_work) = gpu.open_batch();
+        let is_unchanged = std::mem::replace(&mut seen, current) == current;
+        if !is_unchanged {
+            seen_since = Instant::now();
+        }
         let completed = gpu.timeline.completed();
         let (has_work, in_flight) = match gpu.timeline.check() {
             Ok(()) => (has_work, (open - 1).saturating_sub(completed)),
             Err(_) => (false, 0),
         };
-        let is_unchanged = current == previous;
-        previous = current;
-        quiet_ticks = if is_unchanged && !has_work { quiet_ticks.saturating_add(1) } else { 0 };
 
-        if has_work && is_unchanged && in_flight < ENOUGH_IN_FLIGHT {
+        if has_work && seen_since.elapsed() >= TICK && in_flight < ENOUGH_IN_FLIGHT {
             gpu.submit_through(open);
         } else if is_awaited {
-            gpu.sleep_on(completed + 1, AWAITED_NAP);
-        } else if !is_drowsy || quiet_ticks == 0 {
+            gpu.pause_and_poll(
+                completed + 1,
+                awaited_since.get_or_insert_with(Instant::now).elapsed(),
+            );
+        } else if has_work || !(was_drowsy && is_unchanged) {
             thread::park_timeout(TICK);
         } else if in_flight > 0 {
-            thread::park_timeout(UNAWAITED_NAP);
+            thread::park_timeout(NAP);
         } else {
             thread::park();
         }

@@ -39,10 +39,13 @@ impl<'a> Launch<'a> {
         grid: Grid,
         args: &Ordered<'a>,
     ) -> Result<Self> {
-        let words = smallvec![0; kernel.layout()?.word_count()];
         let groups = grid
             .workgroups(kernel.workgroup_size())
             .map_err(|fault| Error::Grid { kernel: kernel.name().to_owned(), fault })?;
+        let has_empty = args.iter().any(|arg| tensor(arg).is_some_and(|storage| storage.len == 0));
+        let kernel =
+            if has_empty && !groups.contains(&0) { kernel.for_empty_tensors()? } else { kernel };
+        let words = smallvec![0; kernel.layout()?.word_count()];
         let mut launch = Self { device, kernel, groups, words, buffers: SmallVec::new() };
         check_aliasing(kernel.bindings(), args).map_err(|fault| refuse(kernel, fault))?;
         for (binding, arg) in kernel.bindings().iter().zip(args) {

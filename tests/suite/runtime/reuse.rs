@@ -7,7 +7,7 @@ use crate::support::{add_constant, bump, own_device, read};
 #[test]
 fn one_kernel_on_100_lengths_compiles_once() {
     let device = own_device();
-    for len in 1..=100 {
+    for len in 0..100 {
         let mut values = device.zeros(len).unwrap();
         bump::launch(&device, Grid::threads(len), &mut values, 3).unwrap();
         assert_eq!(read(&values), vec![3; len]);

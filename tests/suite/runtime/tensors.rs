@@ -19,6 +19,21 @@ fn values_and_shapes_round_trip() {
 }
 
 #[test]
+fn a_kernel_sees_exact_lengths() {
+    #[kernel(workgroup_size = 1)]
+    fn measure(words: &[u32], halves: &[f16], lengths: &mut [u32]) {
+        lengths[0] = words.len() as u32;
+        lengths[1] = halves.len() as u32;
+    }
+    for (words, halves) in [(0, 0), (0, 1), (1, 0), (1, 1), (2, 3), (1000, 1001)] {
+        let mut lengths = zeros(2);
+        measure::launch(device(), Grid::groups(1), &zeros(words), &zeros(halves), &mut lengths)
+            .unwrap();
+        assert_eq!(read(&lengths), [words as u32, halves as u32]);
+    }
+}
+
+#[test]
 fn the_wrong_number_of_values_is_refused() {
     let expected = "the shape [2, 3] does not hold 5 elements; its sizes must multiply to that";
     assert_eq!(message(device().tensor_with_shape([2, 3], &[0u32; 5])), expected);
