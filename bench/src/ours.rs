@@ -106,17 +106,20 @@ fn varied(device: &Device, results: &mut Results) -> Outcome {
 }
 
 fn round_trip(device: &Device, results: &mut Results) -> Outcome {
-    let (way, count) = ("wgweave", results.sizes.round_trips);
-    let run = |x: &mut Tensor<f32>| {
-        (0..count).try_fold(Vec::new(), |_, _| {
-            increment::launch(device, Grid::threads(TINY), x)?;
-            Outcome::Ok(x.to_vec()?)
-        })
-    };
-    let mut x = device.tensor(&input(TINY, 0))?;
-    results.time(Work::RoundTrip, way, || run(&mut x))?;
-    x.write(&input(TINY, 0))?;
-    verify(way, &run(&mut x)?, TINY, 1.0, count)
+    let count = results.sizes.round_trips;
+    for (way, awaited) in [("wgweave", false), ("wgweave, awaited", true)] {
+        let run = |x: &mut Tensor<f32>| {
+            (0..count).try_fold(Vec::new(), |_, _| {
+                increment::launch(device, Grid::threads(TINY), x)?;
+                Outcome::Ok(if awaited { pollster::block_on(x.read())? } else { x.to_vec()? })
+            })
+        };
+        let mut x = device.tensor(&input(TINY, 0))?;
+        results.time(Work::RoundTrip, way, || run(&mut x))?;
+        x.write(&input(TINY, 0))?;
+        verify(way, &run(&mut x)?, TINY, 1.0, count)?;
+    }
+    Ok(())
 }
 
 fn large_add(device: &Device, results: &mut Results) -> Outcome {

@@ -22,6 +22,7 @@ pub fn expand(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
     let twin = item::twin_struct(function, quote!(#[doc(hidden)]));
     let (generics, arguments, where_clause) = function.sig.generics.split_for_impl();
     let (types, values) = (parameters.iter().map(|parameter| parameter.ty), local("__arguments"));
+    let (callee, turbofish) = (local("__callee"), arguments.as_turbofish());
     let generic_types = function.sig.generics.type_params().map(|param| &param.ident);
     Ok(quote! {
         #twin
@@ -31,14 +32,15 @@ pub fn expand(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
             // The bound on the function's type lets rustc infer the struct's generics.
             #[doc(hidden)]
             #[track_caller]
-            pub fn __call<__F: Fn(#(#types),*) #output>(
-                _: #private::Slot<__F>,
+            pub fn __call<__F: 'static + Fn(#(#types),*) #output>(
+                #callee: #private::Slot<__F>,
                 #tracer: &#private::Tracer,
                 #values: &[#private::Value],
             ) -> #private::Value
             where
                 #(#generic_types: 'static,)*
             {
+                #tracer.check_callee(#callee, #ident #turbofish, #name);
                 #tracer.call(::core::any::TypeId::of::<Self>(), #name, Self::__trace, #values)
             }
 

@@ -20,7 +20,7 @@ macro_rules! methods {
 
 impl<T: Number> Expr<T> {
     methods! { "f32":
-        min(other: T) -> T; max(other: T) -> T; clamp(low: T, high: T) -> T;
+        min(other: T) -> T; max(other: T) -> T; clamp(low: T, high: T) -> T; rem_euclid(rhs: T) -> T;
     }
 }
 
@@ -53,7 +53,7 @@ impl Expr<f32> {
 
 impl<T: Integer> Expr<T> {
     methods! { "u32":
-        saturating_add(rhs: T) -> T; saturating_sub(rhs: T) -> T; rem_euclid(rhs: T) -> T;
+        saturating_add(rhs: T) -> T; saturating_sub(rhs: T) -> T;
         pow(exponent: u32) -> T; count_ones() -> u32;
     }
 }

@@ -65,7 +65,7 @@ macro_rules! methods {
 }
 
 methods! {
-    Numbers [Same] -> Same: min max;
+    Numbers [Same] -> Same: min max rem_euclid;
     Numbers [Same, Same] -> Same: clamp;
     Signed [] -> Same: abs signum;
     Floats [] -> Same: floor ceil round trunc fract recip sqrt exp exp2 ln log2 log10;
@@ -76,7 +76,7 @@ methods! {
     Floats [] -> Bool: is_nan is_finite is_infinite is_sign_negative is_sign_positive;
     OnlyF32 [] -> U32: to_bits;
     Unsigned [] -> F32: from_bits;
-    Integers [Same] -> Same: saturating_add saturating_sub rem_euclid;
+    Integers [Same] -> Same: saturating_add saturating_sub;
     Integers [Same] -> Magnitude: abs_diff;
     Integers [U32] -> Same: pow rotate_left rotate_right;
     Integers [] -> Same: reverse_bits;

@@ -16,7 +16,7 @@ impl Kernel {
     /// Storage buffers are bound by their names, to tensors of their scalar type; one whose struct
     /// mixes types takes any tensor's bytes. A uniform or immediate is a parameter, and so is each
     /// member if it is a struct: as `member`, or as `variable.member` where that is ambiguous. A
-    /// vector, matrix or array parameter takes a flat array, such as `[u32; 3]`.
+    /// vector, matrix or array parameter takes an array such as `[u32; 3]`, in column-major order.
     pub fn from_wgsl(source: &str) -> Result<Self, BuildError> {
         reflect(source, None).map_err(|kind| BuildError::new("", kind, None))
     }

@@ -40,7 +40,8 @@ macro_rules! builtins {
         impl $name {
             #[doc(hidden)]
             #[track_caller]
-            pub fn __call<F>(_: Slot<F>, tracer: &Tracer, _: &[Value]) -> Value {
+            pub fn __call<F: 'static>(callee: Slot<F>, tracer: &Tracer, _: &[Value]) -> Value {
+                tracer.check_callee(callee, $name, stringify!($name));
                 tracer.$trace($($of)?)
             }
         }
@@ -106,7 +107,8 @@ pub struct workgroup_memory<T> {
 impl<T: KernelType> workgroup_memory<T> {
     #[doc(hidden)]
     #[track_caller]
-    pub fn __call<F: Fn() -> T>(_: Slot<F>, tracer: &Tracer, _: &[Value]) -> Value {
+    pub fn __call<F: Fn() -> T + 'static>(callee: Slot<F>, tracer: &Tracer, _: &[Value]) -> Value {
+        tracer.check_callee(callee, workgroup_memory::<T>, "workgroup_memory");
         tracer.unnamed_workgroup_memory(T::kernel_type())
     }
 }

@@ -36,6 +36,10 @@ pub trait KernelValue: KernelType + Copy {
     #[doc(hidden)]
     #[track_caller]
     fn record(self, tracer: &Tracer) -> Value;
+
+    /// Visits the scalars that it is made of.
+    #[doc(hidden)]
+    fn flatten(self, visit: &mut impl FnMut(Result<Literal, u64>));
 }
 
 /// A type that a launch parameter can have: `bool`, `i32`, `u32`, `usize`, `f16` or `f32`.
@@ -84,6 +88,9 @@ macro_rules! scalars {
         impl KernelValue for $rust {
             fn record(self, tracer: &Tracer) -> Value {
                 tracer.scalar(self.literal())
+            }
+            fn flatten(self, visit: &mut impl FnMut(Result<Literal, u64>)) {
+                visit(self.literal());
             }
         }
         impl Scalar for $rust {
@@ -148,6 +155,9 @@ impl<T: KernelValue, const N: usize> KernelValue for [T; N] {
         }
         tracer.array(&elements)
     }
+    fn flatten(self, visit: &mut impl FnMut(Result<Literal, u64>)) {
+        self.into_iter().for_each(|element| element.flatten(visit));
+    }
 }
 
 impl sealed::Sealed for UVec3 {}
@@ -162,5 +172,8 @@ impl KernelType for UVec3 {
 impl KernelValue for UVec3 {
     fn record(self, tracer: &Tracer) -> Value {
         tracer.vector([self.x, self.y, self.z])
+    }
+    fn flatten(self, visit: &mut impl FnMut(Result<Literal, u64>)) {
+        [self.x, self.y, self.z].flatten(visit);
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::sync::{PoisonError, RwLock};
 
+use super::recorder::{Item, unsupported};
 use super::{Tracer, Value};
 use crate::Kernel;
 use crate::lang::KernelValue;
@@ -87,6 +88,19 @@ impl<T: KernelValue> Named for T {
 }
 
 impl Tracer {
+    /// A plain function can hide an imported `#[function]` of the same name, and leave its struct
+    /// visible. This makes sure that the struct which records a call belongs to the callee.
+    #[track_caller]
+    pub fn check_callee<F: 'static, Own: 'static>(&self, _: Slot<F>, _: Own, name: &str) {
+        self.step(|_| match TypeId::of::<F>() == TypeId::of::<Own>() {
+            true => Ok(Item::Unit),
+            false => unsupported(format!(
+                "this `{name}` is a plain Rust function, which hides another that kernels can call; \
+                 add `#[function]` to it"
+            )),
+        });
+    }
+
     /// A literal, of the type that rustc inferred.
     #[track_caller]
     pub fn literal<T: LiteralType<Inferred: KernelValue>>(&self, value: T) -> Value {

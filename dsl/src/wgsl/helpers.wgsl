@@ -153,6 +153,11 @@ fn rem_f32(x: f32, y: f32) -> f32 {
     return copysign_f32(bitcast<f32>(bits), x);
 }
 
+fn rem_euclid_f32(x: f32, y: f32) -> f32 {
+    let rest = rem_f32(x, y);
+    return select(rest, rest + abs(y), rest < 0.0f);
+}
+
 fn clamp_INT(x: INT, low: INT, high: INT) -> INT {
     return min(max(x, low), high);
 }

@@ -69,6 +69,9 @@ impl Batch {
         words: &[u32],
         groups: [u32; 3],
     ) {
+        if self.dispatches.is_empty() {
+            self.dispatches.reserve_exact(MAX_COMMANDS);
+        }
         let start = self.immediates.len();
         self.immediates.extend_from_slice(&words[program.immediates.clone()]);
         let uniform_offsets = program.uniforms.iter().map(|block| {

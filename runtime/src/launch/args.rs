@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use wgweave_dsl::__private::Literal;
 
 use crate::Tensor;
-use crate::lang::Scalar;
+use crate::lang::KernelValue;
 use crate::tensor::Storage;
 
 /// Arguments by name, in any order: `named! { "a" => 2.0f32, "x" => &x, "y" => &mut y }`.
@@ -101,20 +101,11 @@ impl<'a, T> From<&'a mut Tensor<T>> for Arg<'a> {
     }
 }
 
-macro_rules! scalar_args {
-    ($($ty:ty),*) => {$(
-        impl From<$ty> for Arg<'_> {
-            fn from(value: $ty) -> Self {
-                Self::of_literals([value.literal()])
-            }
-        }
-    )*};
-}
-scalar_args!(bool, i32, u32, usize, crate::f16, f32);
-
-impl<T: Scalar, const N: usize> From<[T; N]> for Arg<'_> {
-    fn from(values: [T; N]) -> Self {
-        Self::of_literals(values.map(T::literal))
+impl<T: KernelValue> From<T> for Arg<'_> {
+    fn from(value: T) -> Self {
+        let mut literals = SmallVec::<[_; 2]>::new();
+        value.flatten(&mut |literal| literals.push(literal));
+        Self::of_literals(literals)
     }
 }
 

@@ -87,6 +87,7 @@ same_as_rust! {
     product(x: f32 = EDGES, y: f32 = EDGES) -> f32 => { x * y }
     quotient(x: f32 = EDGES, y: f32 = EDGES) -> f32, within 1e-6 => { x / y }
     remainder_is_exact(x: f32 = EDGES, y: f32 = EDGES) -> f32 => { let mut rest = x; rest %= y; rest }
+    rem_euclid(x: f32 = EDGES, y: f32 = EDGES) -> f32 => { x.rem_euclid(y) }
     comparisons(x: f32 = EDGES, y: f32 = EDGES) -> u32 => {
         let less = x < y;
         less as u32 + 2 * (x <= y) as u32 + 4 * (x > y) as u32 + 8 * (x >= y) as u32

@@ -107,6 +107,27 @@ fn names_from_macro_rules_keep_their_hygiene() {
     assert_eq!(read(&out), [21]);
 }
 
+mod scope {
+    use wgweave::prelude::*;
+
+    fn local_index() -> u32 {
+        7
+    }
+    #[kernel]
+    pub fn hidden(out: &mut [u32]) {
+        out[0] = local_index();
+    }
+}
+
+#[test]
+fn a_plain_function_that_hides_a_builtin_is_not_taken_for_it() {
+    assert_eq!(
+        scope::hidden::kernel().error().unwrap().kind().to_string(),
+        "this `local_index` is a plain Rust function, which hides another that kernels can call; \
+         add `#[function]` to it"
+    );
+}
+
 #[test]
 fn a_fault_that_rustc_cannot_see_is_an_error_at_its_line() {
     #[function]
