@@ -12,3 +12,13 @@ pub fn lerp<T: Float>(from: T, to: T, fraction: T) -> T {
 fn private_span<T: Numeric>(from: T, to: T) -> T {
     to - from
 }
+
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../docs/language.md")]
+    struct Language;
+    #[doc = include_str!("../../docs/runtime.md")]
+    struct Runtime;
+}

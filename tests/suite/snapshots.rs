@@ -93,3 +93,17 @@ fn a_kernel_lists_its_bindings() {
     assert_eq!(listed, expected);
     assert_eq!((kernel.name(), kernel.workgroup_size()), ("saxpy", [256, 1, 1]));
 }
+
+#[test]
+fn the_readme_shows_its_kernels_wgsl() {
+    #[kernel(workgroup_size = 256)]
+    fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
+        let i = global_id().x as usize;
+        if i < y.len() {
+            y[i] += a * x[i];
+        }
+    }
+    let readme = include_str!("../../README.md").replace('\r', "");
+    let shown = readme.split("```").find_map(|block| block.strip_prefix("wgsl\n"));
+    assert_eq!(shown, Some(saxpy::kernel().wgsl()));
+}
