@@ -3,35 +3,46 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::parse::Parser;
+use syn::spanned::Spanned;
 use syn::{
-    Error, Expr, ExprLit, GenericArgument, ItemFn, Lit, PathArguments, Result, ReturnType, Type,
+    Error, Expr, ExprLit, GenericArgument, ItemFn, Lit, Pat, PatType, PathArguments, Result,
+    ReturnType, Type,
 };
 
-use crate::body::{self, Role};
-use crate::item::{self, Parameter, bare_type, local, name_of, private, reject, tracer, wgweave};
+use crate::body::{self, Role, SCALAR_TYPES, Source};
+use crate::callee;
+use crate::item::{self, bare_type, has_marker, reject};
+use crate::screen::{lists, screen};
+use crate::tokens::{allow_all_lints, local, name_of, private, tracer, wgweave};
 
 /// One parameter, as each generated method uses it.
 struct Argument {
+    ident: syn::Ident,
     /// Declares it to the tracer.
     declaration: TokenStream,
     /// Its name and type in `launch`.
     signature: TokenStream,
-    /// Makes an `Arg` of it.
-    passed: TokenStream,
+    /// Makes an `Arg` of it. A `#[comptime]` parameter has none.
+    passed: Option<TokenStream>,
 }
 
 pub fn expand(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
+    item::check_signature(&function.sig)?;
+    let parameters = callee::parameters(&function.sig);
     let arguments: Vec<_> =
-        item::parameters(function)?.iter().map(argument).collect::<Result<_>>()?;
+        parameters.iter().map(|it| argument(it, &function.sig.generics)).collect::<Result<_>>()?;
     let (ident, name) = (&function.sig.ident, name_of(&function.sig.ident));
-    let (wgweave, private, allow) = (wgweave(), private(), item::allow_all_lints());
+    let (wgweave, private, allow) = (wgweave(), private(), allow_all_lints());
     let (device, pipeline, grid) = (local("device"), local("pipeline"), local("grid"));
 
     let signature: Vec<_> = arguments.iter().map(|argument| &argument.signature).collect();
-    let passed = arguments.iter().map(|argument| &argument.passed);
-    let passed = quote!(&Self::kernel(), #grid, &[#(#passed),*]);
+    let constants = arguments.iter().filter(|argument| argument.passed.is_none());
+    let (constants, constant_signature): (Vec<_>, Vec<_>) =
+        constants.map(|it| (&it.ident, &it.signature)).unzip();
+    let passed = arguments.iter().flat_map(|argument| &argument.passed);
+    let passed = quote!(&Self::kernel(#(#constants),*), #grid, &[#(#passed),*]);
     // Callers still compile after an error, and nothing else reports it again.
-    let (build, launch, submit) = match build(options, function, &arguments) {
+    let (build, launch, submit) = match build(options, function, &parameters, &arguments) {
         Ok(build) => (
             build,
             quote!(#private::launch(#device, #passed)),
@@ -39,32 +50,37 @@ pub fn expand(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
         ),
         Err(error) => (error.into_compile_error(), quote!(loop {}), quote!(loop {})),
     };
-    let cached = if function.sig.generics.params.is_empty() {
+    let cached = if function.sig.generics.params.is_empty() && constants.is_empty() {
         quote! {
             static KERNEL: ::std::sync::OnceLock<#wgweave::Kernel> = ::std::sync::OnceLock::new();
             ::core::clone::Clone::clone(KERNEL.get_or_init(Self::__build))
         }
     } else {
-        quote!(#private::generic_kernel::<Self>(Self::__build))
+        let bits = constants.iter().fold(
+            quote!(::std::vec::Vec::new()),
+            |bits, it| quote!(#private::append_bits(#bits, #it)),
+        );
+        quote!(#private::specialised_kernel(::core::any::TypeId::of::<Self>(), &#bits, &|| Self::__build(#(#constants),*)))
     };
 
     let summary = format!("Launches the kernel `{name}`.");
     let twin = item::twin_struct(function, quote!(#[doc = #summary]));
-    let (generics, generic_arguments, where_clause) = function.sig.generics.split_for_impl();
+    let ((generics, generic_arguments, _), bounds) =
+        (function.sig.generics.split_for_impl(), item::static_bounds(&function.sig.generics));
     Ok(quote! {
         #twin
 
         #allow
-        impl #generics #ident #generic_arguments #where_clause {
+        impl #generics #ident #generic_arguments where #bounds {
             /// The kernel, for its WGSL, its bindings, or `execute_named`. It is built once.
-            pub fn kernel() -> #wgweave::Kernel {
+            pub fn kernel(#(#constant_signature),*) -> #wgweave::Kernel {
                 #cached
             }
 
             /// Launches the kernel, and returns without waiting for it.
             pub fn launch(
                 #device: &#wgweave::Device,
-                #grid: #wgweave::Grid,
+                #grid: impl #wgweave::LaunchGrid,
                 #(#signature),*
             ) -> #wgweave::Result<()> {
                 #launch
@@ -73,30 +89,44 @@ pub fn expand(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
             /// Submits a launch of the kernel to a pipeline, and gives its ticket.
             pub fn submit(
                 #pipeline: &#wgweave::AsyncPipeline,
-                #grid: #wgweave::Grid,
+                #grid: impl #wgweave::LaunchGrid,
                 #(#signature),*
             ) -> #wgweave::Result<#wgweave::Ticket> {
                 #submit
             }
 
-            fn __build() -> #wgweave::Kernel {
+            fn __build(#(#constant_signature),*) -> #wgweave::Kernel {
                 #build
             }
         }
     })
 }
 
-fn build(options: TokenStream, function: &ItemFn, arguments: &[Argument]) -> Result<TokenStream> {
+fn build(
+    options: TokenStream,
+    function: &ItemFn,
+    parameters: &[PatType],
+    arguments: &[Argument],
+) -> Result<TokenStream> {
     if let ReturnType::Type(_, ty) = &function.sig.output {
         return reject(ty, "a kernel returns nothing; write its results to a `&mut [T]`");
     }
     let size = workgroup_size(options)?;
-    let prologue = arguments.iter().map(|argument| argument.declaration.clone()).collect();
-    let body = body::translate(function, Role::Kernel, prologue)?;
+    let bounds = screen(&function.sig, None, &function.block)?;
+    let body = body::translate(Source {
+        name: Some(&function.sig.ident),
+        role: Role::Kernel,
+        parameters,
+        arguments: arguments.iter().map(|argument| argument.declaration.clone()).collect(),
+        output: quote!(),
+        returns: false,
+        block: (*function.block).clone(),
+    })?;
     let (name, private, tracer) = (name_of(&function.sig.ident), private(), tracer());
     Ok(quote! {
+        #bounds
         let #tracer = &#private::Tracer::new(#name, #size);
-        #body
+        #body;
         #tracer.finish_or_keep_error()
     })
 }
@@ -131,41 +161,95 @@ fn workgroup_size(options: TokenStream) -> Result<Expr> {
     Ok(size)
 }
 
-fn argument(parameter: &Parameter) -> Result<Argument> {
-    let Parameter { ident, ty, .. } = parameter;
-    let (name, wgweave, private, tracer) = (name_of(ident), wgweave(), private(), tracer());
-    let Type::Reference(reference) = ty else {
-        // Both uses name the bound in the same way, so rustc reports a wrong type once.
-        let scalar = quote!(<#ty as #wgweave::lang::Scalar>);
-        let value = quote_spanned!(ident.span()=> #tracer.parameter(#name, #scalar::TYPE));
-        return Ok(Argument {
-            declaration: parameter.bind(value),
-            signature: quote!(#ident: #ty),
-            passed: quote!(#private::scalar_arg(#scalar::literal(#ident))),
-        });
+fn argument(
+    PatType { attrs, pat, ty, .. }: &PatType,
+    generics: &syn::Generics,
+) -> Result<Argument> {
+    let ident = match &**pat {
+        Pat::Ident(pat) if pat.by_ref.is_none() && pat.subpat.is_none() => &pat.ident,
+        other => {
+            return reject(other, "give this parameter a plain name, which a launch binds it by");
+        }
     };
-    let Type::Slice(slice) = bare_type(&reference.elem) else {
-        return reject(ty, "a kernel takes scalars by value, and buffers as `&[T]` or `&mut [T]`");
+    let (name, wgweave, private, tracer, span) =
+        (name_of(ident), wgweave(), private(), tracer(), ident.span());
+    let (mut signature, mut passed) =
+        (quote!(#ident: #ty), Some(quote!(#wgweave::Arg::from(#ident))));
+    let declaration = match (bare_type(ty), has_marker(attrs, "comptime")) {
+        (Type::Reference(_), true) => {
+            return reject(
+                ty,
+                "a `#[comptime]` parameter is a value; use an array in place of a slice",
+            );
+        }
+        (Type::Reference(reference), _) => match bare_type(&reference.elem) {
+            Type::Slice(slice) => {
+                let (element, writable) = (bare_type(&slice.elem), reference.mutability.is_some());
+                let atomic = argument_of(element, "Atomic");
+                let mutability = (writable || atomic.is_some()).then(|| quote!(mut));
+                let stored = match (atomic, element) {
+                    (Some(scalar), _) => quote!(#scalar),
+                    (_, Type::Path(it))
+                        if it.path.get_ident().is_some_and(|it| {
+                            lists(SCALAR_TYPES, &it.to_string())
+                                || generics.type_params().any(|param| param.ident == *it)
+                        }) =>
+                    {
+                        quote!(#element)
+                    }
+                    _ => quote!(impl #wgweave::lang::TensorOf<#element>),
+                };
+                signature = quote!(#ident: &#mutability #wgweave::Tensor<#stored>);
+                let element = quote_spanned!(element.span()=> #private::element_type::<#element>());
+                quote_spanned!(span=> #tracer.buffer(#name, #element, #writable))
+            }
+            texture => {
+                let (sampled, stored) = (
+                    argument_of(texture, "SampledTexture"),
+                    argument_of(texture, "StorageTexture"),
+                );
+                signature = match (sampled, stored, reference.mutability) {
+                    (Some(format), _, None) => quote!(#ident: &#wgweave::Texture<#format>),
+                    (_, Some(format), Some(_)) => quote!(#ident: &mut #wgweave::Texture<#format>),
+                    (None, None, _) => {
+                        return reject(
+                            ty,
+                            "a kernel takes values as they are, and buffers as `&[T]` or `&mut [T]`",
+                        );
+                    }
+                    _ => {
+                        return reject(
+                            ty,
+                            "a kernel reads a `&SampledTexture`, and writes a `&mut StorageTexture`",
+                        );
+                    }
+                };
+                quote_spanned!(span=> #tracer.texture(#name, <#texture as #private::Referent>::referent_type()))
+            }
+        },
+        (_, true) => {
+            passed = None;
+            quote_spanned!(span=> #tracer.constant(#ident))
+        }
+        (ty, false) => {
+            // Both uses name the bound in the same way, so rustc reports a wrong type once.
+            let field = quote_spanned!(ty.span()=> <#ty as #private::Field>);
+            passed = Some(
+                quote!(#private::value_arg(#field::field_type(), |mut visit| #field::write(#ident, &mut visit))),
+            );
+            quote_spanned!(span=> #tracer.parameter(#name, #field::field_type()))
+        }
     };
-    let element = bare_type(&slice.elem);
-    let atomic = atomic_element(element);
-    let writable = reference.mutability.is_some() || atomic.is_some();
-    let (mutability, stored) = (writable.then(|| quote!(mut)), atomic.unwrap_or(element));
-    let value = quote_spanned!(ident.span()=> #tracer.buffer::<#element>(#name, #writable));
-    Ok(Argument {
-        declaration: parameter.bind(value),
-        signature: quote!(#ident: &#mutability #wgweave::Tensor<#stored>),
-        passed: quote!(#wgweave::Arg::from(#ident)),
-    })
+    Ok(Argument { ident: ident.clone(), declaration, signature, passed })
 }
 
-/// The `T` of `Atomic<T>`.
-fn atomic_element(ty: &Type) -> Option<&Type> {
+/// The `T` of `Name<T>`.
+fn argument_of<'t>(ty: &'t Type, name: &str) -> Option<&'t Type> {
     let Type::Path(path) = ty else { return None };
-    let last = path.path.segments.last().filter(|last| last.ident == "Atomic")?;
+    let last = path.path.segments.last().filter(|last| last.ident == name)?;
     let PathArguments::AngleBracketed(generics) = &last.arguments else { return None };
     match generics.args.first()? {
-        GenericArgument::Type(element) => Some(element),
+        GenericArgument::Type(argument) => Some(argument),
         _ => None,
     }
 }

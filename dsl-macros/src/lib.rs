@@ -1,42 +1,95 @@
-//! The `#[kernel]` and `#[function]` attributes. Use them through the `wgweave` crate.
+//! The macros of wgweave. Use them through the `wgweave` crate.
 //!
-//! Each keeps the user's function exactly as written, and adds a braced struct of the same name
-//! whose methods record the function with the tracer of `wgweave-dsl`.
+//! Each attribute keeps the user's code as written, and adds hidden *twins* that record it with
+//! the tracer of `wgweave-dsl`.
 //!
-//! - `kernel`, `function`: what each attribute generates.
-//! - `item`: what the two share, and the checks on a signature.
+//! - `kernel`, `function`, `methods`, `derive`, `snippet`, `library`: what each macro generates.
+//! - `item`, `callee`, `tokens`: what they share.
 //! - `screen`: faults that can be seen anywhere in a function, without context.
 //! - `body`: statements and expressions, as calls to the tracer.
 
 mod body;
+mod callee;
+mod derive;
 mod function;
 mod item;
 mod kernel;
+mod library;
+mod methods;
 mod screen;
+mod snippet;
+mod tokens;
 
 use proc_macro::TokenStream;
+use syn::{Error, Item};
 
 /// Turns a Rust function into a GPU kernel, and leaves it callable as plain Rust.
 ///
-/// `&[T]` is a read-only buffer, `&mut [T]` and `&[Atomic<T>]` are read-write buffers, and a scalar
-/// is a launch parameter. `workgroup_size` is a constant number, or an array of two or three; it
-/// is 256 if left out.
+/// `&[T]` is a read-only buffer, `&mut [T]` and `&[Atomic<T>]` are read-write buffers, and a value
+/// is a launch parameter. One that is marked `#[comptime]` is a constant of the kernel, which is
+/// built again for each value. `workgroup_size` is a constant number, or an array of two or three;
+/// it is 256 if left out.
 ///
 /// For `fn saxpy(..)` this generates:
 ///
-/// - `saxpy::kernel()`, the `Kernel`, built on first use;
+/// - `saxpy::kernel()`, the `Kernel`, built on first use; it takes the `#[comptime]` parameters;
 /// - `saxpy::launch(&device, grid, ..)`, with a `Tensor` for each buffer;
 /// - `saxpy::submit(&pipeline, grid, ..)`, the same on an `AsyncPipeline`.
 ///
 /// Generic arguments go on the name: `sum::<f32, 64>::kernel()`.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
-    item::expand(item.into(), |function| kernel::expand(options.into(), function)).into()
+    item::expand(item.into(), |item| match item {
+        Item::Fn(function) => kernel::expand(options.into(), function),
+        _ => Err(Error::new(item::first_span(item), "`#[kernel]` goes on a function with a body")),
+    })
+    .into()
 }
 
 /// Makes a function callable from kernels, also those of other crates. It stays callable as plain
-/// Rust, and becomes a WGSL function. It takes and gives scalars, arrays and `UVec3`.
+/// Rust, and becomes a WGSL function. It takes values, references and slices, and gives a value.
+///
+/// On an `impl` block, it does so for every function there. A trait needs it on the `trait` and on
+/// each of its `impl` blocks.
 #[proc_macro_attribute]
 pub fn function(options: TokenStream, item: TokenStream) -> TokenStream {
-    item::expand(item.into(), |function| function::expand(options.into(), function)).into()
+    let (options, item) = (proc_macro2::TokenStream::from(options), item.into());
+    let refusal = (!options.is_empty()).then(|| {
+        Error::new_spanned(options, "`#[function]` takes no options").into_compile_error()
+    });
+    let expanded = methods::expand_trait_item(&item).unwrap_or_else(|| {
+        item::expand(item, |item| match item {
+            Item::Fn(function) => function::expand(function, callee::Body::Traced),
+            Item::Impl(block) => methods::expand_inherent(block, callee::Body::Traced),
+            _ => Err(Error::new(
+                item::first_span(item),
+                "`#[function]` goes on a function, an `impl` or a `trait`",
+            )),
+        })
+    });
+    quote::quote!(#refusal #expanded).into()
+}
+
+/// Lets a struct, or an enum with no fields, be used in kernels: as a local, a parameter, a
+/// constant and the element of a tensor. The type must be `Copy`, and its fields `KernelValue`s.
+#[proc_macro_derive(KernelValue)]
+pub fn derive_kernel_value(item: TokenStream) -> TokenStream {
+    let expanded = syn::parse(item).and_then(|input| derive::expand(&input));
+    expanded.unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Records an expression of the `#[kernel]` language in a builder: `expr!(b, |x| scale(2.0, x))`.
+///
+/// The closure lists the builder's values that it uses. An `Expr<T>` is a `T` there, a `Var<T>` a
+/// `&mut T`, an `Input<T>` a `&[T]`, and an `Array<T>` a `&mut [T]`. The result is an `Expr`.
+#[proc_macro]
+pub fn expr(input: TokenStream) -> TokenStream {
+    snippet::expand(input.into()).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// `#[function]` for the library itself. Not a public API: any release may change it.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn library(options: TokenStream, item: TokenStream) -> TokenStream {
+    item::expand(item.into(), |item| library::expand(&options.to_string(), item)).into()
 }

@@ -1,87 +1,174 @@
 //! Finds the faults that need no context: types that kernels lack, attributes that would make the
-//! kernel differ from the Rust, and bounds that could bring in methods of the user's own.
+//! kernel differ from the Rust, and bounds that could bring in methods that have no twin.
 
-use quote::ToTokens;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote_spanned};
 use syn::visit::{self, Visit};
-use syn::{Attribute, Error, ItemFn, Result, TraitBound, TypePath};
+use syn::{
+    Attribute, Block, Error, Generics, Path, Result, Signature, TraitBound, Type, TypeParamBound,
+};
 
-const BOUNDS: &[&str] = &[
-    "Numeric",
-    "Float",
-    "Integer",
-    "AtomicInteger",
-    "Element",
-    "Scalar",
-    "KernelValue",
-    "Copy",
-    "Clone",
-    "Neg",
-];
+use crate::tokens::private;
 
-const HARMLESS_ATTRIBUTES: &[&str] = &["allow", "expect", "warn", "deny", "doc", "rustfmt"];
+/// Ours, and those of Rust that add no method but operators.
+const BOUNDS: &str = "Numeric Signed Float Integer AtomicValue CoopElement Format FloatFormat Scalar \
+    KernelValue KernelType BufferElement Copy Clone Sized Send Sync Debug Display Default PartialEq \
+    Eq PartialOrd";
 
-pub fn screen(function: &ItemFn) -> Result<()> {
-    let mut screen = Screen(None);
-    screen.visit_signature(&function.sig);
-    screen.visit_block(&function.block);
-    screen.0.map_or(Ok(()), Err)
+const OPERATOR_TRAITS: &str = "Add Sub Mul Div Rem Neg Not BitAnd BitOr BitXor Shl Shr Index IndexMut \
+    Deref DerefMut From Into Default Clone PartialEq PartialOrd Iterator Display";
+
+const HARMLESS_ATTRIBUTES: &str = "allow expect warn deny doc rustfmt";
+
+pub fn lists(list: &str, name: &str) -> bool {
+    list.split(' ').any(|listed| name == listed)
 }
 
-/// Holds the first fault.
-struct Screen(Option<Error>);
+fn last_name(path: &Path) -> String {
+    path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default()
+}
 
-impl Screen {
-    fn reject(&mut self, tokens: impl ToTokens, message: impl std::fmt::Display) {
-        self.0.get_or_insert_with(|| Error::new_spanned(tokens, message));
-    }
+pub fn is_operator_trait(path: &Path) -> bool {
+    lists(OPERATOR_TRAITS, last_name(path).trim_end_matches("Assign"))
+}
+
+/// Gives the statements that check the function's bounds.
+pub fn screen(
+    signature: &Signature,
+    outer: Option<&Generics>,
+    block: &Block,
+) -> Result<TokenStream> {
+    Screen::run(|screen| {
+        screen.visit_signature(signature);
+        outer.into_iter().for_each(|generics| screen.visit_generics(generics));
+        screen.visit_block(block);
+    })
+}
+
+pub fn screen_block(block: &Block) -> Result<()> {
+    Screen::run(|screen| screen.visit_block(block)).map(drop)
+}
+
+pub fn screen_type(ty: &Type) -> Result<()> {
+    Screen::run(|screen| screen.visit_type(ty)).map(drop)
+}
+
+pub fn check_bounds<'b>(bounds: impl IntoIterator<Item = &'b TypeParamBound>) -> TokenStream {
+    Screen::run(|screen| bounds.into_iter().for_each(|bound| screen.visit_type_param_bound(bound)))
+        .unwrap_or_else(Error::into_compile_error)
 }
 
 /// What to use in place of a type that kernels lack.
 pub fn substitute_for(ty: &str) -> Option<&'static str> {
     Some(match ty {
-        "f64" => "`f32`",
-        "i8" | "i16" | "i64" | "i128" | "isize" => "`i32`",
-        "u8" | "u16" | "u64" | "u128" | "char" => "`u32`",
-        "String" | "str" => "numbers, and format them on the host",
+        "i8" | "u8" => {
+            "a `u32`, and `unpack4x_u8` and its like from `lang::math` for the bytes in it"
+        }
+        "i16" | "i128" | "isize" => "`i32` or `i64`",
+        "u16" | "u128" | "char" => "`u32` or `u64`",
+        "String" | "str" => "numbers, and format them with `println!` or on the host",
         "Vec" | "Box" => "an array such as `[f32; 8]`, or a buffer such as `&[f32]`",
-        "Option" | "Result" => "a value and a `bool`",
+        "Result" => "`Option`",
         _ => return None,
     })
 }
 
+#[derive(Default)]
+struct Screen {
+    fault: Option<Error>,
+    checks: TokenStream,
+}
+
+impl Screen {
+    fn run(visit: impl FnOnce(&mut Self)) -> Result<TokenStream> {
+        let mut screen = Self::default();
+        visit(&mut screen);
+        screen.fault.map_or(Ok(screen.checks), Err)
+    }
+
+    fn reject(&mut self, tokens: impl ToTokens, message: impl std::fmt::Display) {
+        self.fault.get_or_insert_with(|| Error::new_spanned(tokens, message));
+    }
+}
+
 impl Visit<'_> for Screen {
-    fn visit_type_path(&mut self, ty: &TypePath) {
-        if let Some(last) = ty.path.segments.last()
-            && let Some(substitute) = substitute_for(&last.ident.to_string())
-        {
-            self.reject(ty, format!("kernels have no `{}`; use {substitute}", last.ident));
+    fn visit_type(&mut self, ty: &Type) {
+        match ty {
+            Type::Path(it) if let Some(substitute) = substitute_for(&last_name(&it.path)) => {
+                self.reject(
+                    ty,
+                    format!("kernels have no `{}`; use {substitute}", last_name(&it.path)),
+                );
+            }
+            Type::ImplTrait(_) | Type::TraitObject(_) => {
+                self.reject(
+                    ty,
+                    "kernels cannot use this type; declare a generic, as in `<T: Trait>`",
+                );
+            }
+            Type::Ptr(_) => {
+                self.reject(ty, "kernels have no pointers; use a reference or an index")
+            }
+            _ => visit::visit_type(self, ty),
         }
-        visit::visit_type_path(self, ty);
+    }
+
+    fn visit_expr_for_loop(&mut self, looped: &syn::ExprForLoop) {
+        let others = looped
+            .attrs
+            .iter()
+            .filter(|it| !matches!(&it.meta, syn::Meta::Path(path) if path.is_ident("unroll")));
+        others.for_each(|attribute| self.visit_attribute(attribute));
+        self.visit_expr(&looped.expr);
+        self.visit_block(&looped.body);
+    }
+
+    fn visit_fn_arg(&mut self, argument: &syn::FnArg) {
+        if let syn::FnArg::Typed(typed) = argument {
+            let others =
+                typed.attrs.iter().filter(|attribute| !attribute.path().is_ident("comptime"));
+            others.for_each(|attribute| self.visit_attribute(attribute));
+            self.visit_type(&typed.ty);
+        }
     }
 
     fn visit_attribute(&mut self, attribute: &Attribute) {
-        let first = &attribute.path().segments[0].ident;
-        if !HARMLESS_ATTRIBUTES.iter().any(|name| first == name) {
-            let message = "only lint attributes work inside a kernel; \
-                           to choose code at compile time, use `if` on a `const`";
-            self.reject(attribute, message);
-        }
+        let message = match &attribute.path().segments[0].ident.to_string()[..] {
+            name if lists(HARMLESS_ATTRIBUTES, name) => return,
+            "unroll" => "`#[unroll]` goes on a `for` loop, and takes no options",
+            "comptime" => "`#[comptime]` goes on a parameter; a `let` of constants is one already",
+            _ => {
+                "only lint attributes work inside a kernel; to choose code at compile time, use `if` on a `const`"
+            }
+        };
+        self.reject(attribute, message);
     }
 
     fn visit_trait_bound(&mut self, bound: &TraitBound) {
-        if !bound
-            .path
-            .segments
-            .last()
-            .is_some_and(|last| BOUNDS.iter().any(|name| last.ident == name))
-        {
-            self.reject(
+        let name = last_name(&bound.path);
+        if name.starts_with("Fn") && lists("Fn FnMut FnOnce", &name) {
+            return self.reject(
                 bound,
-                "kernels cannot use this bound; use `Numeric`, `Float` or `Integer`",
+                "kernels have no closures; use a `#[function]` trait with one method",
             );
         }
+        if lists(BOUNDS, &name) || is_operator_trait(&bound.path) {
+            return;
+        }
+        let (private, mut path) = (private(), bound.path.clone());
+        let Some(last) = path.segments.last_mut() else { return };
+        last.arguments = syn::PathArguments::None;
+        // The inner import hides the outer one only if the trait has a function of its name.
+        self.checks.extend(quote_spanned! {last.ident.span()=> {
+            use #private::plain_trait as __Bound;
+            {
+                use #path as __Bound;
+                #private::check_bound(__Bound());
+            }
+        }});
     }
 
-    // The host evaluates a `const` item, so it may use all of Rust.
+    // The host evaluates these, so they may use all of Rust.
     fn visit_item_const(&mut self, _: &syn::ItemConst) {}
+    fn visit_expr_const(&mut self, _: &syn::ExprConst) {}
 }

@@ -73,6 +73,26 @@ pub enum BuildErrorKind {
     /// `break` or `continue` was used outside the body of a loop.
     #[error("`break` and `continue` belong in the body of a loop")]
     OutsideLoop,
+    /// A value has another type than is needed there.
+    #[error("this is a `{found}`, where a `{expected}` is needed")]
+    #[non_exhaustive]
+    WrongType {
+        /// The type that is needed.
+        expected: String,
+        /// The type of the value.
+        found: String,
+    },
+    /// A type has no field of this name.
+    #[error("`{ty}` has no field `{name}`; {}", describe_fields(known))]
+    #[non_exhaustive]
+    NoSuchField {
+        /// The type.
+        ty: String,
+        /// The name asked for.
+        name: String,
+        /// The fields that it has.
+        known: Vec<String>,
+    },
     /// This function calls itself, through other functions.
     #[error("`{0}` ends up calling itself, and GPUs have no recursion; write it as a loop")]
     Recursion(String),
@@ -97,6 +117,13 @@ pub enum BuildErrorKind {
         /// The shader's compute entry points.
         found: Vec<String>,
     },
+}
+
+fn describe_fields(known: &[String]) -> String {
+    match known {
+        [] => "it has none".to_owned(),
+        _ => format!("it has `{}`", known.join("`, `")),
+    }
 }
 
 fn describe_entry_points(wanted: Option<&str>, found: &[String]) -> String {

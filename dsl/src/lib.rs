@@ -4,8 +4,12 @@
 //! one tracer, which records the IR; the printer turns that into WGSL, which naga validates. The
 //! result is a [`Kernel`].
 
+// `lang` is written with the macros, whose code names the crate that users depend on.
+extern crate self as wgweave;
+
 pub mod builder;
 mod error;
+mod glue;
 mod grid;
 mod ir;
 mod kernel;
@@ -16,16 +20,20 @@ mod wgsl;
 pub use error::{BuildError, BuildErrorKind};
 pub use grid::{Grid, GridError, GridSize};
 pub use half::f16;
-pub use kernel::{Binding, BindingKind, Kernel};
+pub use kernel::{Binding, BindingKind, Feature, Kernel, Message};
 pub use lang::host::{HostRunError, run_on_host};
 
 /// What generated code and the runtime need. Not a public API: any release may change it.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::ir::{BinaryOp, Literal, UnaryOp};
+    pub use crate::builder::capture::{Capture, tracer_for};
+    pub use crate::glue::*;
+    pub use crate::ir::{BinaryOp, Edge, TextureFormat, TextureType, Type, UnaryOp};
     pub use crate::kernel::layout::{
-        BufferLayout, Layout, ParameterBlock, Placement, Slot as BindingSlot,
+        BufferLayout, Layout, ParameterBlock, Placement, Slot as BindingSlot, TextureLayout,
     };
-    pub use crate::trace::glue::{PlainFunction, Slot, generic_kernel};
-    pub use crate::trace::{RangeShape, Tracer, Value};
+    pub use crate::kernel::messages::Messages;
+    pub use crate::lang::encoding::{bits_of, decode, encode, parameter_words};
+    pub use crate::trace::{Callee, Passing, RangeShape, Tracer, Value};
+    pub use crate::wgsl::Variant;
 }

@@ -4,9 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::gpu::{Gpu, Worker};
-use crate::lang::Element;
+use crate::lang::{Format, KernelValue};
 use crate::launch::Launch;
-use crate::{Args, Error, Grid, Kernel, Result, Shape, Tensor};
+use crate::reports::Reports;
+use crate::{Args, Error, Feature, Kernel, LaunchGrid, Message, Result, Shape, Tensor, Texture};
 
 /// Makes tensors and launches kernels. Clones are cheap, and share everything.
 ///
@@ -19,8 +20,18 @@ pub struct Device {
 
 struct Shared {
     gpu: Arc<Gpu>,
+    reports: Reports,
     /// Stops with the last handle.
     _worker: Worker,
+}
+
+impl Drop for Shared {
+    /// What kernels print is not lost because nothing waited for them.
+    fn drop(&mut self) {
+        if self.reports.is_pending() && self.gpu.synchronize().is_ok() {
+            self.reports.settle(&self.gpu);
+        }
+    }
 }
 
 impl Device {
@@ -34,12 +45,17 @@ impl Device {
     pub fn gpu() -> Result<Self> {
         let gpu = Arc::new(Gpu::open()?);
         let _worker = Worker::start(&gpu)?;
-        Ok(Self { shared: Arc::new(Shared { gpu, _worker }) })
+        Ok(Self { shared: Arc::new(Shared { gpu, reports: Reports::default(), _worker }) })
     }
 
     /// The adapter behind this device.
     pub fn info(&self) -> &DeviceInfo {
         &self.backend().info
+    }
+
+    /// Whether kernels that need `feature` can run here. [`Kernel::features`] lists what one needs.
+    pub fn supports(&self, feature: Feature) -> bool {
+        self.backend().features.contains(&feature)
     }
 
     /// Counts of the costly things that this device has done.
@@ -48,12 +64,12 @@ impl Device {
     }
 
     /// A one-dimensional tensor holding a copy of `values`.
-    pub fn tensor<T: Element>(&self, values: &[T]) -> Result<Tensor<T>> {
+    pub fn tensor<T: KernelValue>(&self, values: &[T]) -> Result<Tensor<T>> {
         self.tensor_with_shape(values.len(), values)
     }
 
     /// A tensor holding a copy of `values`, in row-major order.
-    pub fn tensor_with_shape<T: Element>(
+    pub fn tensor_with_shape<T: KernelValue>(
         &self,
         shape: impl Into<Shape>,
         values: &[T],
@@ -71,20 +87,59 @@ impl Device {
     ///
     /// This is also the way to make an output: the zeros are never written if the first kernel to
     /// use the tensor is seen to overwrite it.
-    pub fn zeros<T: Element>(&self, shape: impl Into<Shape>) -> Result<Tensor<T>> {
+    pub fn zeros<T: KernelValue>(&self, shape: impl Into<Shape>) -> Result<Tensor<T>> {
         Tensor::zeros(self, shape.into())
+    }
+
+    /// A texture of this width and height, holding a copy of `pixels`, row by row.
+    pub fn texture<F: Format>(&self, size: [u32; 2], pixels: &[F::Pixel]) -> Result<Texture<F>> {
+        let mut texture = self.blank_texture(size)?;
+        texture.write(pixels)?;
+        Ok(texture)
+    }
+
+    /// A texture of this width and height, whose pixels are zeros.
+    pub fn blank_texture<F: Format>(&self, size: [u32; 2]) -> Result<Texture<F>> {
+        Texture::blank(self, size)
     }
 
     /// Launches a kernel with its arguments bound by name, and returns without waiting for it.
     ///
     /// Every argument is checked first. After an error, nothing has run and no tensor has changed.
-    pub fn execute_named(&self, kernel: &Kernel, grid: Grid, args: Args<'_>) -> Result<()> {
-        Launch::by_name(self, kernel, grid, &args)?.record().map(drop)
+    pub fn execute_named(
+        &self,
+        kernel: &Kernel,
+        grid: impl LaunchGrid,
+        args: Args<'_>,
+    ) -> Result<()> {
+        Launch::by_name(self, kernel, grid.source(), &args)?.record().map(drop)
     }
 
     /// Blocks until everything recorded so far has run. Reading a tensor needs no such call.
+    ///
+    /// It also gives the first assertion that has failed in a kernel since it was last called.
     pub fn synchronize(&self) -> Result<()> {
-        self.backend().synchronize()
+        self.backend().synchronize()?;
+        self.settle_reports();
+        self.reports().take_failure()
+    }
+
+    /// Runs `work`, and gives what this device's kernels print meanwhile instead of printing it.
+    /// It waits for the device before and after.
+    pub fn capture_prints(&self, work: impl FnOnce() -> Result<()>) -> Result<Vec<Message>> {
+        let drain = || self.backend().synchronize().map(|()| self.settle_reports());
+        drain()?;
+        let capture = self.reports().capture();
+        work().and(drain())?;
+        Ok(capture.finish())
+    }
+
+    pub(crate) fn reports(&self) -> &Reports {
+        &self.shared.reports
+    }
+
+    pub(crate) fn settle_reports(&self) {
+        self.reports().settle(self.backend());
     }
 
     pub(crate) fn backend(&self) -> &Arc<Gpu> {

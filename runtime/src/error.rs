@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{ArgumentError, BuildError, GridError, Shape};
+use crate::{ArgumentError, BuildError, Feature, GridError, Message, Shape};
 
 /// A `Result` whose error is wgweave's.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -66,16 +66,39 @@ pub enum Error {
     },
     /// The kernel needs a feature that this device lacks.
     #[error(
-        "kernel `{kernel}` needs {feature}, which `{adapter}` lacks; do without, or use another device"
+        "kernel `{kernel}` needs {feature}, which `{adapter}` lacks; {}", do_without(*feature)
     )]
     #[non_exhaustive]
     MissingFeature {
         /// The kernel's name.
         kernel: String,
         /// The feature.
-        feature: &'static str,
+        feature: Feature,
         /// The adapter's name.
         adapter: String,
+    },
+    /// An `assert!` or `panic!` failed in a kernel. Whatever reads its outputs gets this error,
+    /// also through later kernels, until they are overwritten.
+    #[error("kernel `{kernel}` failed {}: {first}", if *count == 1 { "once".to_owned() } else { format!("{count} times, first") })]
+    #[non_exhaustive]
+    Assertion {
+        /// The kernel's name.
+        kernel: String,
+        /// The failure that was reported first.
+        first: Message,
+        /// How many there were in the launch.
+        count: u32,
+    },
+    /// An [`IndirectGrid`](crate::IndirectGrid) turned out too large, so nothing ran.
+    #[error(
+        "kernel `{kernel}` did not run, since {detail}; let each invocation loop over several elements"
+    )]
+    #[non_exhaustive]
+    IndirectGrid {
+        /// The kernel's name.
+        kernel: String,
+        /// The grid and the limit.
+        detail: String,
     },
     /// wgpu or the driver rejected the kernel.
     #[error("kernel `{kernel}` did not compile for this device:\n{detail}")]
@@ -108,6 +131,32 @@ pub enum Error {
         bytes: u128,
         /// The most that one tensor can have.
         limit: u64,
+    },
+    /// A texture would be empty, or larger than the device allows.
+    #[error("a texture cannot be {}×{}; each side is from 1 to {limit}, with at most {max_bytes} bytes in all", size[0], size[1])]
+    #[non_exhaustive]
+    TextureSize {
+        /// The width and height asked for.
+        size: [u32; 2],
+        /// The longest side.
+        limit: u32,
+        /// The most that one texture can hold.
+        max_bytes: u64,
+    },
+    /// A `usize` among the values for a tensor needs more than 32 bits.
+    #[error("{0} does not fit in a tensor's `usize`, which is 32 bits wide; use `u64`")]
+    UsizeTooLarge(u64),
+    /// An element of a tensor holds an enum that is none of its variants.
+    #[error(
+        "element {index} of this tensor is no valid `{element}`, since an enum in it holds none of \
+         its variants; a new tensor holds zeros, so give each enum a variant that is 0"
+    )]
+    #[non_exhaustive]
+    InvalidElement {
+        /// The element's position.
+        index: usize,
+        /// Its type.
+        element: String,
     },
     /// An allocation failed.
     #[error(
@@ -143,6 +192,16 @@ pub enum Error {
     /// A pipeline was asked for with a depth of zero.
     #[error("a pipeline's depth is how many commands may be in flight, so it must be at least 1")]
     ZeroDepth,
+}
+
+fn do_without(feature: Feature) -> &'static str {
+    match feature {
+        Feature::F64 => {
+            "use `f32`, and note that a float literal which nothing gives a type is an `f64`"
+        }
+        Feature::SampleF32 => "use `load`, or a texture of `Rgba16Float`",
+        _ => "do without, or use another device",
+    }
 }
 
 const INSTALL_A_DRIVER: &str = if cfg!(target_os = "linux") {

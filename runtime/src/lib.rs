@@ -39,38 +39,47 @@
 //! - A [`Device`] makes [`Tensor`]s and launches kernels on them, in program order.
 //! - An [`AsyncPipeline`] gives each command a [`Ticket`], and bounds the work in flight.
 
+// The kernel that prepares an indirect launch names this crate as users do.
+extern crate self as wgweave;
+
 mod device;
 mod error;
 mod gpu;
 mod launch;
 mod pipeline;
+mod reports;
 mod shape;
+mod storage;
 mod tensor;
+mod texture;
 mod ticket;
 
 pub use device::{Device, DeviceInfo, DeviceStats};
 pub use error::{Error, Result};
-pub use launch::{Arg, Args, ArgumentError};
+pub use launch::{Arg, Args, ArgumentError, IndirectGrid, LaunchGrid};
 pub use pipeline::{AsyncPipeline, PipelineStats};
 pub use shape::Shape;
 pub use tensor::Tensor;
+pub use texture::Texture;
 pub use ticket::Ticket;
 pub use wgweave_dsl::{
-    Binding, BindingKind, BuildError, BuildErrorKind, Grid, GridError, GridSize, HostRunError,
-    Kernel, builder, f16, lang, run_on_host,
+    Binding, BindingKind, BuildError, BuildErrorKind, Feature, Grid, GridError, GridSize,
+    HostRunError, Kernel, Message, builder, f16, lang, run_on_host,
 };
 pub use wgweave_macros::{function, kernel};
 
 /// What most programs need: `use wgweave::prelude::*;`
 pub mod prelude {
-    pub use crate::builder::KernelBuilder;
+    pub use crate::builder::{KernelBuilder, expr};
     pub use crate::lang::{
-        Atomic, Element, Float, Integer, Numeric, UVec3, global_id, local_id, local_index,
-        num_workgroups, storage_barrier, workgroup_barrier, workgroup_id, workgroup_memory,
-        workgroup_size,
+        Atomic, Float, IVec2, IVec3, IVec4, Integer, KernelValue, Mat2, Mat3, Mat4, Numeric,
+        SampledTexture, Signed, StorageTexture, UVec2, UVec3, UVec4, Vec2, Vec3, Vec4, Vector2,
+        Vector3, Vector4, global_id, local_id, local_index, num_workgroups, storage_barrier,
+        workgroup_barrier, workgroup_id, workgroup_memory, workgroup_size,
     };
     pub use crate::{
-        Args, AsyncPipeline, Device, Grid, Kernel, Tensor, Ticket, f16, function, kernel, named,
+        Args, AsyncPipeline, Device, Grid, IndirectGrid, Kernel, Tensor, Texture, Ticket, f16,
+        function, kernel, named,
     };
 }
 
@@ -79,5 +88,5 @@ pub mod prelude {
 pub mod __private {
     pub use wgweave_dsl::__private::*;
 
-    pub use crate::launch::typed::{launch, scalar_arg, submit};
+    pub use crate::launch::typed::{launch, submit, value_arg};
 }

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::gpu::BatchId;
-use crate::lang::Element;
+use crate::lang::KernelValue;
 use crate::launch::Launch;
-use crate::{Args, Device, Error, Grid, Kernel, Result, Tensor, Ticket};
+use crate::reports::Suspects;
+use crate::{Args, Device, Error, Kernel, LaunchGrid, Result, Tensor, Ticket};
 
 /// Keeps up to `depth` commands in flight on a device, and gives each a [`Ticket`].
 ///
@@ -67,8 +68,8 @@ pub struct PipelineStats {
 #[derive(Default)]
 struct Ledger {
     stats: PipelineStats,
-    /// How many unfinished commands each batch carries.
-    pending: BTreeMap<BatchId, usize>,
+    /// How many unfinished commands each batch carries, and the suspects of those that have any.
+    pending: BTreeMap<BatchId, (usize, Vec<Suspects>)>,
     /// Those, and the commands that other threads are recording.
     in_flight: usize,
     newest: BatchId,
@@ -108,31 +109,34 @@ impl AsyncPipeline {
     }
 
     /// Submits a launch with its arguments bound by name. A `#[kernel]` also has a typed `submit`.
-    pub fn submit(&self, kernel: &Kernel, grid: Grid, args: Args<'_>) -> Result<Ticket> {
-        Ok(self.launch(&Launch::by_name(&self.device, kernel, grid, &args)?))
+    pub fn submit(&self, kernel: &Kernel, grid: impl LaunchGrid, args: Args<'_>) -> Result<Ticket> {
+        Ok(self.launch(&Launch::by_name(&self.device, kernel, grid.source(), &args)?))
     }
 
     pub(crate) fn launch(&self, launch: &Launch<'_>) -> Ticket {
         self.accept(|| {
-            let batch = launch.record().inspect_err(|error| launch.poison_outputs(error));
-            Ticket::new(&self.device, batch)
+            let recorded = launch.record().inspect_err(|error| launch.poison_outputs(error));
+            let mut ticket =
+                Ticket::new(&self.device, recorded.as_ref().map(|it| it.0).map_err(Clone::clone));
+            ticket.suspects = recorded.map(|(_, suspects)| suspects).unwrap_or_default();
+            ticket
         })
     }
 
     /// Submits a [`Tensor::write`]. The values are copied before this returns.
-    pub fn write<T: Element>(&self, tensor: &mut Tensor<T>, values: &[T]) -> Result<Ticket> {
+    pub fn write<T: KernelValue>(&self, tensor: &mut Tensor<T>, values: &[T]) -> Result<Ticket> {
         self.check_device(tensor)?;
-        tensor.check_len(values)?;
+        let bytes = tensor.encode(values)?;
         Ok(self.accept(|| {
-            let batch = tensor.upload(values).inspect_err(|error| {
-                *tensor.storage.poison.get_mut() = Some(Arc::new(error.clone()));
+            let batch = tensor.upload(&bytes).inspect_err(|error| {
+                tensor.storage.poison(Arc::new(error.clone()));
             });
             Ticket::new(&self.device, batch)
         }))
     }
 
     /// Submits a [`Tensor::read`].
-    pub fn read<T: Element>(&self, tensor: &Tensor<T>) -> Result<Ticket<Vec<T>>> {
+    pub fn read<T: KernelValue>(&self, tensor: &Tensor<T>) -> Result<Ticket<Vec<T>>> {
         self.check_device(tensor)?;
         Ok(self.accept(|| tensor.read()))
     }
@@ -173,8 +177,12 @@ impl AsyncPipeline {
         while let Some(outcome) =
             ledger.oldest().and_then(|batch| self.device.backend().outcome(batch))
         {
-            let commands = ledger.pending.pop_first().map_or(0, |(_, commands)| commands);
-            ledger.count(commands, outcome);
+            let (commands, doubtful) = ledger.pending.pop_first().unwrap_or_default().1;
+            self.device.settle_reports();
+            ledger.count(commands - doubtful.len(), outcome.clone());
+            for suspects in doubtful {
+                ledger.count(1, outcome.clone().and_then(|()| suspects.check()));
+            }
         }
         ledger
     }
@@ -209,8 +217,9 @@ impl AsyncPipeline {
             Ok(batch) => {
                 ledger.stats.batches += u64::from(batch > ledger.newest);
                 ledger.newest = ledger.newest.max(batch);
-                let commands = ledger.pending.entry(batch).or_default();
+                let (commands, doubtful) = ledger.pending.entry(batch).or_default();
                 *commands += 1;
+                doubtful.extend((!ticket.suspects.is_empty()).then(|| ticket.suspects.clone()));
                 if *commands >= self.depth.div_ceil(2) {
                     drop(ledger);
                     self.device.backend().submit_through(batch);

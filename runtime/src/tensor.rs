@@ -2,12 +2,12 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
 
-use parking_lot::Mutex;
+use wgweave_dsl::__private::{decode, encode};
 
-use crate::gpu::{Allocation, BatchId};
-use crate::lang::{Element, ScalarType};
+use crate::gpu::BatchId;
+use crate::lang::KernelValue;
+use crate::storage::Storage;
 use crate::{Device, Error, Result, Shape, Ticket};
 
 /// Elements on a [`Device`], in row-major order. A kernel sees them as one slice.
@@ -18,26 +18,6 @@ pub struct Tensor<T> {
     pub(crate) storage: Storage,
     shape: Shape,
     element: PhantomData<T>,
-}
-
-/// A tensor without its Rust type, as a launch sees it.
-pub(crate) struct Storage {
-    pub allocation: Allocation,
-    pub device: Device,
-    pub element: ScalarType,
-    pub len: usize,
-    /// The failure of a command that should have written it.
-    pub poison: Mutex<Option<Arc<Error>>>,
-}
-
-impl Storage {
-    /// Refuses to let stale data be read, by the host or as the argument `name`.
-    pub fn check_valid(&self, name: Option<&str>) -> Result<()> {
-        match self.poison.lock().clone() {
-            Some(cause) => Err(Error::Poisoned { name: name.map(str::to_owned), cause }),
-            None => Ok(()),
-        }
-    }
 }
 
 impl<T> Tensor<T> {
@@ -62,21 +42,16 @@ impl<T> Tensor<T> {
     }
 }
 
-impl<T: Element> Tensor<T> {
+impl<T: KernelValue> Tensor<T> {
     pub(crate) fn zeros(device: &Device, shape: Shape) -> Result<Self> {
-        let count = shape.element_count();
-        let (bytes, limit) =
-            (count.saturating_mul(size_of::<T>() as u128), device.info().max_tensor_bytes);
-        if bytes > u128::from(limit) {
+        let (count, element) = (shape.element_count(), T::kernel_type());
+        let (stride, limit) = (element.stride() as u128, device.info().max_tensor_bytes);
+        let bytes = count.saturating_mul(stride);
+        if bytes.max(stride) > u128::from(limit) {
             return Err(Error::TensorTooLarge { shape, bytes, limit });
         }
-        let storage = Storage {
-            allocation: device.backend().allocate(bytes as u64)?,
-            device: device.clone(),
-            element: T::TYPE,
-            len: count as usize,
-            poison: Mutex::new(None),
-        };
+        let allocation = device.backend().allocate(bytes as u64, stride as u64)?;
+        let storage = Storage::new(device, allocation, element, count as usize);
         Ok(Self { storage, shape, element: PhantomData })
     }
 
@@ -88,30 +63,29 @@ impl<T: Element> Tensor<T> {
     /// Starts copying the elements, as they are at this point of the program, to the host.
     /// Wait for the ticket or await it. The tensor may be changed or dropped meanwhile.
     pub fn read(&self) -> Ticket<Vec<T>> {
-        let backend = self.device().backend();
-        let read =
-            self.storage.check_valid(None).and_then(|()| backend.read(&self.storage.allocation));
-        Ticket::of_read(self.device(), read)
+        self.storage.read(self.len(), |bytes, len| {
+            let invalid =
+                |index| Error::InvalidElement { index, element: T::kernel_type().to_string() };
+            decode(bytes, len).map_err(invalid)
+        })
     }
 
     /// Replaces every element, after the work recorded so far has used the old ones.
     pub fn write(&mut self, values: &[T]) -> Result<()> {
-        self.check_len(values)?;
-        self.upload(values).map(drop)
+        let bytes = self.encode(values)?;
+        self.upload(&bytes).map(drop)
     }
 
-    pub(crate) fn check_len(&self, values: &[T]) -> Result<()> {
+    /// The bytes of `values`, if they fit this tensor.
+    pub(crate) fn encode<'v>(&self, values: &'v [T]) -> Result<std::borrow::Cow<'v, [u8]>> {
         if values.len() != self.len() {
             return Err(Error::ShapeMismatch { shape: self.shape.clone(), len: values.len() });
         }
-        Ok(())
+        encode(values).map_err(Error::UsizeTooLarge)
     }
 
-    pub(crate) fn upload(&mut self, values: &[T]) -> Result<BatchId> {
-        let backend = self.device().backend();
-        let batch = backend.upload(&self.storage.allocation, bytemuck::cast_slice(values))?;
-        *self.storage.poison.get_mut() = None;
-        Ok(batch)
+    pub(crate) fn upload(&mut self, bytes: &[u8]) -> Result<BatchId> {
+        self.storage.upload(bytes)
     }
 }
 

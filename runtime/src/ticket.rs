@@ -5,8 +5,11 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use crate::gpu::{BatchId, Readback};
-use crate::lang::Element;
+use crate::reports::Suspects;
 use crate::{Device, Result};
+
+/// Makes a value of the bytes that were read, given one number that describes them.
+pub(crate) type Decoder<T> = fn(&[u8], usize) -> Result<T>;
 
 /// The outcome of one command. [`wait`](Self::wait) for it, or `.await` it on any executor; both
 /// work any number of times (await `&ticket` to keep it). Dropping it does not cancel the command.
@@ -14,29 +17,35 @@ pub struct Ticket<T = ()> {
     device: Device,
     /// The batch that carries the command, or why it failed before reaching one.
     batch: Result<BatchId>,
+    pub(crate) suspects: Suspects,
     readback: Option<Readback>,
-    decode: fn(&[u8]) -> T,
+    decoder: (Decoder<T>, usize),
 }
 
 impl Ticket {
     pub(crate) fn new(device: &Device, batch: Result<BatchId>) -> Self {
-        Self { device: device.clone(), batch, readback: None, decode: |_| () }
-    }
-}
-
-impl<T: Element> Ticket<Vec<T>> {
-    pub(crate) fn of_read(device: &Device, read: Result<Readback>) -> Self {
+        let suspects = Suspects::default();
         Self {
             device: device.clone(),
-            batch: read.as_ref().map(Readback::batch).map_err(Clone::clone),
-            readback: read.ok(),
-            // A mapping is aligned for every element type.
-            decode: |bytes| bytemuck::cast_slice(bytes).to_vec(),
+            batch,
+            suspects,
+            readback: None,
+            decoder: (|_, _| Ok(()), 0),
         }
     }
 }
 
 impl<T> Ticket<T> {
+    pub(crate) fn of_read(
+        device: &Device,
+        read: Result<Readback>,
+        suspects: Suspects,
+        decoder: (Decoder<T>, usize),
+    ) -> Self {
+        let batch = read.as_ref().map(Readback::batch).map_err(Clone::clone);
+        Self { device: device.clone(), batch, suspects, readback: read.ok(), decoder }
+    }
+
     /// Blocks until the command has run or failed.
     pub fn wait(&self) -> Result<T> {
         self.device.backend().wait(self.batch()?)?;
@@ -55,9 +64,12 @@ impl<T> Ticket<T> {
     }
 
     fn value(&self) -> Result<T> {
+        self.device.settle_reports();
+        self.suspects.check()?;
+        let (decode, description) = self.decoder;
         match &self.readback {
-            Some(readback) => readback.with_bytes(self.decode),
-            None => Ok((self.decode)(&[])),
+            Some(readback) => readback.with_bytes(|bytes| decode(bytes, description))?,
+            None => decode(&[], description),
         }
     }
 

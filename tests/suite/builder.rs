@@ -24,9 +24,13 @@ fn workgroup_memory_and_atomics_match_the_macro() {
     let bins = b.workgroup_array::<Atomic<u32>>("bins", 16);
     let threads =
         b.bind("threads", (b.num_workgroups().x() * b.workgroup_size().x()).cast::<usize>());
-    b.for_each_step("i", b.range(b.global_id().x().cast::<usize>(), values.len()), threads, |i| {
-        bins.at(values.load(i).cast::<usize>() % 16).fetch_add(1);
-    });
+    b.for_each(
+        "i",
+        b.range(b.global_id().x().cast::<usize>(), values.len()).step_by(threads),
+        |i| {
+            bins.at(values.load(i).cast::<usize>() % 16).fetch_add(1);
+        },
+    );
     b.workgroup_barrier();
     let bin = b.bind("bin", b.local_index().cast::<usize>());
     b.if_then(bin.lt(counts.len()), || {

@@ -15,17 +15,17 @@ pub fn own_device() -> Device {
 }
 
 #[track_caller]
-pub fn tensor<T: Element>(values: &[T]) -> Tensor<T> {
+pub fn tensor<T: KernelValue>(values: &[T]) -> Tensor<T> {
     device().tensor(values).unwrap()
 }
 
 #[track_caller]
-pub fn zeros<T: Element>(len: usize) -> Tensor<T> {
+pub fn zeros<T: KernelValue>(len: usize) -> Tensor<T> {
     device().zeros(len).unwrap()
 }
 
 #[track_caller]
-pub fn read<T: Element>(tensor: &Tensor<T>) -> Vec<T> {
+pub fn read<T: KernelValue>(tensor: &Tensor<T>) -> Vec<T> {
     tensor.to_vec().unwrap()
 }
 

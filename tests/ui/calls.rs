@@ -15,8 +15,8 @@ fn factorial(n: u32) -> u32 {
 }
 
 #[function]
-fn first(x: &[f32]) -> f32 {
-    x[0]
+fn first(x: &[f32]) -> &f32 {
+    &x[0]
 }
 
 #[kernel]

@@ -30,4 +30,34 @@ fn typo(out: &mut [f32]) {
     out[0] = sclae;
 }
 
+#[kernel]
+fn method_result(v: Vec3, out: &mut [u32]) {
+    out[0] = v.length();
+}
+
+#[kernel]
+fn method_argument(v: Vec3, out: &mut [f32]) {
+    out[0] = v.dot(v.x);
+}
+
+#[kernel]
+fn two_borrows(out: &mut [f32]) {
+    let first = &mut out[0];
+    out[1] = 1.0;
+    *first = 2.0;
+}
+
+#[kernel]
+fn missing_arm(n: u32, out: &mut [f32]) {
+    match n {
+        0 => out[0] = 1.0,
+        1 => out[0] = 2.0,
+    }
+}
+
+#[kernel]
+fn missing_format_argument(n: u32) {
+    println!("{} {}", n);
+}
+
 fn main() {}

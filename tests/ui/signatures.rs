@@ -24,8 +24,13 @@ fn by_reference(total: &mut f32) {
 struct NotAFunction;
 
 #[kernel]
-fn foreign_bound<T: Numeric + Default>(out: &mut [T]) {
-    out[0] = T::ZERO;
+fn unwritable_texture(image: &StorageTexture<wgweave::lang::R32Float>) {
+    let _ = image.size();
+}
+
+#[kernel]
+fn constant_buffer(#[comptime] weights: &[f32], out: &mut [f32]) {
+    out[0] = weights[0];
 }
 
 fn main() {}

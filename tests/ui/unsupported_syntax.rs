@@ -7,48 +7,69 @@ fn closure(out: &mut [f32]) {
 }
 
 #[kernel]
-fn macro_call(out: &mut [f32]) {
-    println!("{}", out[0]);
-}
-
-#[kernel]
-fn matching(n: u32, out: &mut [f32]) {
-    out[0] = match n {
-        0 => 1.0,
-        _ => 2.0,
-    };
+fn other_macro(out: &mut [f32]) {
+    out[0] = vec![1.0][0];
 }
 
 #[kernel]
 fn iterator(x: &[f32], out: &mut [f32]) {
-    for v in x.iter() {
-        out[0] += v;
+    out[0] = x.iter().sum();
+}
+
+#[kernel]
+fn adapter(x: &[f32], out: &mut [f32]) {
+    for (a, b) in x.iter().zip(x) {
+        out[0] += a * b;
     }
 }
 
 #[kernel]
-fn destructuring(out: &mut [f32]) {
-    let [a, b] = [1.0, 2.0];
-    out[0] = a + b;
+fn endless_range(out: &mut [f32]) {
+    for i in 0.. {
+        out[i] = 1.0;
+    }
 }
 
 #[kernel]
-fn label(out: &mut [f32]) {
-    'outer: loop {
+fn range_value(out: &mut [f32]) {
+    let all = 0..4;
+    for i in all {
+        out[i] = 1.0;
+    }
+}
+
+#[kernel]
+fn chosen_reference(left: bool, out: &mut [f32]) {
+    let side = if left { &mut out[0] } else { &mut out[1] };
+    *side = 1.0;
+}
+
+#[kernel]
+fn moving_reference(out: &mut [f32]) {
+    let mut at = &mut out[0];
+    *at = 1.0;
+    at = &mut out[1];
+    *at = 2.0;
+}
+
+#[kernel]
+fn binding_in_alternatives(n: (u32, u32), out: &mut [f32]) {
+    if let (0, k) | (k, 0) = n {
+        out[0] = k as f32;
+    }
+}
+
+#[kernel]
+fn named_rest(out: &mut [f32]) {
+    let [a, rest @ ..] = [1.0, 2.0, 3.0];
+    out[0] = a + rest[0];
+}
+
+#[kernel]
+fn let_chain(n: Option<u32>, out: &mut [f32]) {
+    if let Some(k) = n && k > 1 {
         out[0] = 1.0;
-        break 'outer;
     }
-}
-
-#[kernel]
-fn reference(out: &mut [f32]) {
-    let first = &mut out[0];
-    *first = 1.0;
-}
-
-#[kernel]
-fn unknown_method(out: &mut [f32]) {
-    out[0] = out[0].cbrt();
 }
 
 #[kernel]
@@ -59,12 +80,11 @@ fn conditional(n: usize, out: &mut [f32]) {
 }
 
 #[kernel]
-fn entangled(out: &mut [f32]) {
-    let mut i = 0;
-    out[i] += {
-        i += 1;
-        1.0
-    };
+fn unrolled_while(out: &mut [f32]) {
+    #[unroll]
+    while out[0] < 1.0 {
+        out[0] += 0.5;
+    }
 }
 
 #[kernel]
@@ -73,6 +93,19 @@ fn memory_in_a_loop(out: &mut [f32]) {
         let tile = workgroup_memory::<[f32; 4]>();
         out[i] = tile[i];
     }
+}
+
+#[kernel]
+fn inner_function(out: &mut [f32]) {
+    fn one() -> f32 {
+        1.0
+    }
+    out[0] = one();
+}
+
+#[function]
+fn question(x: u32) -> Option<u32> {
+    Some(x.checked_add(1)? * 2)
 }
 
 fn main() {}

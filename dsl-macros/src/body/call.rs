@@ -1,144 +1,139 @@
-//! Calls of functions and methods.
+//! Calls by path: of functions, of associated functions, and of constructors.
 
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, Ident, PathArguments, Result};
+use syn::{Expr, ExprCall, ExprPath, PathArguments, Result};
 
-use super::{Body, bare};
-use crate::item::{private, reject};
-use crate::screen::substitute_for;
+use super::method::is_number_function;
+use super::witness::Extent;
+use super::{Body, Role, SCALAR_TYPES, bare, optional};
+use crate::item::reject;
+use crate::methods::path_twin;
+use crate::screen::{lists, substitute_for};
+use crate::tokens::{is_capitalised, name_of};
 
-/// The methods of numbers that the tracer knows.
-const NUMBER_METHODS: &str = "\
-    min max clamp abs signum to_f32 floor ceil round trunc fract recip sqrt exp exp2 ln log2 log10 \
-    sin cos tan asin acos atan sinh cosh tanh to_degrees to_radians copysign powf powi atan2 \
-    mul_add is_nan is_finite is_infinite is_sign_negative is_sign_positive to_bits \
-    wrapping_add wrapping_sub wrapping_mul wrapping_neg wrapping_shl wrapping_shr \
-    saturating_add saturating_sub rem_euclid abs_diff pow div_ceil is_multiple_of \
-    rotate_left rotate_right reverse_bits count_ones leading_zeros trailing_zeros";
-
-const ATOMIC_METHODS: &str = "\
-    load store swap compare_and_swap fetch_add fetch_sub fetch_min fetch_max \
-    fetch_and fetch_or fetch_xor";
-
-const CONVERSIONS: &str = "from from_f32 from_bits";
-
-const SCALAR_TYPES: &str = "bool i32 u32 usize f16 f32";
-
-fn lists(list: &str, name: &Ident) -> bool {
-    list.split(' ').any(|listed| name == listed)
-}
-
-pub(super) fn is_atomic_method(name: &Ident) -> bool {
-    lists(ATOMIC_METHODS, name)
-}
-
-fn no_such_method<T>(name: &Ident) -> Result<T> {
-    reject(
-        name,
-        &format!("kernels have no `{name}`; write what it does, perhaps as a `#[function]`"),
-    )
-}
+pub(super) const NO_RECURSION: &str = "GPUs have no recursion; write this as a loop";
 
 impl Body<'_> {
-    fn operands<'e>(
+    pub(super) fn arguments<'e>(
         &mut self,
         list: impl IntoIterator<Item = &'e mut Expr>,
     ) -> Result<Vec<TokenStream>> {
-        list.into_iter().map(|argument| self.operand(argument)).collect()
-    }
-
-    pub(super) fn method_call(&mut self, call: &mut ExprMethodCall) -> Result<TokenStream> {
-        let (span, name) = (call.method.span(), call.method.to_string());
-        if name == "len" || name == "is_empty" {
-            let place = self.place(&mut call.receiver)?;
-            let len = self.trace(span, "len", place);
-            if name == "len" {
-                return Ok(len);
-            }
-            let (private, zero) = (private(), self.trace(span, "integer", quote!(0)));
-            return Ok(self.trace(span, "binary", quote!(#private::BinaryOp::Eq, #len, #zero)));
-        }
-        let receiver = self.value(&mut call.receiver)?;
-        if !lists(NUMBER_METHODS, &call.method) && !is_atomic_method(&call.method) {
-            return no_such_method(&call.method);
-        }
-        if name == "swap" && call.args.len() == 2 {
-            return reject(
-                &call.method,
-                "kernels cannot `swap` elements; use a `let` and two assignments",
-            );
-        }
-        let arguments = self.operands(&mut call.args)?;
-        Ok(self.trace(span, "method", quote!(#name, #receiver, &[#(#arguments),*])))
+        list.into_iter().map(|argument| self.argument(argument)).collect()
     }
 
     /// `declares_memory` if this is the value of a `let` at a kernel's top level.
-    pub(super) fn call(
-        &mut self,
-        call: &mut ExprCall,
-        declares_memory: bool,
-    ) -> Result<TokenStream> {
-        let Expr::Path(ExprPath { qself: None, path, .. }) = bare(&mut call.func).clone() else {
+    pub(super) fn call(&mut self, expr: &mut Expr, declares_memory: bool) -> Result<TokenStream> {
+        let Expr::Call(call) = expr else { return self.value(expr) };
+        let Expr::Path(callee) = bare(&mut call.func).clone() else {
             self.value(&mut call.func)?;
             return reject(&call.func, "call a function by its name or path");
         };
-        let (span, mut module_path) = (path.span(), path.clone());
-        let last = module_path.segments.pop().expect("a path has a segment");
-        if let Some(owner) = module_path.segments.last().map(|segment| segment.ident.clone()) {
-            if let Some(substitute) = substitute_for(&owner.to_string()) {
-                return reject(&owner, &format!("kernels have no `{owner}`; use {substitute}"));
-            }
-            if lists(SCALAR_TYPES, &owner) || owner.to_string().starts_with(char::is_uppercase) {
-                module_path.segments.pop_punct();
-                return self.associated_call(&module_path, &last.ident, call);
-            }
-        } else if last.ident == *self.function {
-            return reject(&path, "GPUs have no recursion; write this as a loop");
+        let mut segments = callee.path.segments.iter().rev().map(|segment| &segment.ident);
+        let (name, owner) = (segments.next().expect("a path has a segment"), segments.next());
+        if let Some((owner, substitute)) =
+            owner.and_then(|owner| Some((owner, substitute_for(&owner.to_string())?)))
+        {
+            return reject(owner, &format!("kernels have no `{owner}`; use {substitute}"));
         }
-        if last.ident == "workgroup_memory" && !declares_memory {
+        let is_scalar = owner.is_some_and(|owner| lists(SCALAR_TYPES, &owner.to_string()));
+        let is_associated =
+            callee.qself.is_some() || is_scalar || owner.is_some_and(is_capitalised);
+        let is_itself = match self.role {
+            Role::InherentMethod => owner.is_some_and(|owner| owner == "Self"),
+            Role::Kernel | Role::Function => owner.is_none() && !is_associated,
+            Role::TraitMethod | Role::Snippet => false,
+        };
+        if is_itself && self.function == Some(name) {
+            return reject(&callee, NO_RECURSION);
+        }
+        if name == "workgroup_memory" && !declares_memory {
             return reject(
-                &path,
+                &callee,
                 "declare workgroup memory with a `let` at the top level of the kernel, \
                  since it lasts as long as the kernel does",
             );
         }
+        match (is_capitalised(name), is_associated) {
+            (true, _) => self.constructor(expr, &callee),
+            (_, true) if name == "default" && call.args.is_empty() => Ok(self.on_host(expr)),
+            (_, true) => self.associated_call(call, &callee, is_scalar),
+            _ => self.function_call(call, &callee),
+        }
+    }
 
-        let (private, tracer, name) = (private(), self.tracer.clone(), &last.ident);
-        let slot = self.pin(span, quote!(#private::Slot::EMPTY));
+    fn function_call(&mut self, call: &mut ExprCall, callee: &ExprPath) -> Result<TokenStream> {
+        let (span, mut module_path) = (callee.span(), callee.path.clone());
+        let last = module_path.segments.pop().expect("a path has a segment");
+        let (slot, private, name) = (self.slot(span), self.private.clone(), &last.ident);
         let generics = match &last.arguments {
             PathArguments::AngleBracketed(generics) => Some(generics),
             _ => None,
         };
         let import = quote_spanned!(name.span()=> use #module_path #name as __Callee;);
         // Through the same import as below, so that a misspelt name is not reported once more.
-        *call.func = syn::parse_quote_spanned!(span=> #slot.pin({ #import __Callee #generics }));
-        let arguments = self.operands(&mut call.args)?;
+        *call.func =
+            Expr::Verbatim(quote_spanned!(span=> #slot.pin({ #import __Callee #generics })));
+        let arguments = self.arguments(&mut call.args)?;
         // The inner import hides the outer one only if the function has a struct of its name.
-        let span = name.span();
-        Ok(quote_spanned! {span=> {
+        let callee = quote_spanned! {name.span()=> {
             use #private::PlainFunction as __Callee;
             {
                 #import
-                __Callee #generics::__call(#slot, #tracer, &[#(#arguments),*])
+                __Callee #generics::__callee(#slot)
             }
-        }})
+        }};
+        Ok(self.trace(name.span(), "call", quote!(#callee, &[#(#arguments),*])))
     }
 
-    /// `f32::max(a, b)`, `u32::from(flag)`
+    /// `f32::max(a, b)`, `Vec3::splat(x)`, `Op::combine(a, b)`
     fn associated_call(
         &mut self,
-        ty: &syn::Path,
-        name: &Ident,
         call: &mut ExprCall,
+        callee: &ExprPath,
+        is_scalar: bool,
     ) -> Result<TokenStream> {
-        if call.args.is_empty() || !(lists(NUMBER_METHODS, name) || lists(CONVERSIONS, name)) {
-            return no_such_method(name);
+        let mut twin = callee.clone();
+        let last = twin.path.segments.last_mut().expect("a path has a segment");
+        let (span, name) = (last.ident.span(), name_of(&last.ident));
+        if is_scalar && is_number_function(&name) {
+            twin.path.segments.pop();
+            twin.path.segments.pop_punct();
+            let (arguments, wgweave) = (self.arguments(&mut call.args)?, crate::tokens::wgweave());
+            let ty = quote!(<#twin as #wgweave::lang::Scalar>::TYPE);
+            return Ok(self.trace(span, "associated", quote!(#ty, #name, &[#(#arguments),*])));
         }
-        let arguments = self.operands(&mut call.args)?;
-        let (first, rest, tracer, text) =
-            (&arguments[0], &arguments[1..], &self.tracer, name.to_string());
-        Ok(quote_spanned!(name.span()=> #tracer.associated::<#ty>(#text, #first, &[#(#rest),*])))
+        last.ident = path_twin(&last.ident);
+        if is_number_function(&name) {
+            self.path_twins.insert(last.ident.clone());
+        }
+        if let PathArguments::AngleBracketed(generics) = &mut last.arguments {
+            generics.args.push(syn::parse_quote!(_));
+        }
+        let slot = self.slot(callee.span());
+        *call.func = Expr::Verbatim(quote_spanned!(callee.span()=> #slot.pin(#callee)));
+        let arguments = self.arguments(&mut call.args)?;
+        Ok(self.trace(span, "associated_call", quote!(#twin(#slot), #name, &[#(#arguments),*])))
+    }
+
+    /// `Meters(1.0)`, `Some(x)`
+    fn constructor(&mut self, expr: &mut Expr, callee: &ExprPath) -> Result<TokenStream> {
+        let extent = Extent::of(expr);
+        let Expr::Call(call) = expr else { return self.value(expr) };
+        let mut fields = Vec::new();
+        for (position, argument) in call.args.iter_mut().enumerate() {
+            let (name, value) = (position.to_string(), self.operand(argument)?);
+            fields.push(quote!((#name, #value)));
+        }
+        // A function with a capital is no constructor, and no pattern either.
+        let (slot, written) = (self.slot(extent.first), expr.to_token_stream());
+        extent.wrap(
+            expr,
+            quote!(#slot.constructed),
+            quote!(#written, |it| ::core::matches!(it, #callee(..))),
+        );
+        let (ty, rest) = (quote_spanned!(extent.first=> #slot.ty()), optional(None));
+        Ok(self.trace(extent.first, "structure", quote!(#ty, &[#(#fields),*], #rest)))
     }
 }

@@ -27,7 +27,6 @@ pub(super) fn is_constant(expr: &mut Expr) -> bool {
     match bare(expr) {
         Expr::Lit(_) => true,
         Expr::Unary(unary) => is_constant(&mut unary.expr),
-        Expr::Binary(binary) => is_constant(&mut binary.left) && is_constant(&mut binary.right),
         _ => false,
     }
 }
@@ -35,12 +34,11 @@ pub(super) fn is_constant(expr: &mut Expr) -> bool {
 impl Body<'_> {
     /// A literal whose type only rustc knows. `None` if `expr` is no literal.
     pub(super) fn literal(&mut self, expr: &mut Expr) -> Result<Option<TokenStream>> {
-        let span = expr.span();
         let Some((literal, _)) = as_literal(expr) else { return Ok(None) };
         let is_inferred = match literal {
             Lit::Int(_) | Lit::Float(_) => literal.suffix().is_empty(),
             Lit::Bool(_) => false,
-            _ => return reject(literal, "kernels have no text; use a number"),
+            _ => return reject(literal, "kernels have no text, outside `println!`; use a number"),
         };
         if let Some(substitute) = substitute_for(literal.suffix()) {
             return reject(
@@ -48,9 +46,10 @@ impl Body<'_> {
                 &format!("kernels have no `{}`; use {substitute}", literal.suffix()),
             );
         }
+        let span = expr.span();
         if is_inferred {
             let pin = self.pin(span, expr.to_token_stream());
-            *expr = syn::parse_quote!(#pin);
+            *expr = Expr::Verbatim(pin.into_token_stream());
         }
         Ok(Some(self.trace(span, "literal", expr.to_token_stream())))
     }
@@ -58,19 +57,20 @@ impl Body<'_> {
     /// A value whose type the operation that uses it knows. A literal here stays as it is in the
     /// witness, where rustc's advice about it, such as to write `2.0`, is then not given twice.
     pub(super) fn operand(&mut self, expr: &mut Expr) -> Result<TokenStream> {
-        let span = expr.span();
         match as_literal(expr) {
             Some((Lit::Int(int), negated)) if int.suffix().is_empty() => {
-                let Ok(value) = int.base10_parse::<i64>() else {
-                    return reject(int, "this is too large for a kernel's 32-bit integers");
+                let Ok(value) = int.base10_parse::<u64>().map(i128::from) else {
+                    return reject(int, "this is too large for a kernel's 64-bit integers");
                 };
                 let value = if negated { -value } else { value };
-                Ok(self.trace(span, "integer", quote!(#value)))
+                Ok(self.trace(int.span(), "integer", quote!(#value)))
             }
             Some((Lit::Float(float), negated)) if float.suffix().is_empty() => {
-                let float = LitFloat::new(&format!("{}f32", float.base10_digits()), span);
+                let span = float.span();
+                let [narrow, wide] = ["f32", "f64"]
+                    .map(|ty| LitFloat::new(&format!("{}{ty}", float.base10_digits()), span));
                 let sign = negated.then(|| quote_spanned!(span=> -));
-                Ok(self.trace(span, "literal", quote!(#sign #float)))
+                Ok(self.trace(span, "float", quote!(#sign #narrow, #sign #wide)))
             }
             _ => self.value(expr),
         }

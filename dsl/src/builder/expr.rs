@@ -1,27 +1,14 @@
-//! Values, and the operators on them.
+//! The operators on values.
 
-use std::marker::PhantomData;
 use std::ops::*;
 
 use half::f16;
 
-use super::open::tracer_of;
+use super::Expr;
+use crate::glue::{Arithmetic, Equatable};
 use crate::ir::{BinaryOp, UnaryOp};
-use crate::lang::{Integer, KernelValue, Number, Scalar, UVec3};
+use crate::lang::{KernelValue, Numeric, Scalar};
 use crate::trace::{Tracer, Value};
-
-/// A value of type `T` in the kernel being built. Its operators and methods mean what Rust's do.
-///
-/// ```compile_fail,E0277
-/// # let b = wgweave_dsl::builder::KernelBuilder::new("mixed", 1);
-/// let sum = b.param::<f32>("a") + b.param::<u32>("b");
-/// ```
-#[derive(Clone, Copy, Debug)]
-pub struct Expr<T> {
-    pub(super) value: Value,
-    /// Not `Send`: its builder is found through the thread.
-    ty: PhantomData<*const T>,
-}
 
 /// An [`Expr<T>`], or a plain `T`.
 #[diagnostic::on_unimplemented(
@@ -34,7 +21,7 @@ pub trait IntoExpr<T>: Copy {
     fn into_value(self, tracer: &Tracer) -> Value;
 }
 
-impl<T: KernelValue> IntoExpr<T> for Expr<T> {
+impl<T> IntoExpr<T> for Expr<T> {
     fn into_value(self, _: &Tracer) -> Value {
         self.value
     }
@@ -42,25 +29,35 @@ impl<T: KernelValue> IntoExpr<T> for Expr<T> {
 
 impl<T: KernelValue> IntoExpr<T> for T {
     fn into_value(self, tracer: &Tracer) -> Value {
-        self.record(tracer)
+        tracer.constant(self)
     }
 }
 
-impl<T> Expr<T> {
-    pub(super) fn new(value: Value) -> Self {
-        Self { value, ty: PhantomData }
+impl IntoExpr<()> for () {
+    fn into_value(self, tracer: &Tracer) -> Value {
+        tracer.unit()
     }
+}
 
+/// An [`Expr`] or a plain value, of whatever type.
+pub trait Operand: IntoExpr<Self::Value> {
+    /// Its type in the kernel.
+    type Value;
+}
+
+impl<T> Operand for Expr<T> {
+    type Value = T;
+}
+
+impl<T: KernelValue> Operand for T {
+    type Value = T;
+}
+
+impl<T> Expr<T> {
     #[track_caller]
     fn binary<U, R>(self, op: BinaryOp, rhs: impl IntoExpr<U>) -> Expr<R> {
-        let tracer = tracer_of(self.value);
-        Expr::new(tracer.binary(op, self.value, rhs.into_value(&tracer)))
-    }
-
-    #[track_caller]
-    fn index<E>(self, index: impl IntoExpr<usize>) -> Expr<E> {
-        let tracer = tracer_of(self.value);
-        Expr::new(tracer.index(self.value, index.into_value(&tracer)))
+        let tracer = self.tracer();
+        Expr::of(tracer.binary(op, self.value, rhs.into_value(&tracer)))
     }
 }
 
@@ -74,51 +71,27 @@ macro_rules! comparisons {
     )*};
 }
 
+impl<T: Equatable> Expr<T> {
+    comparisons!(eq Eq "==" ne Ne "!=");
+}
+
 impl<T: Scalar> Expr<T> {
-    comparisons!(eq Eq "==" ne Ne "!=" lt Lt "<" le Le "<=" gt Gt ">" ge Ge ">=");
+    comparisons!(lt Lt "<" le Le "<=" gt Gt ">" ge Ge ">=");
 
     /// `self as U`
     #[track_caller]
-    pub fn cast<U: Number>(self) -> Expr<U> {
-        Expr::new(tracer_of(self.value).cast::<U>(self.value))
-    }
-}
-
-impl Expr<UVec3> {
-    /// Along the first axis.
-    #[track_caller]
-    pub fn x(self) -> Expr<u32> {
-        self.index(0)
-    }
-
-    /// Along the second axis.
-    #[track_caller]
-    pub fn y(self) -> Expr<u32> {
-        self.index(1)
-    }
-
-    /// Along the third axis.
-    #[track_caller]
-    pub fn z(self) -> Expr<u32> {
-        self.index(2)
-    }
-}
-
-impl<T: KernelValue, const N: usize> Expr<[T; N]> {
-    /// `self[index]`
-    #[track_caller]
-    pub fn at(self, index: impl IntoExpr<usize>) -> Expr<T> {
-        self.index(index)
+    pub fn cast<U: Numeric>(self) -> Expr<U> {
+        Expr::of(self.tracer().cast::<U>(self.value))
     }
 }
 
 macro_rules! operators {
-    ($($op:ident $method:ident for $bound:path, $plain:tt;)*) => {$(
-        impl<T: Scalar + $bound, R: IntoExpr<T>> $op<R> for Expr<T> {
-            type Output = Self;
+    ($($op:ident $method:ident $plain:tt;)*) => {$(
+        impl<T: Arithmetic + $op<R::Value>, R: Operand> $op<R> for Expr<T> {
+            type Output = Expr<T::Output>;
 
             #[track_caller]
-            fn $method(self, rhs: R) -> Self {
+            fn $method(self, rhs: R) -> Self::Output {
                 self.binary(BinaryOp::$op, rhs)
             }
         }
@@ -130,55 +103,46 @@ macro_rules! operators {
 
             #[track_caller]
             fn $method(self, rhs: Expr<$ty>) -> Expr<$ty> {
-                Expr::<$ty>::new(self.record(&tracer_of(rhs.value))).binary(BinaryOp::$op, rhs)
+                Expr::<$ty>::of(rhs.tracer().constant(self)).binary(BinaryOp::$op, rhs)
             }
         }
     )*};
 }
 
 operators! {
-    Add add for Number, [f32 f16 i32 u32 usize];
-    Sub sub for Number, [f32 f16 i32 u32 usize];
-    Mul mul for Number, [f32 f16 i32 u32 usize];
-    Div div for Number, [f32 f16 i32 u32 usize];
-    Rem rem for Number, [f32 f16 i32 u32 usize];
-    BitAnd bitand for BitAnd, [bool i32 u32 usize];
-    BitOr bitor for BitOr, [bool i32 u32 usize];
-    BitXor bitxor for BitXor, [bool i32 u32 usize];
+    Add add [f16 f32 f64 i32 u32 usize i64 u64];
+    Sub sub [f16 f32 f64 i32 u32 usize i64 u64];
+    Mul mul [f16 f32 f64 i32 u32 usize i64 u64];
+    Div div [f16 f32 f64 i32 u32 usize i64 u64];
+    Rem rem [f16 f32 f64 i32 u32 usize i64 u64];
+    BitAnd bitand [bool i32 u32 usize i64 u64];
+    BitOr bitor [bool i32 u32 usize i64 u64];
+    BitXor bitxor [bool i32 u32 usize i64 u64];
 }
 
-impl<T: Integer, R: IntoExpr<u32>> Shl<R> for Expr<T> {
-    type Output = Self;
+macro_rules! shifts_and_signs {
+    ($($shift:ident $shift_method:ident, $unary:ident $unary_method:ident;)*) => {$(
+        impl<T: Arithmetic + $shift<u32>, R: IntoExpr<u32>> $shift<R> for Expr<T> {
+            type Output = Self;
 
-    #[track_caller]
-    fn shl(self, count: R) -> Self {
-        self.binary(BinaryOp::Shl, count)
-    }
+            #[track_caller]
+            fn $shift_method(self, count: R) -> Self {
+                self.binary(BinaryOp::$shift, count)
+            }
+        }
+
+        impl<T: Arithmetic + $unary> $unary for Expr<T> {
+            type Output = Self;
+
+            #[track_caller]
+            fn $unary_method(self) -> Self {
+                Self::of(self.tracer().unary(UnaryOp::$unary, self.value))
+            }
+        }
+    )*};
 }
 
-impl<T: Integer, R: IntoExpr<u32>> Shr<R> for Expr<T> {
-    type Output = Self;
-
-    #[track_caller]
-    fn shr(self, count: R) -> Self {
-        self.binary(BinaryOp::Shr, count)
-    }
-}
-
-impl<T: Scalar + Neg> Neg for Expr<T> {
-    type Output = Self;
-
-    #[track_caller]
-    fn neg(self) -> Self {
-        Self::new(tracer_of(self.value).unary(UnaryOp::Neg, self.value))
-    }
-}
-
-impl<T: Scalar + Not> Not for Expr<T> {
-    type Output = Self;
-
-    #[track_caller]
-    fn not(self) -> Self {
-        Self::new(tracer_of(self.value).unary(UnaryOp::Not, self.value))
-    }
+shifts_and_signs! {
+    Shl shl, Neg neg;
+    Shr shr, Not not;
 }

@@ -16,21 +16,33 @@
 //! Each operation takes effect where it is called, as in Rust: an [`Expr`] is the value at that
 //! point, and a [`Var`] is something that changes. Misuse that rustc cannot see, such as a value
 //! used outside the closure that made it, is reported by [`KernelBuilder::finish`] with its line.
+//!
+//! Every function of [`lang`](crate::lang) is a method of the builder or of [`Expr`]. To call your
+//! own `#[function]`s, or to write any part of a kernel as plain Rust, use [`expr!`].
 
-mod control;
+mod aggregates;
+mod branches;
+pub(crate) mod capture;
 mod expr;
+mod handles;
+mod loops;
 mod memory;
+mod messages;
 mod methods;
 mod open;
 
 use std::rc::Rc;
 
-pub use control::Steps;
-pub use expr::{Expr, IntoExpr};
-pub use memory::{Array, Input, Var};
+pub use aggregates::{Fields, Parts};
+pub use branches::{Match, Pattern};
+pub use expr::{IntoExpr, Operand};
+pub use handles::{Array, Expr, Input, Var};
+pub use loops::{Exit, Loop, Steps};
+pub use wgweave_macros::expr;
 
-use crate::ir::{Barrier, Builtin, Type};
-use crate::lang::{BufferElement, Element, KernelType, KernelValue, Scalar, UVec3};
+use crate::glue::Referent;
+use crate::ir::Type;
+use crate::lang::{BufferElement, Format, KernelType, KernelValue, SampledTexture, StorageTexture};
 use crate::trace::Tracer;
 use crate::{BuildError, GridSize, Kernel};
 
@@ -55,111 +67,79 @@ impl KernelBuilder {
 
     /// Declares a read-only buffer, as `name: &[T]` does.
     #[track_caller]
-    pub fn input<T: Element>(&self, name: &str) -> Input<T> {
-        Input::new(self.tracer.buffer::<T>(name, false))
+    pub fn input<T: KernelValue>(&self, name: &str) -> Input<T> {
+        Input::of(self.tracer.dereference(self.tracer.buffer(name, T::kernel_type(), false)))
     }
 
     /// Declares a read-write buffer, as `name: &mut [T]` does. `T` may be an atomic.
     #[track_caller]
     pub fn output<T: BufferElement>(&self, name: &str) -> Array<T> {
-        Array::new(self.tracer.buffer::<T>(name, true))
+        Array::of(self.tracer.dereference(self.tracer.buffer(name, T::kernel_type(), true)))
+    }
+
+    /// Declares a texture to read, as `name: &SampledTexture<F>` does.
+    #[track_caller]
+    pub fn sampled_texture<F: Format>(&self, name: &str) -> Expr<SampledTexture<F>> {
+        Expr::of(self.tracer.texture(name, SampledTexture::<F>::referent_type()))
+    }
+
+    /// Declares a texture to write, as `name: &mut StorageTexture<F>` does.
+    #[track_caller]
+    pub fn storage_texture<F: Format>(&self, name: &str) -> Expr<StorageTexture<F>> {
+        Expr::of(self.tracer.texture(name, StorageTexture::<F>::referent_type()))
     }
 
     /// Declares a launch parameter, as `name: T` does.
     #[track_caller]
-    pub fn param<T: Scalar>(&self, name: &str) -> Expr<T> {
-        Expr::new(self.tracer.parameter(name, T::TYPE))
+    pub fn param<T: KernelValue>(&self, name: &str) -> Expr<T> {
+        Expr::of(self.tracer.parameter(name, T::kernel_type()))
     }
 
     /// Declares an array in workgroup memory, which starts as zeros.
     #[track_caller]
     pub fn workgroup_array<T: KernelType>(&self, name: &str, len: usize) -> Array<T> {
-        let ty = Type::Array(Box::new(T::kernel_type()), len);
-        Array::new(self.tracer.variable(name, self.tracer.unnamed_workgroup_memory(ty)))
+        let ty = Type::array(T::kernel_type(), len);
+        Array::of(self.tracer.variable(name, self.tracer.workgroup_memory(ty)))
     }
 
     /// Declares one variable in workgroup memory, which starts as zero.
     #[track_caller]
     pub fn workgroup_var<T: KernelType>(&self, name: &str) -> Var<T> {
-        Var::new(self.tracer.variable(name, self.tracer.unnamed_workgroup_memory(T::kernel_type())))
+        Var::of(self.tracer.variable(name, self.tracer.workgroup_memory(T::kernel_type())))
     }
 
     /// A Rust value as a constant. Operators take plain values too.
     #[track_caller]
     pub fn constant<T: KernelValue>(&self, value: T) -> Expr<T> {
-        Expr::new(value.record(&self.tracer))
+        Expr::of(self.tracer.constant(value))
     }
 
     /// `let name = value;`, which names the value in the WGSL.
     #[track_caller]
-    pub fn bind<T: KernelValue>(&self, name: &str, value: impl IntoExpr<T>) -> Expr<T> {
-        Expr::new(self.tracer.bind(name, value.into_value(&self.tracer)))
+    pub fn bind<T: KernelType>(&self, name: &str, value: impl IntoExpr<T>) -> Expr<T> {
+        Expr::of(self.tracer.bind(name, value.into_value(&self.tracer)))
     }
 
     /// `let mut name = first;`
     #[track_caller]
-    pub fn var<T: KernelValue>(&self, name: &str, first: impl IntoExpr<T>) -> Var<T> {
-        Var::new(self.tracer.variable(name, first.into_value(&self.tracer)))
+    pub fn var<T: KernelType>(&self, name: &str, first: impl IntoExpr<T>) -> Var<T> {
+        Var::of(self.tracer.variable(name, first.into_value(&self.tracer)))
     }
 
     /// `let mut name = [element; len];`
     #[track_caller]
-    pub fn array<T: KernelValue>(
+    pub fn array<T: KernelType>(
         &self,
         name: &str,
         element: impl IntoExpr<T>,
         len: usize,
     ) -> Array<T> {
         let elements = self.tracer.repeat(element.into_value(&self.tracer), len);
-        Array::new(self.tracer.variable(name, elements))
+        Array::of(self.tracer.variable(name, elements))
     }
 
-    /// See [`global_id`](fn@crate::lang::global_id).
-    #[track_caller]
-    pub fn global_id(&self) -> Expr<UVec3> {
-        Expr::new(self.tracer.builtin(Builtin::GlobalId))
-    }
-
-    /// See [`local_id`](fn@crate::lang::local_id).
-    #[track_caller]
-    pub fn local_id(&self) -> Expr<UVec3> {
-        Expr::new(self.tracer.builtin(Builtin::LocalId))
-    }
-
-    /// See [`local_index`](fn@crate::lang::local_index).
-    #[track_caller]
-    pub fn local_index(&self) -> Expr<u32> {
-        Expr::new(self.tracer.builtin(Builtin::LocalIndex))
-    }
-
-    /// See [`workgroup_id`](fn@crate::lang::workgroup_id).
-    #[track_caller]
-    pub fn workgroup_id(&self) -> Expr<UVec3> {
-        Expr::new(self.tracer.builtin(Builtin::WorkgroupId))
-    }
-
-    /// See [`num_workgroups`](fn@crate::lang::num_workgroups).
-    #[track_caller]
-    pub fn num_workgroups(&self) -> Expr<UVec3> {
-        Expr::new(self.tracer.builtin(Builtin::NumWorkgroups))
-    }
-
-    /// See [`workgroup_size`](fn@crate::lang::workgroup_size).
-    #[track_caller]
-    pub fn workgroup_size(&self) -> Expr<UVec3> {
-        Expr::new(self.tracer.workgroup_size())
-    }
-
-    /// See [`workgroup_barrier`](fn@crate::lang::workgroup_barrier).
-    #[track_caller]
-    pub fn workgroup_barrier(&self) {
-        self.tracer.barrier(Barrier::Workgroup);
-    }
-
-    /// See [`storage_barrier`](fn@crate::lang::storage_barrier).
-    #[track_caller]
-    pub fn storage_barrier(&self) {
-        self.tracer.barrier(Barrier::Storage);
+    pub(crate) fn tracer(&self) -> &Tracer {
+        &self.tracer
     }
 }
 

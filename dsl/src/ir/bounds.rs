@@ -24,7 +24,9 @@ struct Below {
 /// these accesses.
 pub(crate) fn unproved_writes(module: &Module) -> Vec<bool> {
     let mut unproved = vec![false; module.nodes.len()];
-    mark_unproved(module, &module.body, &mut Vec::new(), &mut unproved);
+    for body in module.bodies() {
+        mark_unproved(module, body, &mut Vec::new(), &mut unproved);
+    }
     unproved
 }
 
@@ -33,7 +35,7 @@ fn mark_unproved(module: &Module, block: &Block, known: &mut Vec<Below>, unprove
         let outer = known.len();
         match &module[id].op {
             Op::Store { place, .. } | Op::Atomic { place, .. } => {
-                if let (Root::Buffer(buffer), [index]) = (place.root, &place.indices[..]) {
+                if let (Root::Buffer(buffer), [index, ..]) = (place.root, &place.indices[..]) {
                     let index = as_index(module, *index);
                     unproved[id.index()] = !known.contains(&Below { index, buffer });
                 }
@@ -122,7 +124,7 @@ fn guarded_arm<'m>(module: &Module, op: &'m Op) -> Option<(&'m Block, Vec<Below>
 
 fn may_return(module: &Module, id: NodeId) -> bool {
     let op = &module[id].op;
-    matches!(op, Op::Return(_))
+    matches!(op, Op::Return(_) | Op::Abort)
         || op.blocks().flat_map(|block| &block.nodes).any(|&inner| may_return(module, inner))
 }
 

@@ -5,91 +5,134 @@
 
 use half::f16;
 
-use super::{BinaryOp, ScalarType, UnaryOp};
+use super::{BinaryOp, Method, ScalarType, UnaryOp};
 
-/// A scalar constant, or the value of a launch parameter.
+/// A scalar constant, or one scalar of a launch parameter.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-#[allow(missing_docs)]
-pub enum Literal {
+pub(crate) enum Literal {
     Bool(bool),
     I32(i32),
     U32(u32),
     Usize(u32),
+    I64(i64),
+    U64(u64),
     F16(f16),
     F32(f32),
+    F64(f64),
 }
 
 impl Literal {
-    /// Its type.
     pub fn ty(self) -> ScalarType {
         match self {
             Self::Bool(_) => ScalarType::Bool,
             Self::I32(_) => ScalarType::I32,
             Self::U32(_) => ScalarType::U32,
             Self::Usize(_) => ScalarType::Usize,
+            Self::I64(_) => ScalarType::I64,
+            Self::U64(_) => ScalarType::U64,
             Self::F16(_) => ScalarType::F16,
             Self::F32(_) => ScalarType::F32,
+            Self::F64(_) => ScalarType::F64,
         }
     }
 
-    /// The four bytes that a launch parameter travels as. An `f16` travels as an `f32`.
-    pub fn to_word(self) -> u32 {
+    /// From the bits of a host value. Gives back a `usize` that does not fit in 32 bits, apart
+    /// from `usize::MAX`, which stays the largest so that it still works as a sentinel.
+    pub fn from_bits(ty: ScalarType, bits: u64) -> Result<Self, u64> {
+        Ok(match ty {
+            ScalarType::Usize if bits > u32::MAX.into() && bits != u64::MAX => return Err(bits),
+            ScalarType::Bool => Self::Bool(bits != 0),
+            ScalarType::F16 => Self::F16(f16::from_bits(bits as u16)),
+            ScalarType::F32 => Self::F32(f32::from_bits(bits as u32)),
+            ScalarType::F64 => Self::F64(f64::from_bits(bits)),
+            _ => Self::from_integer(bits.into(), ty),
+        })
+    }
+
+    pub fn to_bits(self) -> u64 {
         match self {
-            Self::Bool(value) => value.into(),
-            Self::I32(value) => value as u32,
-            Self::U32(value) | Self::Usize(value) => value,
-            Self::F16(value) => value.to_f32().to_bits(),
-            Self::F32(value) => value.to_bits(),
+            Self::F16(value) => value.to_bits().into(),
+            Self::F32(value) => value.to_bits().into(),
+            Self::F64(value) => value.to_bits(),
+            Self::I32(value) => (value as u32).into(),
+            other => other.widened() as u64,
         }
     }
 
-    pub(crate) fn integer(self) -> Option<i64> {
+    /// The words that it travels as, lowest first. An `f16` travels as an `f32`.
+    pub fn words(self) -> impl Iterator<Item = u32> {
+        let is_half = self.ty() == ScalarType::F16;
+        let bits = if is_half { self.cast(ScalarType::F32) } else { self }.to_bits();
+        [bits as u32, (bits >> 32) as u32].into_iter().take(self.ty().words())
+    }
+
+    /// The bits of the host value that travelled as the next words.
+    pub fn bits_from_words(ty: ScalarType, words: &mut impl Iterator<Item = u32>) -> u64 {
+        let low = words.next().unwrap_or(0);
+        match ty {
+            ScalarType::F16 => f16::from_f32(f32::from_bits(low)).to_bits().into(),
+            _ if ty.words() == 2 => u64::from(words.next().unwrap_or(0)) << 32 | u64::from(low),
+            _ => low.into(),
+        }
+    }
+
+    pub fn integer(self) -> Option<i128> {
         match self {
             Self::I32(value) => Some(value.into()),
             Self::U32(value) | Self::Usize(value) => Some(value.into()),
+            Self::I64(value) => Some(value.into()),
+            Self::U64(value) => Some(value.into()),
             _ => None,
         }
     }
 
-    fn float(self) -> Option<f32> {
-        self.ty().is_float().then(|| f32::from_bits(self.to_word()))
+    pub fn float(self) -> Option<f64> {
+        match self {
+            Self::F16(value) => Some(value.into()),
+            Self::F32(value) => Some(value.into()),
+            Self::F64(value) => Some(value),
+            _ => None,
+        }
     }
 
     /// `value as ty`
-    pub(crate) fn from_integer(value: i64, ty: ScalarType) -> Self {
+    pub fn from_integer(value: i128, ty: ScalarType) -> Self {
         match ty {
             ScalarType::Bool => Self::Bool(value & 1 == 1),
             ScalarType::I32 => Self::I32(value as i32),
             ScalarType::U32 => Self::U32(value as u32),
             ScalarType::Usize => Self::Usize(value as u32),
-            ScalarType::F16 | ScalarType::F32 => Self::from_float(value as f32, ty),
+            ScalarType::I64 => Self::I64(value as i64),
+            ScalarType::U64 => Self::U64(value as u64),
+            ScalarType::F16 => Self::F16(f16::from_f32(value as f32)),
+            ScalarType::F32 => Self::F32(value as f32),
+            ScalarType::F64 => Self::F64(value as f64),
         }
     }
 
-    fn from_float(value: f32, ty: ScalarType) -> Self {
+    /// `value as ty`
+    fn from_float(value: f64, ty: ScalarType) -> Self {
         match ty {
-            ScalarType::Bool => Self::Bool(value != 0.0),
-            ScalarType::I32 => Self::I32(value as i32),
-            ScalarType::U32 => Self::U32(value as u32),
-            ScalarType::Usize => Self::Usize(value as u32),
-            ScalarType::F16 => Self::F16(f16::from_f32(value)),
-            ScalarType::F32 => Self::F32(value),
+            ScalarType::F16 => Self::F16(f16::from_f32(value as f32)),
+            ScalarType::F32 => Self::F32(value as f32),
+            ScalarType::F64 => Self::F64(value),
+            _ => Self::from_integer((value as i128).clamp(ty.limits().0, ty.limits().1), ty),
         }
     }
 
     /// The value of an integer, or 0 or 1 for a `bool`.
-    fn widened(self) -> i64 {
-        self.integer().unwrap_or(self.to_word().into())
+    fn widened(self) -> i128 {
+        self.integer().unwrap_or((self == Self::Bool(true)).into())
     }
 
-    pub(crate) fn cast(self, ty: ScalarType) -> Self {
+    pub fn cast(self, ty: ScalarType) -> Self {
         match self.float() {
             Some(value) => Self::from_float(value, ty),
             None => Self::from_integer(self.widened(), ty),
         }
     }
 
-    pub(crate) fn unary(self, op: UnaryOp) -> Self {
+    pub fn unary(self, op: UnaryOp) -> Self {
         match (self.float(), op) {
             (Some(value), _) => Self::from_float(-value, self.ty()),
             (None, UnaryOp::Neg) => Self::from_integer(-self.widened(), self.ty()),
@@ -98,14 +141,16 @@ impl Literal {
     }
 
     /// Both sides have one type, except in shifts.
-    pub(crate) fn binary(self, op: BinaryOp, rhs: Self) -> Self {
+    pub fn binary(self, op: BinaryOp, rhs: Self) -> Self {
         use BinaryOp::*;
-        let (a, b) = (self.widened(), rhs.widened());
+        let (ty, a, b) = (self.ty(), self.widened(), rhs.widened());
+        // An `f64` is over twice as precise as the others, so rounding twice changes nothing.
         let arithmetic =
-            |float: fn(f32, f32) -> f32, integer: i64| match (self.float(), rhs.float()) {
-                (Some(x), Some(y)) => Self::from_float(float(x, y), self.ty()),
-                _ => Self::from_integer(integer, self.ty()),
+            |float: fn(f64, f64) -> f64, integer: i128| match (self.float(), rhs.float()) {
+                (Some(x), Some(y)) => Self::from_float(float(x, y), ty),
+                _ => Self::from_integer(integer, ty),
             };
+        let count = b as u32 % ty.bits();
         match op {
             Eq => Self::Bool(self == rhs),
             Ne => Self::Bool(self != rhs),
@@ -119,11 +164,34 @@ impl Literal {
             // Where Rust would panic, these give what the GPU gives.
             Div => arithmetic(|x, y| x / y, a.checked_div(b).unwrap_or(a)),
             Rem => arithmetic(|x, y| x % y, a.checked_rem(b).unwrap_or(0)),
-            BitAnd => Self::from_integer(a & b, self.ty()),
-            BitOr => Self::from_integer(a | b, self.ty()),
-            BitXor => Self::from_integer(a ^ b, self.ty()),
-            Shl => Self::from_integer(a << (b & 31), self.ty()),
-            Shr => Self::from_integer(a >> (b & 31), self.ty()),
+            BitAnd => Self::from_integer(a & b, ty),
+            BitOr => Self::from_integer(a | b, ty),
+            BitXor => Self::from_integer(a ^ b, ty),
+            Shl => Self::from_integer(a << count, ty),
+            Shr => Self::from_integer(a >> count, ty),
         }
+    }
+
+    /// The integer methods that sizes and loop bounds are made of. `None` for any other.
+    pub fn method(method: Method, operands: &[Self], result: ScalarType) -> Option<Self> {
+        let operands: Vec<_> = operands.iter().map(|it| it.integer()).collect::<Option<_>>()?;
+        let value = match (method, &operands[..]) {
+            (Method::min, &[a, b]) => a.min(b),
+            (Method::max, &[a, b]) => a.max(b),
+            (Method::clamp, &[a, low, high]) => a.max(low).min(high),
+            (Method::abs, &[a]) => a.abs(),
+            (Method::pow, &[a, n]) => a.wrapping_pow(n as u32),
+            (Method::isqrt, &[a]) => a.checked_isqrt()?,
+            (Method::ilog2, &[a]) => a.checked_ilog2()?.into(),
+            (Method::trailing_zeros, &[a]) if a != 0 => a.trailing_zeros().into(),
+            (Method::div_ceil, &[a, b]) => (a + b - 1).checked_div(b)?,
+            (Method::next_multiple_of, &[a, b]) => (a + b - 1).checked_div(b)? * b,
+            (Method::next_power_of_two, &[a]) => (a as u128).next_power_of_two() as i128,
+            (Method::saturating_sub, &[a, b]) => {
+                (a - b).clamp(result.limits().0, result.limits().1)
+            }
+            _ => return None,
+        };
+        Some(Self::from_integer(value, result))
     }
 }

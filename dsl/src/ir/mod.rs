@@ -4,61 +4,82 @@
 //! evaluated once, at its position. Leaves (see [`Op::is_leaf`]) are in no block, and usable
 //! anywhere in their function.
 //!
+//! - `op`, `operators`, `method`: what a node does.
+//! - `scalar`, `types`, `storage`: types, and their layout in a buffer.
 //! - `literal`: constants, and arithmetic on them.
-//! - `method`: the numeric methods and their signatures.
 //! - `bounds`: which writes are in range, and which buffers a kernel overwrites.
 
 pub(crate) mod bounds;
 mod literal;
 mod method;
+mod op;
 mod operators;
+mod scalar;
+mod storage;
 mod types;
 
 use std::ops::Index;
 use std::panic::Location;
+use std::sync::Arc;
 
-pub use literal::Literal;
+pub(crate) use literal::Literal;
 pub(crate) use method::Method;
-pub(crate) use operators::{AtomicOp, Barrier, Builtin};
-pub use operators::{BinaryOp, UnaryOp};
-pub use types::{ScalarType, Type};
+pub(crate) use op::{Label, Op, Place, Range, Root};
+pub(crate) use operators::{AtomicOp, Barrier, Builtin, SubgroupOp, TextureOp};
+pub use operators::{BinaryOp, Edge, UnaryOp};
+pub use scalar::ScalarType;
+pub(crate) use types::{AXES, CooperativeType, Record, RecordKind, TUPLE_FIELDS};
+pub use types::{TextureFormat, TextureType, Type};
 
 /// A whole kernel.
-#[derive(Debug)]
 pub(crate) struct Module {
     pub name: String,
     pub workgroup_size: [u32; 3],
     pub location: &'static Location<'static>,
-    /// Buffers and parameters, in the order declared.
+    /// Buffers, textures and parameters, in the order declared.
     pub arguments: Vec<Argument>,
     pub shared: Vec<Shared>,
     /// Callees come before their callers.
     pub functions: Vec<Function>,
     pub body: Block,
     pub nodes: Vec<Node>,
+    /// The name of each [`Label`].
+    pub labels: Vec<String>,
+    pub sites: Vec<Site>,
 }
 
-#[derive(Debug)]
 pub(crate) struct Argument {
     pub name: String,
-    /// A slice for a buffer, a scalar for a parameter.
+    /// As the user declared it: a slice, a texture, or the value of a parameter.
     pub ty: Type,
     pub writable: bool,
 }
 
 /// A variable in workgroup memory.
-#[derive(Debug)]
 pub(crate) struct Shared {
     pub name: String,
     pub ty: Type,
 }
 
-#[derive(Debug)]
+/// A helper, for one set of generic arguments and of buffers.
 pub(crate) struct Function {
     pub name: String,
+    /// Each is an [`Op::Bound`] or an [`Op::Pointer`].
     pub parameters: Vec<NodeId>,
     pub result: Type,
     pub body: Block,
+}
+
+/// Makes a message's text from the bits of its scalars. `None` if they are no valid values.
+pub(crate) type Formatter = Arc<dyn Fn(&mut dyn FnMut() -> u64) -> Option<String> + Send + Sync>;
+
+/// A `println!`, or something that can fail.
+#[derive(Clone)]
+pub(crate) struct Site {
+    pub location: &'static Location<'static>,
+    pub is_failure: bool,
+    pub scalars: Vec<ScalarType>,
+    pub format: Formatter,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,8 +95,12 @@ impl NodeId {
 pub(crate) struct Node {
     pub op: Op,
     pub ty: Type,
-    /// The user's name for the value or variable.
+    /// What to call the value or variable.
     pub name: Option<String>,
+    /// The user gave it that name with a `let`, so it is printed as one.
+    pub is_declared: bool,
+    /// The value of a scalar, if it is the same in every launch.
+    pub known: Option<Literal>,
     pub location: &'static Location<'static>,
 }
 
@@ -88,151 +113,6 @@ pub(crate) struct Block {
     pub diverges: bool,
 }
 
-#[derive(Debug)]
-pub(crate) enum Op {
-    Constant(Literal),
-    /// The launch parameter with this argument index.
-    Parameter(usize),
-    /// The length of the buffer with this argument index.
-    Length(usize),
-    Builtin(Builtin),
-    /// A function's parameter or a loop's counter.
-    Bound,
-
-    /// The same value, never treated as a constant.
-    Copy(NodeId),
-    Unary(UnaryOp, NodeId),
-    Binary(BinaryOp, NodeId, NodeId),
-    /// Rust's `as`, to the node's type.
-    Cast(NodeId),
-    Method(Method, Vec<NodeId>),
-    /// An array or vector of these values.
-    Compose(Vec<NodeId>),
-    /// An array of copies of one value.
-    Repeat(NodeId),
-    Element {
-        base: NodeId,
-        index: NodeId,
-    },
-    Call {
-        function: usize,
-        arguments: Vec<NodeId>,
-    },
-
-    /// Declares a mutable local with this first value.
-    Variable(NodeId),
-    Load(Place),
-    /// `place = value`, or `place op= value`.
-    Store {
-        place: Place,
-        op: Option<BinaryOp>,
-        value: NodeId,
-    },
-    Atomic {
-        op: AtomicOp,
-        place: Place,
-        operands: Vec<NodeId>,
-    },
-    Barrier(Barrier),
-
-    /// Also `&&` and `||`, whose right side is an arm.
-    If {
-        condition: NodeId,
-        then: Block,
-        otherwise: Block,
-    },
-    For {
-        range: Range,
-        body: Block,
-    },
-    While {
-        condition: Block,
-        body: Block,
-    },
-    Loop(Block),
-    Break,
-    Continue,
-    Return(Option<NodeId>),
-}
-
-/// `start..end` or `start..=end`, then perhaps `.rev()`, then `.step_by(step)`.
-#[derive(Debug)]
-pub(crate) struct Range {
-    pub counter: NodeId,
-    pub start: NodeId,
-    pub end: NodeId,
-    pub step: NodeId,
-    pub inclusive: bool,
-    pub reverse: bool,
-}
-
-/// Somewhere that can be read or written: a root, indexed zero or more times.
-#[derive(Clone, Debug)]
-pub(crate) struct Place {
-    pub root: Root,
-    pub indices: Vec<NodeId>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Root {
-    Variable(NodeId),
-    /// The buffer with this argument index.
-    Buffer(usize),
-    Shared(usize),
-}
-
-impl Op {
-    pub fn is_leaf(&self) -> bool {
-        use Op::*;
-        matches!(self, Constant(_) | Parameter(_) | Length(_) | Builtin(_) | Bound)
-    }
-
-    pub fn place(&self) -> Option<&Place> {
-        match self {
-            Op::Load(place) | Op::Store { place, .. } | Op::Atomic { place, .. } => Some(place),
-            _ => None,
-        }
-    }
-
-    /// Visits the values that this operation uses, apart from those used inside its blocks.
-    pub fn for_each_operand(&self, mut visit: impl FnMut(NodeId)) {
-        use Op::*;
-        if let Some(place) = self.place() {
-            place.indices.iter().copied().for_each(&mut visit);
-        }
-        match self {
-            Copy(value) | Unary(_, value) | Cast(value) | Repeat(value) | Variable(value) => {
-                visit(*value);
-            }
-            Store { value, .. } | If { condition: value, .. } | Return(Some(value)) => {
-                visit(*value);
-            }
-            Binary(_, first, second) | Element { base: first, index: second } => {
-                [*first, *second].into_iter().for_each(visit);
-            }
-            Method(_, operands)
-            | Compose(operands)
-            | Call { arguments: operands, .. }
-            | Atomic { operands, .. } => operands.iter().copied().for_each(visit),
-            For { range, .. } => [range.start, range.end, range.step].into_iter().for_each(visit),
-            Constant(_) | Parameter(_) | Length(_) | Builtin(_) | Bound | Load(_) | Barrier(_) => {}
-            While { .. } | Loop(_) | Break | Continue | Return(None) => {}
-        }
-    }
-
-    /// The blocks directly inside this operation.
-    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = &Block> {
-        match self {
-            Op::If { then, otherwise, .. } => [Some(then), Some(otherwise)],
-            Op::While { condition, body } => [Some(condition), Some(body)],
-            Op::For { body, .. } | Op::Loop(body) => [Some(body), None],
-            _ => [None, None],
-        }
-        .into_iter()
-        .flatten()
-    }
-}
-
 impl Index<NodeId> for Module {
     type Output = Node;
 
@@ -242,6 +122,16 @@ impl Index<NodeId> for Module {
 }
 
 impl Module {
+    /// Those of the functions, then the kernel's own.
+    pub fn bodies(&self) -> impl Iterator<Item = &Block> {
+        self.functions.iter().map(|function| &function.body).chain([&self.body])
+    }
+
+    /// Its invocations wait for each other, so none can stop alone.
+    pub fn is_cooperative(&self) -> bool {
+        self.nodes.iter().any(|node| node.op.is_collective())
+    }
+
     pub fn constant(&self, id: NodeId) -> Option<Literal> {
         match self[id].op {
             Op::Constant(literal) => Some(literal),
@@ -249,12 +139,32 @@ impl Module {
         }
     }
 
-    pub fn root_type(&self, root: Root) -> &Type {
-        match root {
-            Root::Variable(id) => &self[id].ty,
-            Root::Buffer(index) => &self.arguments[index].ty,
-            Root::Shared(index) => &self.shared[index].ty,
+    /// WGSL would evaluate it early, and reject a NaN, an infinity or an overflow made from it.
+    pub fn is_constant_expression(&self, id: NodeId) -> bool {
+        match &self[id].op {
+            _ if self[id].is_declared => false,
+            Op::Constant(_) | Op::Zero => true,
+            Op::Repeat(part) => self.is_constant_expression(*part),
+            Op::Compose(parts) => parts.iter().all(|&part| self.is_constant_expression(part)),
+            _ => false,
         }
+    }
+
+    /// The type that the root is declared with.
+    pub fn root_type(&self, root: Root) -> Type {
+        match root {
+            Root::Variable(id) => self[id].ty.clone(),
+            Root::Buffer(index) => match &self.arguments[index].ty {
+                Type::Slice(element) => Type::Slice(Arc::new(element.as_buffer_element())),
+                texture => texture.clone(),
+            },
+            Root::Shared(index) => self.shared[index].ty.clone(),
+        }
+    }
+
+    /// The type of the part of a `ty` that `index` selects.
+    pub fn part_type(&self, ty: &Type, index: NodeId) -> Option<Type> {
+        ty.part(self.known_integer(index).unwrap_or(0) as usize)
     }
 
     /// Looks through copies, and casts between `u32` and `usize`.
@@ -267,9 +177,8 @@ impl Module {
         }
     }
 
-    /// The value of an integer constant, also behind a `let`, where naga's checks still see it.
-    pub fn known_integer(&self, id: NodeId) -> Option<i64> {
-        self.constant(self.origin(id))?.integer()
+    pub fn known_integer(&self, id: NodeId) -> Option<i128> {
+        self[id].known?.integer()
     }
 
     /// The operand of a cast that changes no bits, such as `u32` to `usize`.

@@ -55,6 +55,10 @@ impl BinaryOp {
         matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
     }
 
+    pub(crate) fn is_bitwise(self) -> bool {
+        matches!(self, Self::BitAnd | Self::BitOr | Self::BitXor)
+    }
+
     pub(crate) fn is_shift(self) -> bool {
         matches!(self, Self::Shl | Self::Shr)
     }
@@ -108,4 +112,76 @@ pub(crate) enum Builtin {
     LocalIndex,
     WorkgroupId,
     NumWorkgroups,
+    SubgroupSize,
+    SubgroupLane,
+    SubgroupId,
+    NumSubgroups,
+}
+
+/// What the invocations of a subgroup compute together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SubgroupOp {
+    Add,
+    Mul,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+    All,
+    Any,
+    InclusiveAdd,
+    InclusiveMul,
+    ExclusiveAdd,
+    ExclusiveMul,
+    Ballot,
+    BroadcastFirst,
+    Shuffle,
+    ShuffleUp,
+    ShuffleDown,
+    ShuffleXor,
+}
+
+impl SubgroupOp {
+    /// The operation of the function `subgroup_{name}`.
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "add" => Self::Add,
+            "mul" => Self::Mul,
+            "min" => Self::Min,
+            "max" => Self::Max,
+            "and" => Self::And,
+            "or" => Self::Or,
+            "xor" => Self::Xor,
+            "all" => Self::All,
+            "any" => Self::Any,
+            "inclusive_add" => Self::InclusiveAdd,
+            "inclusive_mul" => Self::InclusiveMul,
+            "exclusive_add" => Self::ExclusiveAdd,
+            "exclusive_mul" => Self::ExclusiveMul,
+            "ballot" => Self::Ballot,
+            "broadcast_first" => Self::BroadcastFirst,
+            "shuffle" => Self::Shuffle,
+            "shuffle_up" => Self::ShuffleUp,
+            "shuffle_down" => Self::ShuffleDown,
+            "shuffle_xor" => Self::ShuffleXor,
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TextureOp {
+    Size,
+    Load,
+    Store,
+    Sample(Edge),
+}
+
+/// What sampling finds beyond the edge of a texture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[allow(missing_docs)]
+pub enum Edge {
+    Clamp,
+    Repeat,
 }

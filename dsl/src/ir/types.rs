@@ -1,101 +1,222 @@
 //! The types of kernel values.
 
+use std::any::TypeId;
 use std::fmt;
+use std::sync::Arc;
 
-/// The type of a parameter or of a tensor's elements.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum ScalarType {
-    /// `bool`
-    Bool,
-    /// `i32`
-    I32,
-    /// `u32`
-    U32,
-    /// `usize`, which is 32 bits wide in a kernel.
-    Usize,
-    /// `f16`
-    F16,
-    /// `f32`
-    F32,
-}
+use super::ScalarType;
 
-impl ScalarType {
-    pub(crate) fn wgsl(self) -> &'static str {
-        match self {
-            Self::Bool => "bool",
-            Self::I32 => "i32",
-            Self::U32 | Self::Usize => "u32",
-            Self::F16 => "f16",
-            Self::F32 => "f32",
-        }
-    }
-
-    pub(crate) fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::F32)
-    }
-
-    pub(crate) fn is_integer(self) -> bool {
-        matches!(self, Self::I32 | Self::U32 | Self::Usize)
-    }
-}
-
-impl fmt::Display for ScalarType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Usize { "usize" } else { self.wgsl() })
-    }
-}
-
+/// Any type that a kernel can name. It displays as Rust.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
 pub enum Type {
     Unit,
     Scalar(ScalarType),
     Atomic(ScalarType),
-    UVec3,
-    Array(Box<Type>, usize),
-    /// A buffer.
-    Slice(Box<Type>),
+    Vector(ScalarType, usize),
+    /// Square, as columns.
+    Matrix(ScalarType, usize),
+    Array(Arc<Type>, usize),
+    /// A buffer, or a part of one or of an array.
+    Slice(Arc<Type>),
+    Record(Arc<Record>),
+    /// Held as its discriminant, an `i32`.
+    Enum(Arc<Enumeration>),
+    Cooperative(CooperativeType),
+    Texture(TextureType),
 }
 
+/// A struct, a tuple or an `Option`.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Record {
+    pub(crate) kind: RecordKind,
+    /// The name and type of each. Those of a tuple are named by their numbers.
+    pub(crate) fields: Vec<(&'static str, Type)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum RecordKind {
+    Struct(TypeId, &'static str),
+    Tuple,
+    /// The fields are `is_some` and `value`.
+    Option,
+}
+
+/// An enum with no fields.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Enumeration {
+    id: TypeId,
+    pub(crate) name: &'static str,
+    pub(crate) variants: Vec<(&'static str, i32)>,
+    /// Its `==`, if it has one, compares variants.
+    pub(crate) has_plain_equality: bool,
+}
+
+/// A square matrix that a subgroup holds between its invocations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CooperativeType {
+    pub(crate) scalar: ScalarType,
+    pub(crate) size: usize,
+    /// `A`, `B` or `C`, as in `A * B + C`.
+    pub(crate) role: char,
+}
+
+/// A two-dimensional texture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TextureType {
+    /// How it stores a texel.
+    pub format: TextureFormat,
+    /// Kernels write to it, and cannot read it.
+    pub storage: bool,
+}
+
+/// The formats that every device can both read and write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum TextureFormat {
+    Rgba8Unorm,
+    Rgba16Float,
+    Rgba32Float,
+    R32Float,
+    R32Uint,
+}
+
+/// Rust's traits stop at this many fields too.
+pub(crate) const TUPLE_FIELDS: [&str; 12] =
+    ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11"];
+
+pub(crate) const AXES: [&str; 4] = ["x", "y", "z", "w"];
+const COLUMNS: [&str; 4] = ["x_axis", "y_axis", "z_axis", "w_axis"];
+
 impl Type {
+    /// The Rust struct `T`.
+    pub fn of_struct<T: 'static>(name: &'static str, fields: Vec<(&'static str, Self)>) -> Self {
+        Self::Record(Arc::new(Record { kind: RecordKind::Struct(TypeId::of::<T>(), name), fields }))
+    }
+
+    /// The Rust enum `T`.
+    pub fn of_enum<T: 'static>(
+        name: &'static str,
+        variants: Vec<(&'static str, i32)>,
+        has_plain_equality: bool,
+    ) -> Self {
+        let id = TypeId::of::<T>();
+        Self::Enum(Arc::new(Enumeration { id, name, variants, has_plain_equality }))
+    }
+
+    pub(crate) fn tuple(fields: impl IntoIterator<Item = Self>) -> Self {
+        let fields = TUPLE_FIELDS.into_iter().zip(fields).collect();
+        Self::Record(Arc::new(Record { kind: RecordKind::Tuple, fields }))
+    }
+
+    pub(crate) fn option(value: Self) -> Self {
+        let fields = vec![("is_some", ScalarType::Bool.into()), ("value", value)];
+        Self::Record(Arc::new(Record { kind: RecordKind::Option, fields }))
+    }
+
+    pub(crate) fn array(element: Self, len: usize) -> Self {
+        Self::Array(Arc::new(element), len)
+    }
+
     pub(crate) fn scalar(&self) -> Option<ScalarType> {
         match self {
             Self::Scalar(scalar) => Some(*scalar),
+            Self::Enum(_) => Some(ScalarType::I32),
             _ => None,
         }
     }
 
-    /// The type that indexing gives.
-    pub(crate) fn element(&self) -> Option<&Type> {
+    pub(crate) fn is_option(&self) -> bool {
+        matches!(self, Self::Record(record) if record.kind == RecordKind::Option)
+    }
+
+    /// How many fields or elements it has, unless that is only known when it runs.
+    pub(crate) fn part_count(&self) -> Option<usize> {
         match self {
-            Self::Array(element, _) | Self::Slice(element) => Some(element),
-            Self::UVec3 => Some(&Self::Scalar(ScalarType::U32)),
+            Self::Vector(_, len) | Self::Matrix(_, len) | Self::Array(_, len) => Some(*len),
+            Self::Record(record) => Some(record.fields.len()),
             _ => None,
         }
     }
 
-    /// The scalar that this type is made of.
+    /// The type of a field or element. The position matters only for a record.
+    pub(crate) fn part(&self, position: usize) -> Option<Self> {
+        match self {
+            Self::Vector(scalar, _) => Some((*scalar).into()),
+            Self::Matrix(scalar, size) => Some(Self::Vector(*scalar, *size)),
+            Self::Array(element, _) | Self::Slice(element) => Some((**element).clone()),
+            Self::Record(record) => Some(record.fields.get(position)?.1.clone()),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn parts(&self) -> impl Iterator<Item = Self> {
+        (0..self.part_count().unwrap_or(0)).filter_map(|position| self.part(position))
+    }
+
+    /// What Rust calls the part at this position, if it is a field.
+    pub(crate) fn field_name(&self, position: usize) -> Option<&'static str> {
+        match self {
+            Self::Vector(_, len) => AXES[..*len].get(position).copied(),
+            Self::Matrix(_, len) => COLUMNS[..*len].get(position).copied(),
+            Self::Record(record) => Some(record.fields.get(position)?.0),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn field_position(&self, name: &str) -> Option<usize> {
+        (0..).map_while(|position| self.field_name(position)).position(|field| field == name)
+    }
+
+    /// The one scalar type that it is made of. A record has none.
     pub(crate) fn innermost(&self) -> Option<ScalarType> {
         match self {
-            Self::Scalar(scalar) | Self::Atomic(scalar) => Some(*scalar),
-            _ => self.element()?.innermost(),
+            Self::Atomic(scalar) | Self::Vector(scalar, _) | Self::Matrix(scalar, _) => {
+                Some(*scalar)
+            }
+            Self::Cooperative(matrix) => Some(matrix.scalar),
+            Self::Array(element, _) | Self::Slice(element) => element.innermost(),
+            _ => self.scalar(),
         }
     }
 
-    /// How many elements nested arrays hold in all.
+    /// Whether this type, or one that it is made of, passes the test.
+    pub(crate) fn contains(&self, test: &mut impl FnMut(&Self) -> bool) -> bool {
+        test(self)
+            || match self {
+                Self::Array(element, _) | Self::Slice(element) => element.contains(test),
+                Self::Record(record) => record.fields.iter().any(|(_, ty)| ty.contains(test)),
+                _ => false,
+            }
+    }
+
     pub(crate) fn scalar_count(&self) -> usize {
         match self {
             Self::Array(element, len) => len.saturating_mul(element.scalar_count()),
-            _ => 1,
+            _ if self.part_count().is_none() => 1,
+            _ => self.parts().map(|part| part.scalar_count()).fold(0, usize::saturating_add),
         }
     }
 
-    /// False for buffers and atomics, which exist only as places.
-    pub(crate) fn is_value(&self) -> bool {
-        match self {
-            Self::Atomic(_) | Self::Slice(_) => false,
-            _ => self.element().is_none_or(Self::is_value),
+    /// Visits the scalars of a value, in the order in which they are declared.
+    pub(crate) fn for_each_scalar(&self, visit: &mut impl FnMut(ScalarType)) {
+        match self.scalar() {
+            Some(scalar) => visit(scalar),
+            None => self.parts().for_each(|part| part.for_each_scalar(visit)),
         }
+    }
+
+    /// What a tensor holds if a kernel sees this element in it.
+    pub(crate) fn without_atomics(&self) -> Self {
+        match self {
+            Self::Atomic(scalar) => (*scalar).into(),
+            other => other.clone(),
+        }
+    }
+
+    /// False for what exists only as a place.
+    pub(crate) fn is_value(&self) -> bool {
+        !self.contains(&mut |ty| matches!(ty, Self::Atomic(_) | Self::Slice(_) | Self::Texture(_)))
     }
 }
 
@@ -111,9 +232,25 @@ impl fmt::Display for Type {
             Self::Unit => f.write_str("()"),
             Self::Scalar(scalar) => scalar.fmt(f),
             Self::Atomic(scalar) => write!(f, "Atomic<{scalar}>"),
-            Self::UVec3 => f.write_str("UVec3"),
+            Self::Vector(scalar, len) => write!(f, "Vector{len}<{scalar}>"),
+            Self::Matrix(scalar, size) => write!(f, "Matrix{size}<{scalar}>"),
             Self::Array(element, len) => write!(f, "[{element}; {len}]"),
-            Self::Slice(element) => write!(f, "&[{element}]"),
+            Self::Slice(element) => write!(f, "[{element}]"),
+            Self::Record(record) => match record.kind {
+                RecordKind::Struct(_, name) => f.write_str(name),
+                RecordKind::Option => write!(f, "Option<{}>", record.fields[1].1),
+                RecordKind::Tuple => {
+                    let parts: Vec<_> = self.parts().map(|part| part.to_string()).collect();
+                    write!(f, "({}{})", parts.join(", "), if parts.len() == 1 { "," } else { "" })
+                }
+            },
+            Self::Enum(enumeration) => f.write_str(enumeration.name),
+            Self::Cooperative(CooperativeType { scalar, size, role }) => {
+                write!(f, "Coop{role}<{scalar}, {size}>")
+            }
+            Self::Texture(TextureType { format, storage }) => {
+                write!(f, "{}Texture<{format:?}>", if *storage { "Storage" } else { "Sampled" })
+            }
         }
     }
 }

@@ -3,13 +3,14 @@
 use std::fmt;
 
 use super::layout::Placement;
-use crate::ir::ScalarType;
+use crate::ir::Type;
 
-/// A buffer or parameter that a launch must supply. It displays as Rust, such as `y: &mut [f32]`.
+/// A buffer, texture or parameter that a launch must supply. It displays as Rust, such as `y: &mut [f32]`.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Binding {
     pub(super) name: String,
-    pub(super) scalar_type: ScalarType,
+    /// That of the parameter, of the texture, or of the buffer's elements.
+    pub(super) ty: Type,
     pub(super) placement: Placement,
 }
 
@@ -17,9 +18,9 @@ pub struct Binding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum BindingKind {
-    /// A `&Tensor`.
+    /// A `&Tensor` or a `&Texture`.
     ReadOnly,
-    /// A `&mut Tensor`.
+    /// A `&mut Tensor` or a `&mut Texture`.
     ReadWrite,
     /// A value.
     Parameter,
@@ -35,22 +36,42 @@ impl Binding {
     pub fn kind(&self) -> BindingKind {
         match &self.placement {
             Placement::Buffer(buffer) if buffer.writable => BindingKind::ReadWrite,
-            Placement::Buffer(_) => BindingKind::ReadOnly,
+            Placement::Texture(texture) if texture.ty.storage => BindingKind::ReadWrite,
+            Placement::Buffer(_) | Placement::Texture(_) => BindingKind::ReadOnly,
             Placement::Parameter { .. } => BindingKind::Parameter,
         }
     }
 
-    /// The type of the parameter, or of the tensor's elements.
-    pub fn scalar_type(&self) -> ScalarType {
-        self.scalar_type
+    /// The type of the parameter, of the texture, or of the buffer's elements, as Rust spells it.
+    pub fn type_name(&self) -> String {
+        self.ty.to_string()
     }
 
-    /// A buffer's `@group` and `@binding` in the WGSL.
+    /// The `@group` and `@binding` of a buffer or texture in the WGSL.
     pub fn slot(&self) -> Option<(u32, u32)> {
-        match &self.placement {
-            Placement::Buffer(buffer) => Some((buffer.slot.group, buffer.slot.binding)),
-            Placement::Parameter { .. } => None,
-        }
+        let slot = match &self.placement {
+            Placement::Buffer(buffer) => buffer.slot,
+            Placement::Texture(texture) => texture.slot,
+            Placement::Parameter { .. } => return None,
+        };
+        Some((slot.group, slot.binding))
+    }
+
+    /// Whether a parameter takes a `given`, or a buffer takes a tensor of them.
+    #[doc(hidden)]
+    pub fn accepts(&self, given: &Type) -> bool {
+        let ty = &self.ty;
+        let is_vector_of = |vector: &Type, scalar: &Type| matches!((vector, scalar), (Type::Vector(own, _), Type::Scalar(other)) if own == other);
+        given == ty
+            || match &self.placement {
+                Placement::Buffer(buffer) => buffer.mixed || is_vector_of(ty, given),
+                Placement::Parameter { by_scalars, .. } => {
+                    *by_scalars
+                        && given.innermost() == ty.innermost()
+                        && given.scalar_count() == ty.scalar_count()
+                }
+                Placement::Texture(_) => false,
+            }
     }
 
     #[doc(hidden)]
@@ -61,12 +82,13 @@ impl Binding {
 
 impl fmt::Display for Binding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { name, scalar_type: ty, placement } = self;
+        let Self { name, ty, placement } = self;
         match placement {
             Placement::Buffer(buffer) if buffer.writable => write!(f, "{name}: &mut [{ty}]"),
             Placement::Buffer(_) => write!(f, "{name}: &[{ty}]"),
-            Placement::Parameter { words } if words.len() == 1 => write!(f, "{name}: {ty}"),
-            Placement::Parameter { words } => write!(f, "{name}: [{ty}; {}]", words.len()),
+            Placement::Texture(texture) if texture.ty.storage => write!(f, "{name}: &mut {ty}"),
+            Placement::Texture(_) => write!(f, "{name}: &{ty}"),
+            Placement::Parameter { .. } => write!(f, "{name}: {ty}"),
         }
     }
 }

@@ -5,7 +5,10 @@
 
 use std::ops::Range;
 
-use naga::{AddressSpace, Handle, TypeInner};
+use naga::{AddressSpace, Handle};
+
+use super::{Feature, features};
+use crate::ir::{Edge, TextureType};
 
 /// What a launch needs to know about a kernel as a whole.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,8 +21,12 @@ pub struct Layout {
     pub immediates: Option<String>,
     /// Bytes of workgroup memory.
     pub workgroup_memory: u64,
-    /// Needs a device with `f16`.
-    pub uses_f16: bool,
+    /// The buffer for `println!` and `assert!`.
+    pub messages: Option<Slot>,
+    /// Each filters linearly.
+    pub samplers: Vec<(Slot, Edge)>,
+    pub(crate) features: Vec<Feature>,
+    pub(crate) could_add_floats: bool,
     pub(crate) cooperative: bool,
 }
 
@@ -45,11 +52,26 @@ pub struct Slot {
 pub enum Placement {
     /// A storage buffer.
     Buffer(BufferLayout),
+    /// A texture.
+    Texture(TextureLayout),
     /// A value.
     Parameter {
-        /// The word for each of its components.
+        /// Where each of its words goes.
         words: Vec<usize>,
+        /// It has no Rust type, so any value with the same scalars will do.
+        by_scalars: bool,
     },
+}
+
+/// A texture, and how it is used.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TextureLayout {
+    /// Where the WGSL declares it.
+    pub slot: Slot,
+    /// Its format, and whether it is written.
+    pub ty: TextureType,
+    /// It is read through a sampler.
+    pub is_sampled: bool,
 }
 
 /// A storage buffer, and which tensors fit it.
@@ -90,15 +112,22 @@ impl Layout {
             .sum();
         let functions = module.functions.iter().map(|(_, function)| function);
         let mut functions = functions.chain([&module.entry_points[entry].function]);
-        let is_f16 = |ty: &TypeInner| ty.scalar() == Some(naga::Scalar::F16);
+        let features = features::of_shader(module, info, entry);
+        let uses_subgroups =
+            |it: &Feature| matches!(it, Feature::Subgroups | Feature::CooperativeMatrix { .. });
         Self {
             entry_point: module.entry_points[entry].name.clone(),
             blocks,
             immediates: used_in(AddressSpace::Immediate)
                 .find_map(|(_, global)| global.name.clone()),
             workgroup_memory,
-            uses_f16: module.types.iter().any(|(_, ty)| is_f16(&ty.inner)),
-            cooperative: workgroup_memory > 0 || functions.any(|f| has_barrier(&f.body)),
+            messages: None,
+            samplers: Vec::new(),
+            could_add_floats: false,
+            cooperative: workgroup_memory > 0
+                || features.iter().any(uses_subgroups)
+                || functions.any(|f| has_barrier(&f.body)),
+            features,
         }
     }
 

@@ -2,10 +2,13 @@
 //!
 //! - `binding`: the arguments, as users see them.
 //! - `layout`: where a launch puts them.
-//! - `traced`, `reflect`: those two, from the IR and from existing WGSL.
+//! - `features`, `messages`: what it needs of a device, and what it can tell the host.
+//! - `traced`, `reflect`: all these, from the IR and from existing WGSL.
 
 mod binding;
+mod features;
 pub(crate) mod layout;
+pub(crate) mod messages;
 mod reflect;
 mod traced;
 
@@ -14,7 +17,9 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 pub use binding::{Binding, BindingKind};
+pub use features::Feature;
 use layout::Layout;
+pub use messages::Message;
 
 use crate::BuildError;
 
@@ -75,6 +80,11 @@ impl Kernel {
     /// The buffers and parameters that a launch must supply, in the order declared.
     pub fn bindings(&self) -> &[Binding] {
         &self.shared.parts.bindings
+    }
+
+    /// What it needs that not every device has. A launch on a device that lacks one is an error.
+    pub fn features(&self) -> &[Feature] {
+        self.shared.parts.layout.as_ref().map_or(&[], |layout| &layout.features)
     }
 
     /// Why a `#[kernel]` could not be built, for the few faults that rustc cannot see, such as

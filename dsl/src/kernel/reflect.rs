@@ -3,8 +3,8 @@
 use naga::{AddressSpace, ArraySize, Expression, Handle, Literal, StorageAccess, TypeInner};
 
 use super::layout::{BufferLayout, Layout, ParameterBlock, Placement, Slot};
-use super::{Binding, Kernel, Parts};
-use crate::ir::ScalarType;
+use super::{Binding, Feature, Kernel, Parts};
+use crate::ir::{ScalarType, Type};
 use crate::{BuildError, BuildErrorKind, wgsl};
 
 /// No device takes a larger uniform everywhere.
@@ -16,7 +16,8 @@ impl Kernel {
     /// Storage buffers are bound by their names, to tensors of their scalar type; one whose struct
     /// mixes types takes any tensor's bytes. A uniform or immediate is a parameter, and so is each
     /// member if it is a struct: as `member`, or as `variable.member` where that is ambiguous. A
-    /// vector, matrix or array parameter takes an array such as `[u32; 3]`, in column-major order.
+    /// vector, matrix or array parameter takes any value with as many scalars of its type, such as
+    /// `[u32; 3]` or `UVec3`, in column-major order.
     pub fn from_wgsl(source: &str) -> Result<Self, BuildError> {
         reflect(source, None).map_err(|kind| BuildError::new("", kind, None))
     }
@@ -59,12 +60,19 @@ fn reflect(source: &str, wanted: Option<&str>) -> Result<Kernel, BuildErrorKind>
     }
     let Reflection { mut bindings, blocks, .. } = reflection;
     shorten_names(&mut bindings);
+    let layout = Layout::new(&module, &info, entry, blocks);
+    if layout.features.iter().any(|it| matches!(it, Feature::CooperativeMatrix { .. })) {
+        return unsupported(
+            &layout.entry_point,
+            "uses cooperative matrices, whose accesses nothing would check; write it as a `#[kernel]`",
+        );
+    }
     let parts = Parts {
         name: module.entry_points[entry].name.clone(),
         wgsl: source.to_owned(),
         workgroup_size,
         bindings,
-        layout: Ok(Layout::new(&module, &info, entry, blocks)),
+        layout: Ok(layout),
     };
     Ok(Kernel::new(parts, None))
 }
@@ -155,7 +163,6 @@ impl Reflection<'_> {
         let Some(&first) = scalars.first() else {
             return unsupported(name, "is an array of bindings; declare each buffer by itself");
         };
-        // Tensors have no wider types, so those travel as raw words too.
         let scalar_type =
             scalar_type(first).filter(|_| scalars.iter().all(|&other| other == first));
         let buffer = BufferLayout {
@@ -173,7 +180,7 @@ impl Reflection<'_> {
         };
         self.bindings.push(Binding {
             name: name.to_owned(),
-            scalar_type: scalar_type.unwrap_or(ScalarType::U32),
+            ty: scalar_type.unwrap_or(ScalarType::U32).into(),
             placement: Placement::Buffer(buffer),
         });
         Ok(())
@@ -235,11 +242,12 @@ impl Reflection<'_> {
                 "is not made of `f32`, `i32` or `u32` alone; declare it `var<storage>`",
             );
         };
-        self.bindings.push(Binding {
-            name,
-            scalar_type,
-            placement: Placement::Parameter { words },
-        });
+        let ty = match words.len() {
+            1 => scalar_type.into(),
+            len => Type::array(scalar_type.into(), len),
+        };
+        let placement = Placement::Parameter { words, by_scalars: true };
+        self.bindings.push(Binding { name, ty, placement });
         Ok(())
     }
 
@@ -269,12 +277,15 @@ impl Reflection<'_> {
     }
 }
 
-fn scalar_type(scalar: naga::Scalar) -> Option<ScalarType> {
+pub(super) fn scalar_type(scalar: naga::Scalar) -> Option<ScalarType> {
     match scalar {
         naga::Scalar::F32 => Some(ScalarType::F32),
         naga::Scalar::F16 => Some(ScalarType::F16),
         naga::Scalar::I32 => Some(ScalarType::I32),
         naga::Scalar::U32 => Some(ScalarType::U32),
+        naga::Scalar::F64 => Some(ScalarType::F64),
+        naga::Scalar::I64 => Some(ScalarType::I64),
+        naga::Scalar::U64 => Some(ScalarType::U64),
         _ => None,
     }
 }

@@ -2,78 +2,119 @@
 
 use std::sync::OnceLock;
 
-use super::layout::{BufferLayout, Layout, ParameterBlock, Placement, Slot};
-use super::{Binding, Kernel, Parts};
-use crate::ir::{Module, Type, bounds};
-use crate::wgsl::{self, Lengths, Word};
+use super::layout::{BufferLayout, Layout, ParameterBlock, Placement, Slot, TextureLayout};
+use super::messages::MessageLayout;
+use super::{Binding, Feature, Kernel, Parts};
+use crate::ir::{Module, Op, TextureFormat, TextureOp, Type, bounds};
+use crate::wgsl::{self, Printed, Variant, Word};
 use crate::{BuildError, BuildErrorKind};
 
 /// What a kernel from the macro or the builder keeps besides its WGSL.
 pub(super) struct Traced {
     module: Module,
-    for_empty_tensors: OnceLock<Result<Kernel, BuildError>>,
+    /// All but the default, without and with bounds checks, each printed when it is first needed.
+    variants: [[OnceLock<Result<Kernel, BuildError>>; 3]; 2],
 }
 
 impl Kernel {
     pub(crate) fn from_module(module: Module) -> Result<Self, BuildError> {
-        let parts = Parts::printed(&module, Lengths::Measured)?;
-        Ok(Self::new(parts, Some(Traced { module, for_empty_tensors: OnceLock::new() })))
+        let parts = Parts::printed(&module, Variant::default())?;
+        Ok(Self::new(parts, Some(Traced { module, variants: Default::default() })))
     }
 
-    /// The form of this kernel that gets the length of an empty tensor right.
+    /// The form of this kernel that a launch needs. It takes the same arguments.
     #[doc(hidden)]
-    pub fn for_empty_tensors(&self) -> Result<&Self, BuildError> {
-        let Some(Traced { module, for_empty_tensors }) = &self.shared.traced else {
+    pub fn variant(&self, mut variant: Variant) -> Result<&Self, BuildError> {
+        variant.adds_floats &= self.layout()?.could_add_floats;
+        let number = usize::from(variant.passes_lengths) + 2 * usize::from(variant.adds_floats);
+        let (Some(Traced { module, variants }), 1..) = (&self.shared.traced, number) else {
             return Ok(self);
         };
-        let print = || Ok(Self::new(Parts::printed(module, Lengths::Passed)?, None));
-        for_empty_tensors.get_or_init(print).as_ref().map_err(BuildError::clone)
+        let bounds_checks = self.bounds_checks;
+        let print =
+            || Ok(Self { bounds_checks, ..Self::new(Parts::printed(module, variant)?, None) });
+        let kept = &variants[usize::from(bounds_checks)][number - 1];
+        kept.get_or_init(print).as_ref().map_err(BuildError::clone)
+    }
+
+    /// `None` unless it prints or asserts.
+    #[doc(hidden)]
+    pub fn messages(&self) -> Option<MessageLayout<'_>> {
+        let sites = &self.shared.traced.as_ref()?.module.sites;
+        (!sites.is_empty()).then_some(MessageLayout(sites))
     }
 }
 
 impl Parts {
-    fn printed(module: &Module, lengths: Lengths) -> Result<Self, BuildError> {
-        let printed = wgsl::print(module, lengths);
+    fn printed(module: &Module, variant: Variant) -> Result<Self, BuildError> {
+        let printed = wgsl::print(module, variant);
         let (shader, info) = wgsl::validate(&printed.source).map_err(|rejection| {
             let location = rejection.line.and_then(|line| printed.location_of(line));
             let kind = BuildErrorKind::InvalidWgsl(rejection.report);
             BuildError::new(&module.name, kind, location.or(Some(module.location)))
         })?;
 
-        let word = |word| printed.words.iter().position(|&printed| printed == word);
-        let mut buffers = 0;
-        let mut bindings = Vec::new();
-        for (index, overwritten_within) in
-            bounds::overwritten_buffers(module).into_iter().enumerate()
-        {
-            let argument = &module.arguments[index];
-            let placement = if let Type::Slice(_) = argument.ty {
-                buffers += 1;
-                // Any length will do.
-                Placement::Buffer(BufferLayout {
-                    slot: Slot { group: 0, binding: buffers - 1 },
-                    writable: argument.writable,
-                    length_word: word(Word::Length(index)),
-                    min_bytes: 0,
-                    stride: 1,
-                    mixed: false,
-                    overwritten_within,
-                })
-            } else {
-                Placement::Parameter { words: word(Word::Parameter(index)).into_iter().collect() }
-            };
-            let scalar_type = argument.ty.innermost().expect("arguments are made of scalars");
-            bindings.push(Binding { name: argument.name.clone(), scalar_type, placement });
-        }
-
+        let mut slots = (0..).map(|binding| Slot { group: 0, binding });
+        let bindings = bindings(module, &printed, &mut slots);
         let immediates = ParameterBlock { slot: None, words: 0..printed.words.len() };
         let blocks = (!printed.words.is_empty()).then_some(immediates).into_iter().collect();
+        let mut layout = Layout::new(&shader, &info, 0, blocks);
+        layout.messages = if module.sites.is_empty() { None } else { slots.next() };
+        layout.samplers = slots.zip(printed.samplers).collect();
+        layout.could_add_floats = printed.could_add_floats;
+        if bindings.iter().any(samples_f32) {
+            layout.features.push(Feature::SampleF32);
+        }
         Ok(Self {
             name: module.name.clone(),
             wgsl: printed.source,
             workgroup_size: module.workgroup_size,
             bindings,
-            layout: Ok(Layout::new(&shader, &info, 0, blocks)),
+            layout: Ok(layout),
         })
     }
+}
+
+fn bindings(
+    module: &Module,
+    printed: &Printed,
+    slots: &mut impl Iterator<Item = Slot>,
+) -> Vec<Binding> {
+    let mut slot = || slots.next().expect("slots never run out");
+    let overwritten = bounds::overwritten_buffers(module);
+    let arguments = module.arguments.iter().zip(overwritten).enumerate();
+    let bindings = arguments.map(|(index, (argument, overwritten_within))| {
+        let (ty, placement) = match &argument.ty {
+            Type::Slice(element) => {
+                let buffer = BufferLayout {
+                    slot: slot(),
+                    writable: argument.writable,
+                    length_word: printed.words.iter().position(|&word| word == Word::Length(index)),
+                    min_bytes: 0,
+                    stride: element.stride() as u64,
+                    mixed: false,
+                    overwritten_within,
+                };
+                (element.without_atomics(), Placement::Buffer(buffer))
+            }
+            &Type::Texture(ty) => {
+                let is_sampled = module.nodes.iter().any(|node| {
+                    matches!(node.op, Op::Texture { op: TextureOp::Sample(_), argument, .. } if argument == index)
+                });
+                (argument.ty.clone(), Placement::Texture(TextureLayout { slot: slot(), ty, is_sampled }))
+            }
+            ty => {
+                let is_own = |at: &usize| matches!(printed.words[*at], Word::Parameter(of, _) if of == index);
+                let words = (0..printed.words.len()).filter(is_own).collect();
+                (ty.clone(), Placement::Parameter { words, by_scalars: false })
+            }
+        };
+        Binding { name: argument.name.clone(), ty, placement }
+    });
+    bindings.collect()
+}
+
+fn samples_f32(binding: &Binding) -> bool {
+    matches!(&binding.placement, Placement::Texture(TextureLayout { ty, is_sampled: true, .. })
+        if matches!(ty.format, TextureFormat::R32Float | TextureFormat::Rgba32Float))
 }

@@ -35,8 +35,8 @@ pub enum HostRunError {
     Grid(#[from] GridError),
     /// This kernel's invocations work together, which calls made one by one cannot do.
     #[error(
-        "kernel `{0}` uses barriers or workgroup memory, so its invocations cannot run one after \
-         another; launch it on a device"
+        "kernel `{0}` uses barriers, workgroup memory or subgroups, so its invocations cannot run \
+         one after another; launch it on a device"
     )]
     Cooperative(String),
 }

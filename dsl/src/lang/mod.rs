@@ -1,17 +1,38 @@
 //! What kernels are written with. Everything here is also working Rust on the host.
+//!
+//! - The ids, barriers and [`workgroup_memory`](fn@workgroup_memory), and [`Atomic`].
+//! - [`Vec3`], [`Mat4`] and their like, with the names that glam uses.
+//! - The `subgroup_` functions, and the cooperative matrices [`CoopA`], [`CoopB`] and [`CoopC`].
+//! - [`SampledTexture`] and [`StorageTexture`].
+//! - [`math`]: WGSL's builtins that Rust's numbers lack.
+//! - [`KernelValue`] and [`Numeric`], for types of your own and for generic kernels.
 
 mod atomic;
 mod builtins;
+mod cooperative;
+pub(crate) mod encoding;
+#[cfg(feature = "glam")]
+mod glam;
 pub(crate) mod host;
+pub mod math;
+mod matrix;
 mod numeric;
+mod scalar;
+mod subgroup;
+mod texture;
 mod types;
+mod vector;
 
 pub use crate::ir::ScalarType;
-pub use atomic::{Atomic, AtomicInteger};
-pub use builtins::{
-    UVec3, global_id, local_id, local_index, num_workgroups, storage_barrier, workgroup_barrier,
-    workgroup_id, workgroup_memory, workgroup_size,
-};
-pub(crate) use numeric::methods::Number;
-pub use numeric::{Float, Integer, Numeric};
-pub use types::{BufferElement, Element, KernelType, KernelValue, Scalar};
+pub use atomic::{Atomic, AtomicValue};
+pub use builtins::*;
+pub use cooperative::{CoopA, CoopB, CoopC, CoopElement};
+pub(crate) use encoding::bits_of;
+pub use matrix::*;
+pub use numeric::{Float, Integer, Numeric, Signed};
+pub use scalar::Scalar;
+pub use subgroup::*;
+pub use texture::*;
+pub use types::{BufferElement, KernelType, KernelValue, TensorOf};
+pub use vector::*;
+pub use wgweave_macros::KernelValue;

@@ -7,21 +7,27 @@ use std::ops::*;
 
 use half::f16;
 
-use super::{Element, Scalar};
+use super::Scalar;
 
-/// A number that a tensor can hold: `f32`, `f16`, `i32` or `u32`.
+/// Any number: `i32`, `u32`, `usize`, `i64`, `u64`, `f16`, `f32` or `f64`.
 ///
-/// Besides arithmetic and comparison, it has `T::ZERO`, `T::ONE`, `min`, `max`, `clamp`,
-/// `to_f32` and `T::from_f32`, which convert as `as` does.
-pub trait Numeric: Element + methods::Number {}
+/// Besides arithmetic and comparison, it has `T::ZERO`, `T::ONE`, `T::MIN`, `T::MAX`, `min`, `max`,
+/// `clamp`, and `to_f32` and `T::from_f32`, which convert as `as` does. So does
+/// [`convert`](fn@super::math::convert), between any two.
+pub trait Numeric: methods::Number {}
 
-/// `f32` or `f16`. It adds negation, `T::INFINITY`, `T::NEG_INFINITY`, `T::NAN` and the float
-/// methods, which an `f16` computes in `f32`.
-pub trait Float: Numeric + Neg<Output = Self> + methods::Real {}
+/// A number with a sign. It adds negation, `abs` and `signum`.
+pub trait Signed: Numeric + Neg<Output = Self> + methods::WithSign {}
 
-/// `i32`, `u32` or `usize`, with arithmetic, bit operations and shifts by a `u32`.
+/// `f16`, `f32` or `f64`. It adds `T::INFINITY`, `T::NEG_INFINITY`, `T::NAN`, `T::EPSILON` and the
+/// float methods, which an `f16` computes in `f32`.
+pub trait Float: Signed + methods::Real {}
+
+/// An integer. It adds bit operations, shifts by a `u32`, `pow`, `count_ones`, and the wrapping,
+/// saturating and Euclidean forms of arithmetic.
 pub trait Integer:
-    methods::Number
+    Numeric
+    + methods::Whole
     + Not<Output = Self>
     + BitAnd<Output = Self>
     + BitOr<Output = Self>
@@ -36,17 +42,8 @@ pub trait Integer:
 {
 }
 
-impl Numeric for f32 {}
-impl Numeric for f16 {}
-impl Numeric for i32 {}
-impl Numeric for u32 {}
-impl Float for f32 {}
-impl Float for f16 {}
-impl Integer for i32 {}
-impl Integer for u32 {}
-impl Integer for usize {}
-
-pub(crate) mod methods {
+#[allow(clippy::wrong_self_convention)]
+mod methods {
     use super::*;
 
     pub trait Number:
@@ -64,18 +61,27 @@ pub(crate) mod methods {
     {
         const ZERO: Self;
         const ONE: Self;
+        const MIN: Self;
+        const MAX: Self;
         fn from_f32(value: f32) -> Self;
         fn to_f32(self) -> f32;
         fn min(self, other: Self) -> Self;
         fn max(self, other: Self) -> Self;
         fn clamp(self, low: Self, high: Self) -> Self;
+        /// For atomics on the host, which never panic.
+        fn plus(self, other: Self) -> Self;
+        fn minus(self, other: Self) -> Self;
     }
 
-    macro_rules! numbers {
-        ($($ty:ty: $order:ident, $zero:expr, $one:expr, $from:expr, $to:expr;)*) => {$(
+    macro_rules! number {
+        ($ty:ident, $order:ident, [$plus:ident $minus:ident], [$zero:expr, $one:expr], $from:expr, $to:expr) => {
+            impl Numeric for $ty {}
+
             impl Number for $ty {
                 const ZERO: Self = $zero;
                 const ONE: Self = $one;
+                const MIN: Self = $ty::MIN;
+                const MAX: Self = $ty::MAX;
                 fn from_f32(value: f32) -> Self {
                     $from(value)
                 }
@@ -91,60 +97,104 @@ pub(crate) mod methods {
                 fn clamp(self, low: Self, high: Self) -> Self {
                     $order::clamp(self, low, high)
                 }
+                fn plus(self, other: Self) -> Self {
+                    self.$plus(other)
+                }
+                fn minus(self, other: Self) -> Self {
+                    self.$minus(other)
+                }
             }
-        )*};
+        };
     }
 
-    numbers! {
-        f32: f32, 0.0, 1.0, f32::from, f32::from;
-        f16: f16, f16::ZERO, f16::ONE, f16::from_f32, f16::to_f32;
-        i32: Ord, 0, 1, |x| x as i32, |x| x as f32;
-        u32: Ord, 0, 1, |x| x as u32, |x| x as f32;
-        usize: Ord, 0, 1, |x| x as usize, |x| x as f32;
-    }
+    number!(f16, f16, [add sub], [f16::ZERO, f16::ONE], f16::from_f32, f16::to_f32);
+    number!(f32, f32, [add sub], [0.0, 1.0], f32::from, f32::from);
+    number!(f64, f64, [add sub], [0.0, 1.0], f64::from, |x| x as f32);
 
-    macro_rules! through_f32 {
-        ($($name:ident($($argument:ident),*))*) => {$(
-            fn $name(self $(, $argument: Self)*) -> Self {
-                Self::from_f32(self.to_f32().$name($($argument.to_f32()),*))
+    /// Declares a trait of methods, and has each type forward them to its own, or to those of `f32`.
+    macro_rules! forwarded {
+        ($name:ident $constants:tt for $($ty:ident $($through:ident)?),*: $methods:tt) => {
+            forwarded!(@declare $name $constants $methods);
+            $(forwarded!(@implement $name $constants $ty [$($through)?] $methods);)*
+        };
+        (@declare $name:ident [$($constant:ident)*] {$($($method:ident)*: $parameters:tt -> $result:tt;)*}) => {
+            pub trait $name: Number {
+                $(const $constant: Self;)*
+                $($(forwarded!(@signature $method $parameters $result);)*)*
             }
-        )*};
-    }
-
-    macro_rules! predicates {
-        ($($name:ident)*) => {$(
-            #[allow(clippy::wrong_self_convention)]
-            fn $name(self) -> bool {
-                self.to_f32().$name()
+        };
+        (@signature $method:ident ($($parameter:ident: $ty:ty),*) $result:tt) => {
+            fn $method(self $(, $parameter: $ty)*) -> $result;
+        };
+        (@implement $name:ident [$($constant:ident)*] $ty:ident $through:tt
+            {$($($method:ident)*: $parameters:tt -> $result:tt;)*}) => {
+            impl $name for $ty {
+                $(const $constant: Self = $ty::$constant;)*
+                $($(forwarded!(@body $ty $through $method $parameters $result);)*)*
             }
-        )*};
+        };
+        (@body $ty:ident [] $method:ident ($($parameter:ident: $of:ty),*) $result:tt) => {
+            fn $method(self $(, $parameter: $of)*) -> $result {
+                $ty::$method(self $(, $parameter)*)
+            }
+        };
+        (@body $ty:ident [f32] $method:ident ($($parameter:ident: $of:ty),*) $result:tt) => {
+            fn $method(self $(, $parameter: $of)*) -> $result {
+                Narrow::narrow(f32::$method(self.into() $(, $parameter.into())*))
+            }
+        };
     }
 
-    pub trait Real: Number {
-        const INFINITY: Self;
-        const NEG_INFINITY: Self;
-        const NAN: Self;
+    /// From what a method of `f32` gives to what that of `f16` does.
+    trait Narrow<Wide> {
+        fn narrow(wide: Wide) -> Self;
+    }
 
-        through_f32! {
-            abs() signum() floor() ceil() round() trunc() fract() recip() sqrt() exp() exp2() ln()
-            log2() log10() sin() cos() tan() asin() acos() atan() sinh() cosh() tanh() to_degrees()
-            to_radians() copysign(sign) powf(exponent) atan2(x) mul_add(factor, term)
+    impl Narrow<f32> for f16 {
+        fn narrow(wide: f32) -> Self {
+            Self::from_f32(wide)
         }
-        predicates! { is_nan is_finite is_infinite is_sign_negative is_sign_positive }
+    }
 
-        fn powi(self, exponent: i32) -> Self {
-            Self::from_f32(self.to_f32().powi(exponent))
+    impl Narrow<bool> for bool {
+        fn narrow(wide: bool) -> Self {
+            wide
         }
     }
 
-    macro_rules! reals {
+    forwarded!(WithSign [] for i32, i64, f32, f64, f16 f32: { abs signum: () -> Self; });
+
+    forwarded!(Real [INFINITY NEG_INFINITY NAN EPSILON] for f32, f64, f16 f32: {
+        floor ceil round round_ties_even trunc fract recip sqrt cbrt to_degrees to_radians: () -> Self;
+        exp exp2 exp_m1 ln ln_1p log2 log10: () -> Self;
+        sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh: () -> Self;
+        copysign powf atan2 hypot log midpoint div_euclid rem_euclid: (other: Self) -> Self;
+        powi: (exponent: i32) -> Self;
+        mul_add: (factor: Self, term: Self) -> Self;
+        is_nan is_finite is_infinite is_sign_negative is_sign_positive: () -> bool;
+    });
+
+    forwarded!(Whole [] for i32, u32, usize, i64, u64: {
+        wrapping_add wrapping_sub wrapping_mul saturating_add saturating_sub saturating_mul: (other: Self) -> Self;
+        div_euclid rem_euclid midpoint: (other: Self) -> Self;
+        pow wrapping_pow: (exponent: u32) -> Self;
+        count_ones ilog2: () -> u32;
+    });
+
+    macro_rules! integers {
         ($($ty:ident)*) => {$(
-            impl Real for $ty {
-                const INFINITY: Self = $ty::INFINITY;
-                const NEG_INFINITY: Self = $ty::NEG_INFINITY;
-                const NAN: Self = $ty::NAN;
-            }
+            impl Integer for $ty {}
+            number!($ty, Ord, [wrapping_add wrapping_sub], [0, 1], |x| x as $ty, |x| x as f32);
         )*};
     }
-    reals!(f32 f16);
+    integers!(i32 u32 usize i64 u64);
 }
+
+impl Signed for i32 {}
+impl Signed for i64 {}
+impl Signed for f16 {}
+impl Signed for f32 {}
+impl Signed for f64 {}
+impl Float for f16 {}
+impl Float for f32 {}
+impl Float for f64 {}

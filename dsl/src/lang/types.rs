@@ -1,22 +1,17 @@
 //! Which Rust types kernels can use, and where.
 
-use half::f16;
+use super::{Atomic, AtomicValue};
+use crate::glue::Equatable;
+use crate::ir::Type;
 
-use super::{Atomic, AtomicInteger, UVec3};
-use crate::ir::{Literal, ScalarType, Type};
-use crate::trace::{Tracer, Value};
-
-mod sealed {
-    pub trait Sealed {}
-}
-
-/// A type that workgroup memory can hold: a [`KernelValue`], an [`Atomic`], or an array of them.
+/// A type that locals, functions and workgroup memory can have: a [`KernelValue`], an [`Atomic`],
+/// a cooperative matrix, or an array of them.
 #[diagnostic::on_unimplemented(
     message = "kernels cannot use the type `{Self}`",
     label = "not a kernel type",
-    note = "kernels have `bool`, `i32`, `u32`, `usize`, `f16`, `f32`, atomics, and arrays of them"
+    note = "add `#[derive(KernelValue)]` to a type of your own, or the bound `KernelValue` to a generic one"
 )]
-pub trait KernelType: sealed::Sealed + Sized + Send + Sync + 'static {
+pub trait KernelType: Sized + Send + Sync + 'static {
     #[doc(hidden)]
     fn kernel_type() -> Type;
 
@@ -24,156 +19,148 @@ pub trait KernelType: sealed::Sealed + Sized + Send + Sync + 'static {
     fn zero_value() -> Self;
 }
 
-/// A type that locals, constants and functions can have: a [`Scalar`], a [`UVec3`], or an array
-/// of them.
+/// A type that can pass between the host and a kernel: in a tensor, as a parameter or as a
+/// constant. Derive it for a struct or a fieldless enum; wgweave sees to the layout.
+///
+/// Scalars, vectors and matrices have it, and so do arrays, tuples and `Option`s of types that do.
 #[diagnostic::on_unimplemented(
     message = "kernels cannot use values of type `{Self}`",
     label = "this is a `{Self}`",
-    note = "kernels have `bool`, `i32`, `u32`, `usize`, `f16`, `f32`, and arrays of them",
-    note = "a float literal that nothing gives a type is an `f64`: add a suffix, as in `0.5f32`"
+    note = "kernels have `bool`, numbers of 32 and 64 bits, `f16`, vectors, matrices, arrays, tuples, `Option`, and types with `#[derive(KernelValue)]`"
 )]
 pub trait KernelValue: KernelType + Copy {
+    /// Visits the bits of each scalar, in the order in which they are declared.
     #[doc(hidden)]
-    #[track_caller]
-    fn record(self, tracer: &Tracer) -> Value;
+    fn flatten(&self, visit: &mut impl FnMut(u64));
 
-    /// Visits the scalars that it is made of.
+    /// The reverse. `None` if an enum would hold none of its variants.
     #[doc(hidden)]
-    fn flatten(self, visit: &mut impl FnMut(Result<Literal, u64>));
+    fn unflatten(next: &mut impl FnMut() -> u64) -> Option<Self>;
+
+    /// The values as they are, if that is how a buffer holds them.
+    #[doc(hidden)]
+    fn plain_bytes(_: &[Self]) -> Option<&[u8]> {
+        None
+    }
+
+    /// The reverse, for bytes that are aligned.
+    #[doc(hidden)]
+    fn from_plain_bytes(_: &[u8]) -> Option<&[Self]> {
+        None
+    }
 }
 
-/// A type that a launch parameter can have: `bool`, `i32`, `u32`, `usize`, `f16` or `f32`.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a kernel's scalar type",
-    label = "not a scalar",
-    note = "the scalars are `bool`, `i32`, `u32`, `usize`, `f16` and `f32`; \
-            pass several values as a slice, such as `&[f32]`"
-)]
-pub trait Scalar: KernelValue + PartialOrd + std::fmt::Debug {
-    /// This type, as a value.
-    const TYPE: ScalarType;
-
-    /// Gives back a `usize` that does not fit in 32 bits.
-    #[doc(hidden)]
-    fn literal(self) -> Result<Literal, u64>;
-}
-
-/// A type that a tensor can hold: `f32`, `f16`, `i32` or `u32`.
-#[diagnostic::on_unimplemented(
-    message = "tensors cannot hold `{Self}`",
-    label = "not an element type",
-    note = "tensors hold `f32`, `f16`, `i32` or `u32`"
-)]
-pub trait Element: Scalar + bytemuck::Pod {}
-
-/// A type that a kernel's buffer can hold: an [`Element`] or an [`Atomic`].
+/// A type that a kernel's buffer can hold: a [`KernelValue`] or an [`Atomic`].
 #[diagnostic::on_unimplemented(
     message = "buffers cannot hold `{Self}`",
     label = "not an element type",
-    note = "buffers hold `f32`, `f16`, `i32`, `u32`, `Atomic<i32>` or `Atomic<u32>`"
+    note = "add `#[derive(KernelValue)]` to a type of your own, or the bound `KernelValue` to a generic one"
 )]
 pub trait BufferElement: KernelType {}
 
-macro_rules! scalars {
-    ($($rust:ty: $variant:ident, $zero:expr, $literal:expr;)*) => {$(
-        impl sealed::Sealed for $rust {}
-        impl KernelType for $rust {
-            fn kernel_type() -> Type {
-                Self::TYPE.into()
-            }
-            fn zero_value() -> Self {
-                $zero
-            }
-        }
-        impl KernelValue for $rust {
-            fn record(self, tracer: &Tracer) -> Value {
-                tracer.scalar(self.literal())
-            }
-            fn flatten(self, visit: &mut impl FnMut(Result<Literal, u64>)) {
-                visit(self.literal());
-            }
-        }
-        impl Scalar for $rust {
-            const TYPE: ScalarType = ScalarType::$variant;
-            fn literal(self) -> Result<Literal, u64> {
-                $literal(self).map(Literal::$variant)
-            }
-        }
-    )*};
-}
+#[diagnostic::do_not_recommend]
+impl<T: KernelValue> BufferElement for T {}
 
-scalars! {
-    bool: Bool, false, Ok;
-    i32: I32, 0, Ok;
-    u32: U32, 0, Ok;
-    usize: Usize, 0, narrow;
-    f16: F16, f16::ZERO, Ok;
-    f32: F32, 0.0, Ok;
-}
-
-/// `usize::MAX` stays the largest `usize`, so that it still works as a sentinel.
-fn narrow(value: usize) -> Result<u32, u64> {
-    match value {
-        usize::MAX => Ok(u32::MAX),
-        _ => u32::try_from(value).map_err(|_| value as u64),
-    }
-}
-
-impl Element for i32 {}
-impl Element for u32 {}
-impl Element for f16 {}
-impl Element for f32 {}
+/// A tensor of this type can be bound as a buffer of `E`: it is `E`, or `E` is a vector of it.
+#[diagnostic::on_unimplemented(
+    message = "a `Tensor<{Self}>` cannot be bound as a buffer of `{E}`",
+    label = "the kernel takes a buffer of `{E}` here",
+    note = "pass a tensor of that type, or, for a buffer of vectors, a tensor of their scalars"
+)]
+pub trait TensorOf<E> {}
 
 #[diagnostic::do_not_recommend]
-impl<T: Element> BufferElement for T {}
-impl<T: AtomicInteger> BufferElement for Atomic<T> {}
+impl<T> TensorOf<T> for T {}
+#[diagnostic::do_not_recommend]
+impl<T: AtomicValue> TensorOf<Atomic<T>> for T {}
 
-impl<T: AtomicInteger> sealed::Sealed for Atomic<T> {}
-impl<T: AtomicInteger> KernelType for Atomic<T> {
-    fn kernel_type() -> Type {
-        Type::Atomic(T::TYPE)
-    }
-    fn zero_value() -> Self {
-        Self::new(T::zero_value())
-    }
-}
-
-impl<T: KernelType, const N: usize> sealed::Sealed for [T; N] {}
+#[diagnostic::do_not_recommend]
 impl<T: KernelType, const N: usize> KernelType for [T; N] {
     fn kernel_type() -> Type {
-        Type::Array(Box::new(T::kernel_type()), N)
+        Type::array(T::kernel_type(), N)
     }
+
     fn zero_value() -> Self {
         std::array::from_fn(|_| T::zero_value())
     }
 }
+
+#[diagnostic::do_not_recommend]
 impl<T: KernelValue, const N: usize> KernelValue for [T; N] {
-    fn record(self, tracer: &Tracer) -> Value {
-        let mut elements = Vec::with_capacity(N);
-        for element in self {
-            elements.push(element.record(tracer));
-        }
-        tracer.array(&elements)
+    fn flatten(&self, visit: &mut impl FnMut(u64)) {
+        self.iter().for_each(|element| element.flatten(visit));
     }
-    fn flatten(self, visit: &mut impl FnMut(Result<Literal, u64>)) {
-        self.into_iter().for_each(|element| element.flatten(visit));
+
+    fn unflatten(next: &mut impl FnMut() -> u64) -> Option<Self> {
+        // Every scalar is taken, so that what follows is read from the right place.
+        let mut is_valid = true;
+        let elements = std::array::from_fn(|_| {
+            T::unflatten(next).unwrap_or_else(|| {
+                is_valid = false;
+                T::zero_value()
+            })
+        });
+        is_valid.then_some(elements)
     }
 }
 
-impl sealed::Sealed for UVec3 {}
-impl KernelType for UVec3 {
+#[diagnostic::do_not_recommend]
+impl<T: KernelValue> KernelType for Option<T> {
     fn kernel_type() -> Type {
-        Type::UVec3
+        Type::option(T::kernel_type())
     }
+
     fn zero_value() -> Self {
-        Self::default()
+        None
     }
 }
-impl KernelValue for UVec3 {
-    fn record(self, tracer: &Tracer) -> Value {
-        tracer.vector([self.x, self.y, self.z])
+
+#[diagnostic::do_not_recommend]
+impl<T: KernelValue> KernelValue for Option<T> {
+    fn flatten(&self, visit: &mut impl FnMut(u64)) {
+        (self.is_some(), self.unwrap_or_else(T::zero_value)).flatten(visit);
     }
-    fn flatten(self, visit: &mut impl FnMut(Result<Literal, u64>)) {
-        [self.x, self.y, self.z].flatten(visit);
+
+    fn unflatten(next: &mut impl FnMut() -> u64) -> Option<Self> {
+        let (is_some, value) = (next() != 0, T::unflatten(next));
+        if is_some { value.map(Some) } else { Some(None) }
     }
 }
+
+macro_rules! tuples {
+    () => {};
+    ($first:ident $($rest:ident)*) => {
+        tuples!(@one $first $($rest)*);
+        tuples!($($rest)*);
+    };
+    (@one $($part:ident)*) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($part: KernelType),*> KernelType for ($($part,)*) {
+            fn kernel_type() -> Type {
+                Type::tuple([$($part::kernel_type()),*])
+            }
+
+            fn zero_value() -> Self {
+                ($($part::zero_value(),)*)
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        #[allow(non_snake_case)]
+        impl<$($part: KernelValue),*> KernelValue for ($($part,)*) {
+            fn flatten(&self, visit: &mut impl FnMut(u64)) {
+                let ($($part,)*) = self;
+                $($part.flatten(visit);)*
+            }
+
+            fn unflatten(next: &mut impl FnMut() -> u64) -> Option<Self> {
+                $(let $part = $part::unflatten(next);)*
+                Some(($($part?,)*))
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<$($part: Equatable),*> Equatable for ($($part,)*) {}
+    };
+}
+tuples!(A B C D E F G H I J K L);

@@ -1,63 +1,25 @@
-//! Constants, builtins, operators and casts.
+//! Operators and casts.
 
-use super::recorder::{Item, Recorded, Recorder};
+use super::item::Item;
+use super::recorder::{Recorded, Recorder, unsupported};
 use super::{Tracer, Value};
-use crate::BuildErrorKind;
-use crate::ir::{BinaryOp, Builtin, Literal, NodeId, Op, ScalarType, Type, UnaryOp};
+use crate::ir::{BinaryOp, Method, NodeId, Op, RecordKind, ScalarType, Type, UnaryOp};
 use crate::lang::Scalar;
 
 impl Tracer {
-    #[track_caller]
-    pub(crate) fn scalar(&self, literal: Result<Literal, u64>) -> Value {
-        self.step(|r| Ok(Item::Node(r.literal(literal.map_err(BuildErrorKind::UsizeTooLarge)?))))
-    }
-
-    /// An integer literal that takes its type from the operation that uses it.
-    #[track_caller]
-    pub fn integer(&self, value: i64) -> Value {
-        self.step(|_| Ok(Item::Integer(value)))
-    }
-
-    #[track_caller]
-    pub(crate) fn vector(&self, components: [u32; 3]) -> Value {
-        self.step(|r| {
-            let components = components.map(|component| r.literal(Literal::U32(component)));
-            r.push_item(Op::Compose(components.to_vec()), Type::UVec3)
-        })
-    }
-
-    #[track_caller]
-    pub(crate) fn builtin(&self, builtin: Builtin) -> Value {
-        let ty = if builtin == Builtin::LocalIndex { ScalarType::U32.into() } else { Type::UVec3 };
-        self.step(|r| Ok(Item::Node(r.leaf(Op::Builtin(builtin), ty))))
-    }
-
-    #[track_caller]
-    pub(crate) fn workgroup_size(&self) -> Value {
-        let size = self.recorder.borrow().module.workgroup_size;
-        self.vector(size)
-    }
-
     /// `-value` or `!value`
     #[track_caller]
     pub fn unary(&self, op: UnaryOp, value: Value) -> Value {
-        self.step(|r| {
-            let value = r.operand(value)?;
-            match r.module.constant(value) {
-                Some(literal) => Ok(Item::Node(r.literal(literal.unary(op)))),
-                None => r.push_item(Op::Unary(op, value), r.ty(value)),
-            }
-        })
+        self.step(|r| r.node(r.item(value)?).and_then(|value| r.unary(op, value)).map(Item::Node))
     }
 
     /// `lhs op rhs`
     #[track_caller]
     pub fn binary(&self, op: BinaryOp, lhs: Value, rhs: Value) -> Value {
         self.step(|r| {
-            let lhs = match r.item(rhs)? {
-                Item::Node(rhs) => r.operand_of(lhs, &r.ty(rhs))?,
-                _ => r.operand(lhs)?,
-            };
+            let (lhs, rhs) = (r.item(lhs)?, r.item(rhs)?);
+            let hint = r.type_behind(rhs)?.and_then(|ty| ty.innermost());
+            let lhs = r.node_like(lhs, hint)?;
             let rhs = r.right_operand(op, rhs, &r.ty(lhs))?;
             r.binary(op, lhs, rhs).map(Item::Node)
         })
@@ -66,34 +28,89 @@ impl Tracer {
     /// `value as T`
     #[track_caller]
     pub fn cast<T: Scalar>(&self, value: Value) -> Value {
-        self.step(|r| {
-            let value = r.operand(value)?;
-            r.cast(value, T::TYPE).map(Item::Node)
-        })
+        self.cast_to(T::TYPE, value)
+    }
+
+    #[track_caller]
+    fn cast_to(&self, ty: ScalarType, value: Value) -> Value {
+        self.step(|r| r.operand(value).and_then(|value| r.cast(value, ty)).map(Item::Node))
     }
 }
 
+fn no_operator<T>(symbol: &str, ty: &Type) -> Recorded<T> {
+    unsupported(format!(
+        "kernels have no `{symbol}` on a `{ty}`; write it as a method, and call that"
+    ))
+}
+
 impl Recorder {
-    /// The right side of `op`, whose left side is a `left`. Shift counts become `u32`.
+    pub(super) fn unary(&mut self, op: UnaryOp, mut value: NodeId) -> Recorded<NodeId> {
+        let ty = self.ty(value);
+        match (&ty, self.module.constant(value)) {
+            (Type::Scalar(_), Some(literal)) => return Ok(self.literal(literal.unary(op))),
+            (Type::Scalar(_) | Type::Vector(..), _) => {}
+            (&Type::Matrix(scalar, _), _) => {
+                let factor = self.integer(-1, scalar);
+                return self.binary(BinaryOp::Mul, value, factor);
+            }
+            _ => return no_operator(if op == UnaryOp::Neg { "-" } else { "!" }, &ty),
+        }
+        if self.module.is_constant_expression(value) {
+            value = self.at_run_time(value)?;
+        }
+        self.push(Op::Unary(op, value), ty)
+    }
+
+    /// The right side of `op`, whose left side is a `left`. A shift's count becomes a `u32` below
+    /// the width, as Rust masks it and naga does not.
     pub(super) fn right_operand(
         &mut self,
         op: BinaryOp,
-        value: Value,
+        value: Item,
         left: &Type,
     ) -> Recorded<NodeId> {
-        if op.is_shift() {
-            let count = self.operand(value)?;
-            self.cast(count, ScalarType::U32)
-        } else {
-            self.operand_of(value, left)
+        if !op.is_shift() {
+            return self.node_like(value, left.innermost());
         }
+        let count = self.node(value)?;
+        let count = self.cast(count, ScalarType::U32)?;
+        let mask = i128::from(left.innermost().map_or(32, ScalarType::bits)) - 1;
+        if self.module.known_integer(count).is_some_and(|count| count <= mask) {
+            return Ok(count);
+        }
+        let mask = self.integer(mask, ScalarType::U32);
+        self.binary(BinaryOp::BitAnd, count, mask)
     }
 
     pub(super) fn binary(&mut self, op: BinaryOp, lhs: NodeId, rhs: NodeId) -> Recorded<NodeId> {
+        use Type::*;
+        let (left, right) = (self.ty(lhs), self.ty(rhs));
+        match (&left, &right) {
+            (Scalar(_), Scalar(_)) => self.binary_of_scalars(op, lhs, rhs),
+            _ if matches!(op, BinaryOp::Eq | BinaryOp::Ne) && left == right && is_plain(&left) => {
+                let same = self.equal(lhs, rhs)?;
+                if op == BinaryOp::Eq { Ok(same) } else { self.unary(UnaryOp::Not, same) }
+            }
+            _ if op.is_comparison() => no_operator(op.symbol(), &left),
+            (Vector(..), Vector(..) | Scalar(_)) => self.binary_of_vectors(op, lhs, rhs, left),
+            (Scalar(_), Vector(..)) => self.binary_of_vectors(op, lhs, rhs, right),
+            (Matrix(..), Vector(..)) | (Scalar(_), Matrix(..)) => self.combine(op, lhs, rhs, right),
+            (Matrix(..), Matrix(..) | Scalar(_)) => self.combine(op, lhs, rhs, left),
+            (Cooperative(_), Cooperative(_) | Scalar(_)) => self.combine(op, lhs, rhs, left),
+            (Record(_) | Enum(_), _) => no_operator(op.symbol(), &left),
+            _ => no_operator(op.symbol(), &right),
+        }
+    }
+
+    pub(super) fn binary_of_scalars(
+        &mut self,
+        op: BinaryOp,
+        lhs: NodeId,
+        rhs: NodeId,
+    ) -> Recorded<NodeId> {
         use BinaryOp::*;
         let ty = self.scalar_type(lhs)?;
-        let constants = (self.module.constant(lhs), self.module.constant(rhs));
-        if let (Some(lhs), Some(rhs)) = constants {
+        if let (Some(lhs), Some(rhs)) = (self.module.constant(lhs), self.module.constant(rhs)) {
             return Ok(self.literal(lhs.binary(op, rhs)));
         }
         match (ty, op) {
@@ -111,7 +128,61 @@ impl Recorder {
         }
     }
 
-    fn binary_as(
+    fn binary_of_vectors(
+        &mut self,
+        op: BinaryOp,
+        lhs: NodeId,
+        rhs: NodeId,
+        ty: Type,
+    ) -> Recorded<NodeId> {
+        let is_float = ty.innermost().is_some_and(ScalarType::is_float);
+        let has_scalar = self.ty(lhs) != self.ty(rhs);
+        let is_plain = match op {
+            BinaryOp::Div => is_float,
+            BinaryOp::Rem | BinaryOp::Shl | BinaryOp::Shr => false,
+            _ if op.is_bitwise() => !has_scalar && ty.innermost() != Some(ScalarType::Bool),
+            _ => true,
+        };
+        match is_plain {
+            true => self.combine(op, lhs, rhs, ty),
+            false => self.by_component(ty, &[lhs, rhs], |r, pair| r.binary(op, pair[0], pair[1])),
+        }
+    }
+
+    /// An operator that WGSL has for these types, with Rust's result.
+    pub(super) fn combine(
+        &mut self,
+        op: BinaryOp,
+        mut lhs: NodeId,
+        rhs: NodeId,
+        ty: Type,
+    ) -> Recorded<NodeId> {
+        if self.module.is_constant_expression(lhs) && self.module.is_constant_expression(rhs) {
+            lhs = self.at_run_time(lhs)?;
+        }
+        self.push(Op::Binary(op, lhs, rhs), ty)
+    }
+
+    /// Makes the vector `ty` one component at a time. A scalar operand serves for every one.
+    pub(super) fn by_component(
+        &mut self,
+        ty: Type,
+        operands: &[NodeId],
+        mut compute: impl FnMut(&mut Self, &[NodeId]) -> Recorded<NodeId>,
+    ) -> Recorded<NodeId> {
+        let mut components = Vec::new();
+        for position in 0..ty.part_count().unwrap_or(0) {
+            let parts = operands.iter().map(|&id| match self.module[id].ty.scalar() {
+                Some(_) => Ok(id),
+                None => self.part(id, position),
+            });
+            let parts = parts.collect::<Recorded<Vec<_>>>()?;
+            components.push(compute(self, &parts)?);
+        }
+        self.push(Op::Compose(components), ty)
+    }
+
+    pub(super) fn binary_as(
         &mut self,
         ty: ScalarType,
         op: BinaryOp,
@@ -122,21 +193,65 @@ impl Recorder {
         self.binary(op, lhs, rhs)
     }
 
+    /// `lhs op value`, with the constant in the type of `lhs`.
+    pub(super) fn binary_with(
+        &mut self,
+        op: BinaryOp,
+        lhs: NodeId,
+        value: i128,
+    ) -> Recorded<NodeId> {
+        let rhs = self.integer(value, self.scalar_type(lhs)?);
+        self.binary(op, lhs, rhs)
+    }
+
+    /// One of two scalars, both of which have been evaluated.
+    pub(super) fn select(
+        &mut self,
+        test: NodeId,
+        then: NodeId,
+        otherwise: NodeId,
+    ) -> Recorded<NodeId> {
+        match self.known_outcome(test) {
+            Some(outcome) => Ok(if outcome { then } else { otherwise }),
+            None => {
+                self.push(Op::Method(Method::select, vec![otherwise, then, test]), self.ty(then))
+            }
+        }
+    }
+
     pub(super) fn is_integer_zero(&self, id: NodeId) -> bool {
         self.module.known_integer(id) == Some(0)
     }
 
     pub(super) fn cast(&mut self, value: NodeId, to: ScalarType) -> Recorded<NodeId> {
+        use ScalarType::*;
         let from = self.scalar_type(value)?;
-        if from == to {
-            Ok(value)
-        } else if let Some(literal) = self.module.constant(value) {
-            Ok(self.literal(literal.cast(to)))
-        } else if [from, to].contains(&ScalarType::F16) && ![from, to].contains(&ScalarType::F32) {
-            let wide = self.cast(value, ScalarType::F32)?;
-            self.cast(wide, to)
-        } else {
-            self.push(Op::Cast(value), to.into())
+        if self.module[value].ty == to.into() {
+            return Ok(value);
         }
+        if let Some(literal) = self.module.constant(value) {
+            return Ok(self.literal(literal.cast(to)));
+        }
+        let step = match (from, to) {
+            (F16, F32) | (F32, F16) => None,
+            (F16, _) | (_, F16) => Some(F32),
+            // Rust extends by the sign of the source, so the width changes before the sign does.
+            (I32, U64) => Some(I64),
+            (U32 | Usize, I64) => Some(U64),
+            (I64, U32 | Usize) => Some(I32),
+            (U64, I32) => Some(U32),
+            _ => None,
+        };
+        let value = step.map_or(Ok(value), |step| self.cast(value, step))?;
+        self.push(Op::Cast(value), to.into())
     }
+}
+
+/// Its `==` is Rust's own, and compares part by part.
+fn is_plain(ty: &Type) -> bool {
+    !ty.contains(&mut |part| match part {
+        Type::Record(record) => matches!(record.kind, RecordKind::Struct(..)),
+        Type::Enum(enumeration) => !enumeration.has_plain_equality,
+        other => matches!(other, Type::Cooperative(_)),
+    })
 }

@@ -1,90 +1,157 @@
-//! Method calls: on numbers, on atomics, and on anything with a length.
+//! The methods of Rust's own types: numbers, slices and `Option`. Also those of atomics.
 
-use super::recorder::{Item, Recorded, Recorder, unsupported};
-use super::{Tracer, Value};
-use crate::ir::{AtomicOp, BinaryOp, Literal, Method, NodeId, Op, Root, ScalarType, Type};
-use crate::lang::Scalar;
+use super::item::{Item, View};
+use super::recorder::{FrameKind, Recorded, Recorder, unsupported};
+use super::{RangeShape, Tracer, Value};
+use crate::ir::{AtomicOp, BinaryOp, Method, NodeId, Op, ScalarType, Type, UnaryOp};
 
 impl Tracer {
-    /// `receiver.name(arguments)`, where the receiver is a value or an atomic.
+    /// A call of the method `name`, whose receiver is the first argument.
     #[track_caller]
-    pub fn method(&self, name: &str, receiver: Value, arguments: &[Value]) -> Value {
-        self.step(|r| match (AtomicOp::named(name), r.item(receiver)?) {
-            (Some(op), Item::Place(place)) => r.atomic(op, name, place, arguments),
-            _ => {
-                let receiver = r.operand(receiver)?;
-                r.method(name, receiver, arguments).map(Item::Node)
-            }
-        })
+    pub fn method(&self, name: &str, arguments: &[Value]) -> Value {
+        match (name, arguments) {
+            ("fill", &[elements, value]) => self.fill(elements, value),
+            _ => self
+                .step(|r| r.items_of(arguments).and_then(|all| r.method(name, all[0], &all[1..]))),
+        }
     }
 
-    /// `T::name(first, rest)`
+    /// `T::name(arguments)`, where `T` is the scalar `ty`.
     #[track_caller]
-    pub fn associated<T: Scalar>(&self, name: &str, first: Value, rest: &[Value]) -> Value {
+    pub fn associated(&self, ty: ScalarType, name: &str, arguments: &[Value]) -> Value {
         self.step(|r| {
-            let takes = match (name, T::TYPE) {
-                ("from_bits", ScalarType::F32) => ScalarType::U32,
-                ("from_bits", ty) => return no_such_method(name, &ty.into()),
-                (_, ty) => ty,
+            let arguments = r.items_of(arguments)?;
+            let Some((&first, rest)) = arguments.split_first() else {
+                return no_such_method(name, &ty.into());
             };
-            let first = r.operand_of(first, &takes.into())?;
-            match name {
-                "from" | "from_f32" => r.cast(first, T::TYPE),
-                _ => r.method(name, first, rest),
+            match (name, ty) {
+                ("from", _) => {
+                    let hint = if let Item::Float(..) = first { Some(ty) } else { None };
+                    let value = r.node_like(first, hint.or(ty.is_integer().then_some(ty)))?;
+                    match r.ty(value) {
+                        Type::Scalar(_) => r.cast(value, ty),
+                        other => unsupported(format!(
+                            "kernels have no `from` for a `{other}`; write it as a method"
+                        )),
+                    }
+                }
+                ("from_f32", _) => {
+                    r.node_of(first, &ScalarType::F32.into()).and_then(|value| r.cast(value, ty))
+                }
+                ("from_bits", ScalarType::F32 | ScalarType::F64) => {
+                    let bits = r.node_of(first, &ty.unsigned().into())?;
+                    r.call_builtin(Method::from_bits, vec![bits], ty.into())
+                }
+                _ => r.node_of(first, &ty.into()).and_then(|it| r.number_method(name, it, rest)),
             }
             .map(Item::Node)
         })
     }
 
-    /// `of.len()`, for a buffer or an array.
     #[track_caller]
-    pub fn len(&self, of: Value) -> Value {
-        self.step(|r| {
-            let (root, ty) = match r.item(of)? {
-                Item::Place(index) => (Some(r.places[index].0.root), r.places[index].1.clone()),
-                _ => (None, r.operand(of).map(|id| r.ty(id))?),
-            };
-            Ok(Item::Node(match (root, ty) {
-                (_, Type::Array(_, len)) => r.literal(Literal::Usize(len as u32)),
-                (Some(Root::Buffer(buffer)), Type::Slice(_)) => {
-                    r.leaf(Op::Length(buffer), ScalarType::Usize.into())
-                }
-                (_, ty) => return no_such_method("len", &ty),
-            }))
-        })
+    fn fill(&self, elements: Value, value: Value) -> Value {
+        let (len, elements) = (self.len(elements), self.borrow_mut(elements));
+        let bounds = [self.constant(0usize), len, self.integer(1)];
+        let (_, counter) = self.open_for("", "i", bounds, RangeShape::default());
+        self.assign(None, value, self.index(elements, counter));
+        self.close_target(self.unit())
     }
 }
 
-fn no_such_method<T>(name: &str, ty: &Type) -> Recorded<T> {
+pub(super) fn no_such_method<T>(name: &str, ty: &Type) -> Recorded<T> {
     unsupported(format!("kernels have no method `{name}` on `{ty}`; write a #[function] for it"))
 }
 
-/// Methods that are just operators, since a kernel's integers always wrap.
-fn wrapping_operator(name: &str) -> Option<BinaryOp> {
-    Some(match name {
-        "wrapping_add" => BinaryOp::Add,
-        "wrapping_sub" => BinaryOp::Sub,
-        "wrapping_mul" => BinaryOp::Mul,
-        "wrapping_shl" => BinaryOp::Shl,
-        "wrapping_shr" => BinaryOp::Shr,
-        _ => return None,
-    })
-}
-
 impl Recorder {
-    fn method(&mut self, name: &str, receiver: NodeId, arguments: &[Value]) -> Recorded<NodeId> {
-        let ty = self.scalar_type(receiver)?;
-        match (name, wrapping_operator(name), arguments) {
-            ("to_f32", _, []) => return self.cast(receiver, ScalarType::F32),
-            ("wrapping_neg", _, []) if ty.is_integer() => {
-                let zero = self.literal(Literal::from_integer(0, ty));
-                return self.binary(BinaryOp::Sub, zero, receiver);
+    pub(super) fn items_of(&self, values: &[Value]) -> Recorded<Vec<Item>> {
+        values.iter().map(|&value| self.item(value)).collect()
+    }
+
+    fn method(&mut self, name: &str, receiver: Item, arguments: &[Item]) -> Recorded<Item> {
+        match (self.type_behind(receiver)?, self.view_behind(receiver)?) {
+            (Some(Type::Atomic(scalar)), Some(view)) => self.atomic(name, view, scalar, arguments),
+            (Some(ty @ (Type::Array(..) | Type::Slice(_))), _) => {
+                self.slice_method(name, receiver, &ty, arguments)
             }
-            (_, Some(op), [rhs]) if ty.is_integer() => {
-                let rhs = self.right_operand(op, *rhs, &ty.into())?;
-                return self.binary(op, receiver, rhs);
+            (Some(Type::Scalar(_)) | None, _) => {
+                let receiver = self.node(receiver)?;
+                self.number_method(name, receiver, arguments).map(Item::Node)
+            }
+            (Some(ty), _) if ty.is_option() => {
+                let receiver = self.node(receiver)?;
+                self.option_method(name, receiver, arguments).map(Item::Node)
+            }
+            (Some(ty), _) => no_such_method(name, &ty),
+        }
+    }
+
+    fn slice_method(&mut self, name: &str, of: Item, ty: &Type, rest: &[Item]) -> Recorded<Item> {
+        match (name, rest) {
+            ("len", []) => self.len(of).map(Item::Node),
+            ("is_empty", []) => {
+                let len = self.len(of)?;
+                self.binary_with(BinaryOp::Eq, len, 0).map(Item::Node)
+            }
+            ("swap", &[first, second]) => {
+                let whole = self.materialise(of).map(|view| self.add_view(view))?;
+                let mut element = |index| {
+                    let index = self.node_of(index, &ScalarType::Usize.into())?;
+                    self.select_part(whole, index).and_then(|part| self.materialise(part))
+                };
+                let (first, second) = (element(first)?, element(second)?);
+                let (a, b) = (self.load(&first)?, self.load(&second)?);
+                self.store(&first, b)?;
+                self.store(&second, a)
+            }
+            _ => no_such_method(name, ty),
+        }
+    }
+
+    fn option_method(&mut self, name: &str, option: NodeId, rest: &[Item]) -> Recorded<NodeId> {
+        let (is_some, value) = (self.part(option, 0)?, self.part(option, 1)?);
+        match (name, rest) {
+            ("is_some", []) => Ok(is_some),
+            ("is_none", []) => self.unary(UnaryOp::Not, is_some),
+            ("unwrap_or", &[default]) => {
+                let default = self.node_of(default, &self.ty(value))?;
+                self.choose(is_some, |_| Ok(value), |_| Ok(default))
+            }
+            ("unwrap", []) => {
+                let condition = self.unary(UnaryOp::Not, is_some)?;
+                self.open(FrameKind::Arm, self.reachable());
+                let failed = self.fail_with("called `Option::unwrap()` on a `None` value");
+                let (then, otherwise) = (self.close().block, Default::default());
+                failed?;
+                self.branch(condition, then, otherwise).map(|_| value)
+            }
+            _ => no_such_method(name, &self.ty(option)),
+        }
+    }
+
+    pub(super) fn number_method(
+        &mut self,
+        name: &str,
+        receiver: NodeId,
+        arguments: &[Item],
+    ) -> Recorded<NodeId> {
+        let ty = self.scalar_type(receiver)?;
+        match (name, arguments) {
+            ("to_f32", []) => return self.cast(receiver, ScalarType::F32),
+            ("to_f64", []) => return self.cast(receiver, ScalarType::F64),
+            ("cast_signed", []) if ty != ScalarType::Usize => {
+                return self.cast(receiver, ty.signed());
+            }
+            ("cast_unsigned", []) => return self.cast(receiver, ty.unsigned()),
+            ("sin_cos", []) => {
+                let both = [Method::sin, Method::cos].map(|method| self.apply(method, &[receiver]));
+                return self.tuple(both.into_iter().collect::<Recorded<_>>()?);
             }
             _ => {}
+        }
+        if ty.is_integer()
+            && let Some(result) = self.overflow_method(name, receiver, arguments)?
+        {
+            return Ok(result);
         }
         let Some((method, signature)) = Method::named(name)
             .and_then(|method| Some((method, method.signature(ty)?)))
@@ -92,42 +159,67 @@ impl Recorder {
         else {
             return no_such_method(name, &ty.into());
         };
-        if ty == ScalarType::Usize && method.depends_on_width() {
+        if matches!(ty, ScalarType::Usize | ScalarType::F16) && method.depends_on_width() {
+            let wide = if ty.is_float() { "f32" } else { "u32" };
             return unsupported(format!(
-                "`{name}` on a `usize` would differ from the host's, where it is wider; \
-                 cast to `u32` first"
+                "`{name}` on a `{ty}` would differ from the host's; convert to `{wide}` first"
             ));
         }
-
-        // An `f16` computes in `f32`, as it does on the host.
-        let widen = |ty| if ty == ScalarType::F16 { ScalarType::F32 } else { ty };
-        let mut operands = vec![self.cast(receiver, widen(ty))?];
-        for (argument, ty) in arguments.iter().zip(signature.parameters) {
-            let argument = self.operand_of(*argument, &ty.into())?;
-            operands.push(self.cast(argument, widen(ty))?);
+        let mut operands = vec![receiver];
+        for (&argument, ty) in arguments.iter().zip(signature.parameters) {
+            operands.push(self.node_of(argument, &ty.into())?);
         }
-        // WGSL would evaluate a call on constants early, and reject a NaN or an infinity.
-        if operands.iter().all(|&id| self.module.constant(id).is_some()) {
-            operands[0] = self.push(Op::Copy(operands[0]), widen(ty).into())?;
-        }
-        let result = self.push(Op::Method(method, operands), widen(signature.result).into())?;
-        self.cast(result, signature.result)
+        self.apply(method, &operands)
     }
 
-    fn atomic(
+    /// A method of the first operand, a scalar. An `f16` computes in `f32`, as it does on the host.
+    pub(super) fn apply(&mut self, method: Method, operands: &[NodeId]) -> Recorded<NodeId> {
+        let ty = self.scalar_type(operands[0])?;
+        let result = method.signature(ty).map_or(ty, |signature| signature.result);
+        if ty == ScalarType::F16 && matches!(method, Method::is_normal | Method::is_subnormal) {
+            return self.classify_half(method, operands[0]);
+        }
+        let widen = |ty| if ty == ScalarType::F16 { ScalarType::F32 } else { ty };
+        let operands = operands.iter().map(|&id| self.cast(id, widen(self.scalar_type(id)?)));
+        let operands = operands.collect::<Recorded<_>>()?;
+        let wide = self.call_builtin(method, operands, widen(result).into())?;
+        self.cast(wide, result)
+    }
+
+    /// Every `f16` but zero is a normal `f32`.
+    fn classify_half(&mut self, method: Method, half: NodeId) -> Recorded<NodeId> {
+        let wide = self.cast(half, ScalarType::F32)?;
+        let (size, is_number) =
+            (self.apply(Method::abs, &[wide])?, self.apply(Method::is_normal, &[wide])?);
+        let least = self.literal(crate::ir::Literal::F32(half::f16::MIN_POSITIVE.to_f32()));
+        let op = if method == Method::is_normal { BinaryOp::Ge } else { BinaryOp::Lt };
+        let fits = self.binary(op, size, least)?;
+        self.combine_tests(is_number, fits, false)
+    }
+
+    pub(super) fn call_builtin(
         &mut self,
-        op: AtomicOp,
-        name: &str,
-        place: usize,
-        arguments: &[Value],
-    ) -> Recorded<Item> {
-        let (place, ty) = self.place(place)?;
-        let Type::Atomic(scalar) = ty else { return no_such_method(name, &ty) };
-        let operands = arguments
-            .iter()
-            .map(|argument| self.operand_of(*argument, &scalar.into()))
-            .collect::<Result<_, _>>()?;
-        let result = if op == AtomicOp::Store { Type::Unit } else { scalar.into() };
-        self.push_item(Op::Atomic { op, place, operands }, result)
+        method: Method,
+        mut operands: Vec<NodeId>,
+        result: Type,
+    ) -> Recorded<NodeId> {
+        if operands.iter().all(|&id| self.module.is_constant_expression(id)) {
+            let constants: Option<Vec<_>> =
+                operands.iter().map(|&id| self.module.constant(id)).collect();
+            let folded = constants.zip(result.scalar());
+            match folded.and_then(|(all, ty)| crate::ir::Literal::method(method, &all, ty)) {
+                Some(literal) => return Ok(self.literal(literal)),
+                None => operands[0] = self.at_run_time(operands[0])?,
+            }
+        }
+        self.push(Op::Method(method, operands), result)
+    }
+
+    fn atomic(&mut self, name: &str, view: View, ty: ScalarType, rest: &[Item]) -> Recorded<Item> {
+        let Some(op) = AtomicOp::named(name) else { return no_such_method(name, &view.ty) };
+        let operands = rest.iter().map(|&argument| self.node_of(argument, &ty.into()));
+        let operands = operands.collect::<Recorded<_>>()?;
+        let result = if op == AtomicOp::Store { Type::Unit } else { ty.into() };
+        self.push_item(Op::Atomic { op, place: view.place, operands }, result)
     }
 }

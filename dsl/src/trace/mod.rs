@@ -4,24 +4,36 @@
 //! from a function that rustc has checked. It keeps the first error and carries on, so callers
 //! handle no results. Each operation takes its Rust location from `#[track_caller]`.
 //!
-//! - `recorder`: the module under construction, and its scopes.
-//! - `arithmetic`, `methods`, `memory`, `control`, `functions`: the operations.
-//! - `glue`: what only generated code uses.
+//! - `recorder`, `item`: the module under construction, and what a [`Value`] stands for.
+//! - `declarations`, `values`, `places`, `patterns`: making, naming and reaching data.
+//! - `arithmetic`, `methods`, `overflow`: operators, and the methods of Rust's own types.
+//! - `builtins`, `cooperative`: the functions of `lang` that have no body to record.
+//! - `branches`, `loops`, `functions`, `messages`: control flow, calls, `println!` and `assert!`.
 
 mod arithmetic;
-mod control;
+mod branches;
+mod builtins;
+mod cooperative;
+mod declarations;
 mod functions;
-pub(crate) mod glue;
-mod memory;
+mod item;
+mod loops;
+mod messages;
 mod methods;
+mod overflow;
+mod patterns;
+mod places;
 mod recorder;
+mod values;
 
 use std::cell::RefCell;
 use std::panic::Location;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering};
 
-pub use control::RangeShape;
-use recorder::{Item, Recorded, Recorder};
+pub use functions::{Callee, Passing};
+use item::Item;
+pub use loops::{RangeShape, Target};
+use recorder::{Recorded, Recorder};
 
 use crate::{BuildError, BuildErrorKind, GridSize, Kernel};
 
@@ -31,14 +43,16 @@ pub struct Tracer {
 }
 
 /// Something that a [`Tracer`] recorded: a value, a place, or nothing.
+///
+/// It fits in a register, which keeps generated code quick to compile.
 #[derive(Clone, Copy, Debug)]
 pub struct Value {
-    owner: u64,
-    item: Item,
+    owner: u32,
+    item: u32,
 }
 
 impl Value {
-    pub(crate) fn owner(self) -> u64 {
+    pub(crate) fn owner(self) -> u32 {
         self.owner
     }
 }
@@ -47,8 +61,13 @@ impl Tracer {
     /// Starts a kernel.
     #[track_caller]
     pub fn new(name: &str, workgroup_size: impl GridSize) -> Self {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-        let size = workgroup_size.axes().map(|axis| u64::try_from(axis).unwrap_or(0));
+        Self::with_axes(name, workgroup_size.axes())
+    }
+
+    #[track_caller]
+    fn with_axes(name: &str, axes: [i128; 3]) -> Self {
+        static NEXT_ID: AtomicU32 = AtomicU32::new(1);
+        let size = axes.map(|axis| u64::try_from(axis).unwrap_or(0));
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let mut recorder = Recorder::new(id, name, Location::caller());
         if size.iter().all(|axis| (1..=16384).contains(axis)) {
@@ -59,7 +78,7 @@ impl Tracer {
         Self { recorder: RefCell::new(recorder) }
     }
 
-    pub(crate) fn id(&self) -> u64 {
+    pub(crate) fn id(&self) -> u32 {
         self.recorder.borrow().id
     }
 
@@ -74,12 +93,12 @@ impl Tracer {
             }
             Item::Never
         });
-        Value { owner: recorder.id, item }
+        recorder.keep(item)
     }
 
     /// The value of a statement.
     pub fn unit(&self) -> Value {
-        Value { owner: self.id(), item: Item::Unit }
+        self.recorder.borrow_mut().keep(Item::Unit)
     }
 
     /// Prints and validates what was recorded.

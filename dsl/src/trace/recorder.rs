@@ -3,23 +3,11 @@
 use std::any::TypeId;
 use std::panic::Location;
 
-use super::Value;
-use crate::ir::{Block, Literal, Module, Node, NodeId, Op, Place, Range, ScalarType, Type};
+use super::functions::Specialisation;
+use super::item::{Item, View};
+use super::loops::OpenTarget;
+use crate::ir::{Block, Literal, Module, Node, NodeId, Op, ScalarType, Type};
 use crate::{BuildError, BuildErrorKind};
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Item {
-    /// From unreachable code or a failed operation, where further errors are ignored.
-    Never,
-    Unit,
-    Node(NodeId),
-    /// An index into `Recorder::places`.
-    Place(usize),
-    /// An integer literal that takes the type of whatever it is combined with.
-    Integer(i64),
-    /// Workgroup memory that its `let` has yet to name.
-    Unnamed(usize),
-}
 
 pub(super) type Recorded<T> = Result<T, BuildErrorKind>;
 
@@ -36,20 +24,22 @@ pub(super) struct Frame {
 
 pub(super) enum FrameKind {
     Kernel,
-    Function { key: TypeId, parameters: Vec<NodeId>, result: Type },
+    Function { key: TypeId, result: Type },
     Arm,
-    Condition,
-    Loop { range: Option<Range>, has_break: bool },
+    Target(OpenTarget),
 }
 
 pub(super) struct Recorder {
-    pub id: u64,
+    pub id: u32,
     pub module: Module,
     pub location: &'static Location<'static>,
     pub frames: Vec<Frame>,
-    pub places: Vec<(Place, Type)>,
-    /// The Rust function behind each of the module's functions.
-    pub function_keys: Vec<TypeId>,
+    pub items: Vec<Item>,
+    pub views: Vec<View>,
+    /// Closed, and waiting for their `if`.
+    pub arms: Vec<Block>,
+    /// What each of the module's functions was recorded for.
+    pub specialisations: Vec<Specialisation>,
     /// The scope of each node. Scope 0 is the kernel's.
     node_scopes: Vec<usize>,
     scope_is_open: Vec<bool>,
@@ -57,14 +47,16 @@ pub(super) struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(id: u64, name: &str, location: &'static Location<'static>) -> Self {
+    pub fn new(id: u32, name: &str, location: &'static Location<'static>) -> Self {
         let mut recorder = Self {
             id,
             module: empty_module(name, location),
             location,
             frames: Vec::new(),
-            places: Vec::new(),
-            function_keys: Vec::new(),
+            items: Vec::new(),
+            views: Vec::new(),
+            arms: Vec::new(),
+            specialisations: Vec::new(),
             node_scopes: Vec::new(),
             scope_is_open: Vec::new(),
             error: None,
@@ -74,8 +66,13 @@ impl Recorder {
     }
 
     pub fn fail(&mut self, kind: BuildErrorKind) {
-        let error = BuildError::new(&self.module.name, kind, Some(self.location));
-        self.error.get_or_insert(error);
+        if self.error.is_none() {
+            self.error = Some(BuildError::new(&self.module.name, kind, Some(self.location)));
+        }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.error.is_some()
     }
 
     pub fn finish(&mut self) -> Result<Module, BuildError> {
@@ -110,13 +107,22 @@ impl Recorder {
     /// Adds a node that is in no block and visible everywhere.
     pub fn leaf(&mut self, op: Op, ty: Type) -> NodeId {
         let id = NodeId(self.module.nodes.len() as u32);
-        self.module.nodes.push(Node { op, ty, name: None, location: self.location });
+        let (known, location) = (self.evaluate(&op, &ty), self.location);
+        self.module.nodes.push(Node { op, ty, name: None, is_declared: false, known, location });
         self.node_scopes.push(0);
         id
     }
 
     pub fn literal(&mut self, literal: Literal) -> NodeId {
         self.leaf(Op::Constant(literal), literal.ty().into())
+    }
+
+    pub fn integer(&mut self, value: i128, ty: ScalarType) -> NodeId {
+        self.literal(Literal::from_integer(value, ty))
+    }
+
+    pub fn position(&mut self, position: usize) -> NodeId {
+        self.literal(Literal::Usize(position as u32))
     }
 
     /// Makes a node visible until the current block ends.
@@ -129,10 +135,15 @@ impl Recorder {
         if !self.reachable() {
             return Err(BuildErrorKind::OutOfScope);
         }
+        Ok(self.push_in(self.frames.len() - 1, op, ty))
+    }
+
+    /// Adds a node to the end of an open block, and so before any that is open inside it.
+    pub fn push_in(&mut self, frame: usize, op: Op, ty: Type) -> NodeId {
         let id = self.leaf(op, ty);
-        self.scope_here(id);
-        self.frame().block.nodes.push(id);
-        Ok(id)
+        self.node_scopes[id.index()] = self.frames[frame].scope;
+        self.frames[frame].block.nodes.push(id);
+        id
     }
 
     /// As `push`, for an operation whose result may be `()`.
@@ -140,6 +151,26 @@ impl Recorder {
         let is_unit = ty == Type::Unit;
         let id = self.push(op, ty)?;
         Ok(if is_unit { Item::Unit } else { Item::Node(id) })
+    }
+
+    /// Adds a statement after which, if `diverges`, nothing is reachable.
+    pub fn push_ending(&mut self, op: Op, ty: Type, diverges: bool) -> Recorded<Item> {
+        let item = self.push_item(op, ty)?;
+        self.frame().block.diverges = diverges;
+        Ok(if diverges { Item::Never } else { item })
+    }
+
+    /// Moves a block that is sure to run into the current one.
+    pub fn splice(&mut self, block: Block) -> Item {
+        block.nodes.iter().for_each(|&id| self.scope_here(id));
+        let current = &mut self.frame().block;
+        current.nodes.extend(block.nodes);
+        current.diverges |= block.diverges;
+        match block.result {
+            _ if block.diverges => Item::Never,
+            Some(result) => Item::Node(result),
+            None => Item::Unit,
+        }
     }
 
     pub fn visible(&self, id: NodeId) -> Recorded<NodeId> {
@@ -150,55 +181,50 @@ impl Recorder {
         }
     }
 
-    /// What `value` stands for, if it can be used here.
-    pub fn item(&self, value: Value) -> Recorded<Item> {
-        match value.item {
-            _ if value.owner != self.id => Err(BuildErrorKind::OtherKernel),
-            Item::Never => Err(BuildErrorKind::OutOfScope),
-            Item::Node(id) => self.visible(id).map(Item::Node),
-            item => Ok(item),
-        }
-    }
-
-    /// `value` as an operand; an untyped integer literal becomes a `ty`.
-    pub fn operand_of(&mut self, value: Value, ty: &Type) -> Recorded<NodeId> {
-        match self.item(value)? {
-            Item::Node(id) => Ok(id),
-            Item::Integer(value) => match ty.scalar().unwrap_or(ScalarType::I32) {
-                ScalarType::Usize if u32::try_from(value).is_err() => {
-                    Err(BuildErrorKind::UsizeTooLarge(value as u64))
-                }
-                ty => Ok(self.literal(Literal::from_integer(value, ty))),
-            },
-            Item::Place(index) => unsupported(format!(
-                "a `{}` cannot be used as a value; use its elements or methods",
-                self.places[index].1
-            )),
-            Item::Unnamed(_) => unsupported(
-                "give workgroup memory a name first: `let mut tile = workgroup_memory();`",
-            ),
-            Item::Unit | Item::Never => unsupported("this needs a value, and `()` is none"),
-        }
-    }
-
-    pub fn operand(&mut self, value: Value) -> Recorded<NodeId> {
-        self.operand_of(value, &ScalarType::I32.into())
-    }
-
     pub fn ty(&self, id: NodeId) -> Type {
         self.module[id].ty.clone()
     }
 
     pub fn scalar_type(&self, id: NodeId) -> Recorded<ScalarType> {
         let ty = &self.module[id].ty;
-        ty.scalar().map_or_else(
-            || {
-                unsupported(format!(
-                    "this works on scalars; apply it to each element of the `{ty}`"
-                ))
-            },
-            Ok,
-        )
+        let advice = || format!("this works on numbers; apply it to each part of the `{ty}`");
+        ty.scalar().map_or_else(|| unsupported(advice()), Ok)
+    }
+
+    /// The value that an operation has in every launch, if it can be worked out.
+    fn evaluate(&self, op: &Op, ty: &Type) -> Option<Literal> {
+        let (ty, known) = (ty.scalar()?, |id: &NodeId| self.module[*id].known);
+        match op {
+            Op::Constant(literal) => Some(*literal),
+            Op::Copy(value) => known(value),
+            Op::Unary(op, value) => Some(known(value)?.unary(*op)),
+            Op::Binary(op, lhs, rhs) => Some(known(lhs)?.binary(*op, known(rhs)?)),
+            Op::Cast(value) => Some(known(value)?.cast(ty)),
+            Op::Method(method, operands) if operands.iter().all(|id| known(id).is_some()) => {
+                Literal::method(*method, &operands.iter().filter_map(known).collect::<Vec<_>>(), ty)
+            }
+            Op::Element { base, index } => known(&self.defined_part(*base, *index)?),
+            _ => None,
+        }
+    }
+
+    /// The node that `base[index]` was made from, looking through `let`.
+    fn defined_part(&self, base: NodeId, index: NodeId) -> Option<NodeId> {
+        match &self.module[self.definition(base)].op {
+            Op::Compose(parts) => parts.get(self.module.known_integer(index)? as usize).copied(),
+            Op::Repeat(part) => Some(*part),
+            _ => None,
+        }
+    }
+
+    pub fn definition(&self, id: NodeId) -> NodeId {
+        let id = self.module.origin(id);
+        match self.module[id].op {
+            Op::Element { base, index } => {
+                self.defined_part(base, index).map_or(id, |part| self.definition(part))
+            }
+            _ => id,
+        }
     }
 }
 
@@ -212,5 +238,7 @@ fn empty_module(name: &str, location: &'static Location<'static>) -> Module {
         functions: Vec::new(),
         body: Block::default(),
         nodes: Vec::new(),
+        labels: Vec::new(),
+        sites: Vec::new(),
     }
 }

@@ -1,93 +1,13 @@
-//! Expressions, with only the parentheses that WGSL's grammar needs.
+//! The expression for each kind of node.
 
-use std::fmt;
-
-use super::declarations::builtins_in;
+use super::code::Code;
 use super::plan::{Choice, Form, is_all_zeros};
+use super::types::stores_its_parts;
 use super::{Printer, Word};
 use crate::ir::{
-    AtomicOp, BinaryOp, Literal, Method, NodeId, Op, Place, Root, ScalarType, Type, UnaryOp,
+    AXES, BinaryOp, Literal, NodeId, Op, Place, Root, ScalarType, SubgroupOp, TextureOp, Type,
+    UnaryOp,
 };
-
-/// How tightly an expression binds, tightest first. WGSL never mixes two bitwise or two logical
-/// operators without parentheses, so those remember which they are.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Binds {
-    Atom,
-    Unary,
-    Product,
-    Sum,
-    Shift,
-    Comparison,
-    Chain(&'static str),
-}
-
-pub(super) struct Code {
-    text: String,
-    binds: Binds,
-}
-
-impl Code {
-    pub fn atom(text: impl Into<String>) -> Self {
-        Self { text: text.into(), binds: Binds::Atom }
-    }
-
-    /// The text, in parentheses unless it binds at least as tightly as `loosest`.
-    fn within(self, loosest: Binds) -> String {
-        if self.binds <= loosest { self.text } else { format!("({})", self.text) }
-    }
-
-    pub fn prefix(symbol: &str, operand: Self) -> Self {
-        Self { text: format!("{symbol}{}", operand.within(Binds::Atom)), binds: Binds::Unary }
-    }
-
-    pub fn infix(lhs: Self, symbol: &'static str, rhs: Self) -> Self {
-        use Binds::*;
-        let (binds, left, right) = match symbol {
-            "*" | "/" | "%" => (Product, Product, Unary),
-            "+" | "-" => (Sum, Sum, Product),
-            "<<" | ">>" => (Shift, Unary, Unary),
-            "&" | "|" | "^" => (Chain(symbol), Unary, Unary),
-            "&&" | "||" => (Chain(symbol), Comparison, Comparison),
-            _ => (Comparison, Sum, Sum),
-        };
-        let continues_chain = lhs.binds == Chain(symbol);
-        let lhs = if continues_chain { lhs.text } else { lhs.within(left) };
-        Self { text: format!("{lhs} {symbol} {}", rhs.within(right)), binds }
-    }
-
-    pub fn call(name: &str, arguments: impl IntoIterator<Item = Self>) -> Self {
-        let mut arguments: Vec<_> = arguments.into_iter().collect();
-        // WGSL reads `f(a < b, c > d)` as a template list.
-        let mut closer_follows = false;
-        for argument in arguments.iter_mut().rev() {
-            if closer_follows && argument.binds >= Binds::Comparison && argument.text.contains('<')
-            {
-                argument.text = format!("({})", argument.text);
-            }
-            closer_follows |= argument.text.contains('>');
-        }
-        let arguments: Vec<_> = arguments.into_iter().map(|argument| argument.text).collect();
-        Self::atom(format!("{name}({})", arguments.join(", ")))
-    }
-}
-
-impl fmt::Display for Code {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
-    }
-}
-
-pub(super) fn type_name(ty: &Type) -> String {
-    match ty {
-        Type::Unit => String::new(),
-        Type::Scalar(scalar) => scalar.wgsl().to_owned(),
-        Type::Atomic(scalar) => format!("atomic<{}>", scalar.wgsl()),
-        Type::UVec3 => "vec3<u32>".to_owned(),
-        Type::Array(element, len) => format!("array<{}, {len}>", type_name(element)),
-        Type::Slice(element) => format!("array<{}>", type_name(element)),
-    }
-}
 
 impl Printer<'_> {
     /// How to refer to a value: by its name if it has been declared, else spelled out.
@@ -99,7 +19,7 @@ impl Printer<'_> {
         }
     }
 
-    fn values(&mut self, ids: &[NodeId]) -> Vec<Code> {
+    pub(super) fn values(&mut self, ids: &[NodeId]) -> Vec<Code> {
         ids.iter().map(|&id| self.value(id)).collect()
     }
 
@@ -108,50 +28,67 @@ impl Printer<'_> {
         let module = self.module;
         let ty = &module[id].ty;
         match &module[id].op {
-            Op::Constant(literal) => self.literal(*literal),
-            Op::Parameter(index) => {
-                let word = self.word(Word::Parameter(*index));
-                match ty.scalar() {
-                    Some(ScalarType::Bool) => Code::infix(word, "!=", Code::atom("0u")),
-                    Some(ScalarType::F16) => Code::call("f16", [word]),
-                    _ => word,
-                }
-            }
-            Op::Length(buffer) => self.word(Word::Length(*buffer)),
+            Op::Constant(literal) => (literal.integer())
+                .and_then(|value| self.types.variant(ty, value))
+                .unwrap_or_else(|| self.literal(*literal)),
+            Op::Zero => Code::call(&self.types.name(ty), []),
+            &Op::Parameter { argument, word } => self.parameter(id, argument, word),
+            Op::Length(buffer) => self.length(*buffer),
             Op::Builtin(builtin) => Code::atom(&self.globals.builtins[builtin]),
             Op::Bound => Code::atom(&self.locals[id.index()]),
+            Op::Address(variable) => match module[*variable].op {
+                Op::Pointer => Code::atom(&self.locals[variable.index()]),
+                _ => Code::atom(format!("&{}", self.locals[variable.index()])),
+            },
             Op::Copy(value) | Op::Variable(value) => self.value(*value),
             Op::Unary(UnaryOp::Neg, value) => Code::prefix("-", self.value(*value)),
             Op::Unary(UnaryOp::Not, value) => {
-                let symbol = if ty.scalar() == Some(ScalarType::Bool) { "!" } else { "~" };
+                let symbol = if self.scalar_of(id) == ScalarType::Bool { "!" } else { "~" };
                 Code::prefix(symbol, self.value(*value))
             }
             Op::Binary(op, lhs, rhs) => self.binary(*op, *lhs, *rhs),
             Op::Cast(value) => self.cast(id, *value),
-            Op::Method(method, operands) => self.method(*method, operands),
-            Op::Compose(elements) => Code::call(&type_name(ty), self.values(elements)),
-            Op::Repeat(element) => {
-                let copies = match ty {
-                    Type::Array(_, len) if !is_all_zeros(module, *element) => *len,
-                    _ => 0,
-                };
-                Code::call(&type_name(ty), self.values(&vec![*element; copies]))
+            Op::Method(method, operands) => {
+                let name = format!("{}_{}", method.name(), self.scalar_of(operands[0]).wgsl());
+                let operands = self.values(operands);
+                self.helper(name, operands)
             }
+            Op::Compose(parts) => self.compose(ty, parts),
+            Op::Repeat(part) => match ty {
+                Type::Array(..) if is_all_zeros(module, *part) => self.compose(ty, &[]),
+                Type::Array(_, len) => self.compose(ty, &vec![*part; *len]),
+                _ => self.compose(ty, &[*part]),
+            },
             Op::Element { base, index } => {
-                let text = self.value(*base).within(Binds::Atom);
-                Code::atom(text + &self.accessor(&module[*base].ty, *index))
+                let whole = &module[*base].ty;
+                let part = self.value(*base).followed_by(&self.accessor(whole, *index));
+                if stores_its_parts(whole) { self.types.fetch(ty, part) } else { part }
             }
             Op::Call { function, arguments } => {
                 let mut arguments = self.values(arguments);
-                let builtins = builtins_in(module, &self.plan, &module.functions[*function].body);
-                arguments.extend(builtins.iter().map(|id| Code::atom(&self.globals.builtins[id])));
+                let builtins = self.globals.needs[*function].builtins.iter();
+                arguments.extend(builtins.map(|id| Code::atom(&self.globals.builtins[id])));
                 Code::call(&self.globals.functions[*function], arguments)
             }
-            Op::Load(place) => Code::atom(self.place(place)),
-            Op::Atomic { op, place, operands } => {
-                let pointer = Code::atom(format!("&{}", self.place(place)));
-                Code::call(atomic_name(*op), [pointer].into_iter().chain(self.values(operands)))
+            Op::Load(place) => match self.place(place) {
+                (kept, true) => self.types.fetch(ty, kept),
+                (value, false) => value,
+            },
+            Op::Atomic { op, place, operands } => self.atomic_call(*op, place, operands),
+            Op::Texture { op, argument, operands } => self.texture(*op, *argument, operands, ty),
+            Op::Subgroup(op, operands) => Code::call(&subgroup_name(*op), self.values(operands)),
+            Op::CooperativeAccess { place, stride, row_major, value } => {
+                let order = if *row_major { "T" } else { "" };
+                let name = match value {
+                    Some(_) => format!("coopStore{order}"),
+                    None => format!("coopLoad{order}<{}>", self.types.name(ty)),
+                };
+                let mut arguments = self.values(value.as_slice());
+                arguments.extend([self.pointer(place), self.value(*stride)]);
+                Code::call(&name, arguments)
             }
+            Op::CooperativeMulAdd(operands) => Code::call("coopMultiplyAdd", self.values(operands)),
+            Op::Report { site, operands } => self.report(*site, operands),
             Op::If { condition, .. } => {
                 let condition = self.value(*condition);
                 match self.plan.choice(module, id).expect("only a choice is an expression") {
@@ -166,86 +103,100 @@ impl Printer<'_> {
         }
     }
 
-    pub(super) fn word(&self, word: Word) -> Code {
-        let (Word::Parameter(index) | Word::Length(index)) = word;
-        Code::atom(match self.globals.words.get(&word) {
-            Some(member) => format!("{}.{member}", self.globals.params),
-            None => format!("arrayLength(&{})", self.globals.buffers[index]),
-        })
+    fn member(&self, word: Word) -> Option<Code> {
+        Some(Code::atom(format!("{}.{}", self.globals.params, self.globals.words.get(&word)?.0)))
     }
 
-    pub(super) fn place(&mut self, place: &Place) -> String {
-        let mut text = match place.root {
-            Root::Variable(id) => &self.locals[id.index()],
-            Root::Buffer(index) => &self.globals.buffers[index],
-            Root::Shared(index) => &self.globals.shared[index],
+    fn parameter(&mut self, id: NodeId, argument: usize, first: usize) -> Code {
+        let ty = self.scalar_of(id);
+        let words =
+            (first..first + ty.words()).filter_map(|at| self.member(Word::Parameter(argument, at)));
+        let mut words: Vec<_> = words.collect();
+        match ty {
+            ScalarType::Bool => Code::infix(words.remove(0), "!=", Code::atom("0u")),
+            ScalarType::F16 => Code::call("f16", words),
+            _ if words.len() == 1 => words.remove(0),
+            _ => Code::call(&format!("bitcast<{ty}>"), [Code::call("vec2", words)]),
         }
-        .clone();
-        let mut ty = self.module.root_type(place.root);
+    }
+
+    pub(super) fn length(&self, buffer: usize) -> Code {
+        let measured = || Code::atom(format!("arrayLength(&{})", self.globals.buffers[buffer]));
+        self.member(Word::Length(buffer)).unwrap_or_else(measured)
+    }
+
+    fn compose(&mut self, ty: &Type, parts: &[NodeId]) -> Code {
+        let parts = parts.iter().map(|&part| match stores_its_parts(ty) {
+            true => self.stored_value(part),
+            false => self.value(part),
+        });
+        let parts: Vec<_> = parts.collect();
+        Code::call(&self.types.name(ty), parts)
+    }
+
+    /// A value, to be kept in a field or an element.
+    pub(super) fn stored_value(&mut self, id: NodeId) -> Code {
+        if let Some(Literal::Bool(value)) = self.module.constant(id) {
+            return self.literal(Literal::U32(value.into()));
+        }
+        let value = self.value(id);
+        self.types.store(&self.module[id].ty, value)
+    }
+
+    /// Also tells whether the place lies in a field or an element.
+    pub(super) fn place(&mut self, place: &Place) -> (Code, bool) {
+        let mut code = match place.root {
+            Root::Variable(id) => match (&self.module[id].op, Code::atom(&self.locals[id.index()]))
+            {
+                (Op::Pointer, pointer) => Code::prefix("*", pointer),
+                (_, variable) => variable,
+            },
+            Root::Buffer(index) => Code::atom(&self.globals.buffers[index]),
+            Root::Shared(index) => Code::atom(&self.globals.shared[index]),
+        };
+        let (mut ty, mut is_stored) = (self.module.root_type(place.root), false);
         for &index in &place.indices {
-            text += &self.accessor(ty, index);
-            ty = ty.element().unwrap_or(ty);
+            code = code.followed_by(&self.accessor(&ty, index));
+            is_stored |= stores_its_parts(&ty);
+            ty = self.module.part_type(&ty, index).unwrap_or(Type::Unit);
         }
-        text
+        (code, is_stored)
+    }
+
+    pub(super) fn pointer(&mut self, place: &Place) -> Code {
+        Code::atom(format!("&{}", self.place(place).0))
     }
 
     fn accessor(&mut self, ty: &Type, index: NodeId) -> String {
         match (ty, self.module.constant(index)) {
-            (Type::UVec3, Some(Literal::Usize(axis))) => {
-                [".x", ".y", ".z"][axis as usize].to_owned()
+            (Type::Vector(..), Some(Literal::Usize(at))) => format!(".{}", AXES[at as usize]),
+            (Type::Record(record), Some(Literal::Usize(at))) => {
+                format!(".{}", self.types.member(record, at as usize))
             }
             _ => format!("[{}]", self.value(index)),
         }
     }
 
-    fn literal(&mut self, literal: Literal) -> Code {
-        let text = match literal {
-            Literal::Bool(value) => value.to_string(),
-            // WGSL would read the digits, which overflow, before the sign.
-            Literal::I32(i32::MIN) => "i32(-2147483648)".to_owned(),
-            Literal::I32(value) => format!("{value}i"),
-            Literal::U32(value) | Literal::Usize(value) => format!("{value}u"),
-            Literal::F32(value) if value.is_finite() => format!("{value:?}f"),
-            Literal::F16(value) if value.is_finite() => format!("{:?}h", value.to_f32()),
-            Literal::F32(value) => {
-                return self
-                    .helper("f32_from_bits", Code::atom(format!("{:#x}u", value.to_bits())));
-            }
-            Literal::F16(value) => {
-                return Code::call("f16", [self.literal(Literal::F32(value.to_f32()))]);
-            }
-        };
-        Code { binds: if text.starts_with('-') { Binds::Unary } else { Binds::Atom }, text }
+    /// Calls `method_type`, which is a helper or else a builtin.
+    pub(super) fn helper(
+        &mut self,
+        name: String,
+        arguments: impl IntoIterator<Item = Code>,
+    ) -> Code {
+        Code::call(&self.helpers.resolve(name), arguments)
     }
 
-    fn helper(&mut self, name: &str, argument: Code) -> Code {
-        self.helpers.include(name);
-        Code::call(name, [argument])
-    }
-
-    fn scalar_of(&self, id: NodeId) -> ScalarType {
-        self.module[id].ty.scalar().expect("the tracer only records arithmetic on scalars")
-    }
-
-    /// The right side of `op`. Rust masks a shift's count, and naga does not.
-    pub(super) fn right_side(&mut self, op: BinaryOp, rhs: NodeId) -> Code {
-        match self.module.constant(rhs) {
-            Some(count) if op.is_shift() => self.literal(Literal::U32(count.to_word() & 31)),
-            None if op.is_shift() => Code::infix(self.value(rhs), "&", Code::atom("31u")),
-            _ => self.value(rhs),
-        }
+    pub(super) fn scalar_of(&self, id: NodeId) -> ScalarType {
+        self.module[id].ty.innermost().expect("the tracer only records arithmetic on numbers")
     }
 
     fn binary(&mut self, op: BinaryOp, lhs: NodeId, rhs: NodeId) -> Code {
-        let is_float = self.scalar_of(lhs).is_float();
-        let (lhs, rhs) = (self.value(lhs), self.right_side(op, rhs));
+        let ty = self.scalar_of(lhs);
+        let (lhs, rhs) = (self.value(lhs), self.value(rhs));
         match op {
             // WGSL's `!=` is false for a NaN.
-            BinaryOp::Ne if is_float => Code::prefix("!", Code::infix(lhs, "==", rhs)),
-            BinaryOp::Rem if is_float => {
-                self.helpers.include("rem_f32");
-                Code::call("rem_f32", [lhs, rhs])
-            }
+            BinaryOp::Ne if ty.is_float() => Code::prefix("!", Code::infix(lhs, "==", rhs)),
+            BinaryOp::Rem if ty.is_float() => self.helper(format!("rem_{ty}"), [lhs, rhs]),
             _ => Code::infix(lhs, op.symbol(), rhs),
         }
     }
@@ -256,45 +207,33 @@ impl Printer<'_> {
         if from.wgsl() == to.wgsl() {
             value
         } else if from.is_float() && to.is_integer() {
-            self.helper(&format!("{}_from_f32", to.wgsl()), value)
+            self.helper(format!("{}_from_{from}", to.wgsl()), [value])
         } else {
             Code::call(to.wgsl(), [value])
         }
     }
 
-    fn method(&mut self, method: Method, operands: &[NodeId]) -> Code {
-        let helper = format!("{}_{}", method.name(), self.scalar_of(operands[0]).wgsl());
-        let name = match method {
-            _ if self.helpers.include(&helper) => &helper,
-            Method::ln => "log",
-            Method::signum => "sign",
-            Method::mul_add => "fma",
-            Method::to_degrees => "degrees",
-            Method::to_radians => "radians",
-            Method::to_bits => "bitcast<u32>",
-            Method::from_bits => "bitcast<f32>",
-            Method::count_ones => "countOneBits",
-            Method::leading_zeros => "countLeadingZeros",
-            Method::trailing_zeros => "countTrailingZeros",
-            Method::reverse_bits => "reverseBits",
-            same => same.name(),
+    /// WGSL's texels always have four channels.
+    fn texture(&mut self, op: TextureOp, argument: usize, operands: &[NodeId], ty: &Type) -> Code {
+        let mut arguments = vec![Code::atom(&self.globals.buffers[argument])];
+        if let TextureOp::Sample(edge) = op {
+            arguments.push(Code::atom(&self.globals.samplers[&edge]));
+        }
+        arguments.extend(self.values(operands));
+        let (name, last) = match op {
+            TextureOp::Size => ("textureDimensions", None),
+            TextureOp::Load => ("textureLoad", Some(Code::atom("0"))),
+            TextureOp::Sample(_) => ("textureSampleLevel", Some(Code::atom("0.0"))),
+            TextureOp::Store if self.module[operands[1]].ty.scalar().is_none() => {
+                ("textureStore", None)
+            }
+            TextureOp::Store => ("textureStore", Some(Code::call("vec4", arguments.pop()))),
         };
-        Code::call(name, self.values(operands))
+        let call = Code::call(name, arguments.into_iter().chain(last));
+        if ty.scalar().is_some() { call.followed_by(".x") } else { call }
     }
 }
 
-fn atomic_name(op: AtomicOp) -> &'static str {
-    match op {
-        AtomicOp::Load => "atomicLoad",
-        AtomicOp::Store => "atomicStore",
-        AtomicOp::Swap => "atomicExchange",
-        AtomicOp::CompareAndSwap => "atomicCompareExchangeWeak",
-        AtomicOp::Add => "atomicAdd",
-        AtomicOp::Sub => "atomicSub",
-        AtomicOp::Min => "atomicMin",
-        AtomicOp::Max => "atomicMax",
-        AtomicOp::And => "atomicAnd",
-        AtomicOp::Or => "atomicOr",
-        AtomicOp::Xor => "atomicXor",
-    }
+fn subgroup_name(op: SubgroupOp) -> String {
+    format!("subgroup{op:?}")
 }

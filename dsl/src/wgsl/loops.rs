@@ -1,7 +1,8 @@
 //! `for` and `while`. A counter never wraps, even when its range ends at the end of its type.
 
 use super::Printer;
-use super::expression::Code;
+use super::code::Code;
+use super::literal;
 use crate::ir::{Block, Literal, Module, Range, ScalarType};
 
 /// The simplest WGSL loop that visits a range exactly.
@@ -21,7 +22,7 @@ impl LoopForm {
     pub fn of(module: &Module, range: &Range) -> Self {
         let constant = |id| module.constant(id).and_then(Literal::integer);
         let (end, step) = (constant(range.end), constant(range.step));
-        let max = if is_signed(module, range) { i32::MAX.into() } else { i64::from(u32::MAX) };
+        let (_, max) = counter_type(module, range).limits();
         let fits = end.zip(step).is_some_and(|(end, step)| end.max(0) + step <= max);
         match (range.reverse, range.inclusive, step == Some(1)) {
             (false, false, true) => Self::Plain,
@@ -33,8 +34,8 @@ impl LoopForm {
     }
 }
 
-fn is_signed(module: &Module, range: &Range) -> bool {
-    module[range.counter].ty.scalar() == Some(ScalarType::I32)
+fn counter_type(module: &Module, range: &Range) -> ScalarType {
+    module[range.counter].ty.scalar().unwrap_or(ScalarType::U32)
 }
 
 impl Printer<'_> {
@@ -43,18 +44,26 @@ impl Printer<'_> {
         let (start, end) = (self.value(range.start), self.value(range.end));
         let i = self.declare(range.counter);
         let within = if range.inclusive { "<=" } else { "<" };
-        let step = match self.module.constant(range.step) {
+        let ty = counter_type(self.module, range);
+        let known_step = self.module.constant(range.step).and_then(Literal::integer);
+        let step = match known_step {
             Some(_) => self.value(range.step).to_string(),
             // Rust panics on a step of zero. A GPU would hang.
-            None => format!("max({}, 1u)", self.value(range.step)),
+            None => {
+                format!("max({}, {})", self.value(range.step), literal::integer(1, ty.unsigned()))
+            }
         };
-        // Steps and distances are `u32`, which holds the span of any range.
-        let signed = is_signed(self.module, range);
-        let convert = |ty, text: String| if signed { format!("{ty}({text})") } else { text };
-        let advance = |sign: char| match self.module.constant(range.step).map(Literal::to_word) {
+        // Steps and distances are unsigned, which holds the span of any range.
+        let convert = |to: ScalarType, text: String| match ty.is_signed_integer() {
+            true => format!("{}({text})", to.wgsl()),
+            false => text,
+        };
+        let advance = |sign: char| match known_step {
             Some(1) => format!("{i}{sign}{sign}"),
-            Some(small @ ..0x8000_0000) if signed => format!("{i} {sign}= {small}i"),
-            _ => format!("{i} {sign}= {}", convert("i32", step.clone())),
+            Some(small) if small <= ty.limits().1 => {
+                format!("{i} {sign}= {}", literal::integer(small, ty))
+            }
+            _ => format!("{i} {sign}= {}", convert(ty, step.clone())),
         };
         let advance = advance(if range.reverse { '-' } else { '+' });
 
@@ -63,8 +72,8 @@ impl Printer<'_> {
                 let advance = if form == LoopForm::Plain {
                     advance
                 } else {
-                    let left = convert("u32", format!("{end} - {i}"));
-                    format!("{i} += {}", convert("i32", format!("min({step}, {left})")))
+                    let left = convert(ty.unsigned(), format!("{end} - {i}"));
+                    format!("{i} += {}", convert(ty, format!("min({step}, {left})")))
                 };
                 let test = Code::infix(Code::atom(&i), within, end);
                 let header = format!("for (var {i} = {start}; {test}; {advance})");
@@ -82,9 +91,9 @@ impl Printer<'_> {
                     true => (&end, &start, format!("{i} - {start}")),
                     false => (&start, &end, format!("{end} - {i}")),
                 };
-                let is_last = match &step[..] {
-                    "1u" => format!("{i} == {last}"),
-                    _ => format!("{} < {step}", convert("u32", left)),
+                let is_last = match known_step {
+                    Some(1) => format!("{i} == {last}"),
+                    _ => format!("{} < {step}", convert(ty.unsigned(), left)),
                 };
                 self.braced(format!("if {start} {within} {end}"), |printer| {
                     printer.line(format!("var {i} = {first};"));

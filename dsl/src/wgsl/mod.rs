@@ -1,35 +1,48 @@
 //! Prints the IR as WGSL that reads as if written by hand. The same IR gives the same text.
 //!
 //! - `plan`: which values are written inside the expression that uses them.
-//! - `names`: the user's names, made legal and unique.
-//! - `declarations`, `statement`, `loops`, `expression`: the text.
+//! - `names`, `globals`, `types`: the user's names, made legal and unique.
+//! - `declarations`, `statement`, `loops`, `jumps`: the text of a module, down to its statements.
+//! - `expression`, `literal`, `atomics`, `messages`, `code`: the text of expressions.
 //! - `helpers`: WGSL functions for the operations whose builtin differs from Rust's.
 //! - `validate`: naga's verdict.
 
+mod atomics;
+mod code;
 mod declarations;
 mod expression;
+mod globals;
 mod helpers;
+mod jumps;
+mod literal;
 mod loops;
+mod messages;
 mod names;
 mod plan;
 mod statement;
+mod types;
 mod validate;
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::panic::Location;
 
+use globals::Globals;
 use helpers::Helpers;
 use names::Names;
 use plan::Plan;
+use types::Types;
 pub(crate) use validate::validate;
 
-use crate::ir::{Builtin, Module};
+use crate::ir::{Edge, Module, Type};
 
 /// A kernel as WGSL, and what a launch needs to know about that text.
 pub(crate) struct Printed {
     pub source: String,
     /// The members of the parameter struct, four bytes each.
     pub words: Vec<Word>,
+    pub samplers: Vec<Edge>,
+    /// [`Variant::adds_floats`] would change the text.
+    pub could_add_floats: bool,
     /// The Rust code behind each of the last lines of `source`.
     locations: Vec<&'static Location<'static>>,
 }
@@ -37,7 +50,8 @@ pub(crate) struct Printed {
 /// A member of the parameter struct, by argument index.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Word {
-    Parameter(usize),
+    /// The argument, and which of its words.
+    Parameter(usize, usize),
     Length(usize),
 }
 
@@ -49,24 +63,31 @@ impl Printed {
     }
 }
 
-/// How a kernel learns the lengths of its buffers.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Lengths {
-    /// By `arrayLength` where that is exact, which spares many kernels the cost of immediates. It
-    /// is not for `f16`, since a binding is whole words.
-    Measured,
-    /// As parameters. An empty tensor needs this, since a binding is never empty.
-    Passed,
+/// The ways in which a launch may need a kernel to differ from the text that users read.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Variant {
+    /// Lengths are parameters. An empty tensor needs this, since a binding is never empty.
+    /// Otherwise they come from `arrayLength`, which spares many kernels the cost of immediates.
+    pub passes_lengths: bool,
+    /// The device adds floats atomically itself, which is faster than a loop.
+    pub adds_floats: bool,
 }
 
-pub(crate) fn print(module: &Module, lengths: Lengths) -> Printed {
-    Printer::new(module, lengths).module()
+pub(crate) fn print(module: &Module, variant: Variant) -> Printed {
+    Printer::new(module, variant).module()
 }
 
 struct Printer<'m> {
     module: &'m Module,
     plan: Plan,
     globals: Globals,
+    types: Types,
+    /// By argument index: the buffer is declared with `atomic<f32>`.
+    native_floats: Vec<bool>,
+    far_jumps: BTreeSet<jumps::Jump>,
+    loops: Vec<jumps::OpenLoop>,
+    /// What the function being printed gives.
+    result: &'m Type,
     /// The names in scope in the function being printed.
     names: Names,
     /// The WGSL name of each node that has been declared.
@@ -77,19 +98,6 @@ struct Printer<'m> {
     indent: usize,
     location: &'static Location<'static>,
     locations: Vec<&'static Location<'static>>,
-}
-
-/// The WGSL names of what is declared outside function bodies.
-struct Globals {
-    entry_point: String,
-    /// By argument index; empty for a parameter.
-    buffers: Vec<String>,
-    shared: Vec<String>,
-    functions: Vec<String>,
-    builtins: BTreeMap<Builtin, String>,
-    params: String,
-    params_type: String,
-    words: BTreeMap<Word, String>,
 }
 
 impl Printer<'_> {

@@ -3,18 +3,19 @@
 use std::sync::LazyLock;
 
 use naga::keywords::wgsl::{BUILTIN_IDENTIFIERS, RESERVED};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::helpers;
 
-static UNAVAILABLE: LazyLock<FxHashSet<&'static str>> = LazyLock::new(|| {
-    RESERVED.iter().chain(BUILTIN_IDENTIFIERS).copied().chain(helpers::names()).collect()
-});
+static UNAVAILABLE: LazyLock<FxHashSet<&'static str>> =
+    LazyLock::new(|| RESERVED.iter().chain(BUILTIN_IDENTIFIERS).copied().collect());
 
 #[derive(Clone, Default)]
 pub(super) struct Names {
     taken: FxHashSet<String>,
     order: Vec<String>,
+    /// The last suffix that each stem was given since a name was freed. The search starts there.
+    suffixes: FxHashMap<String, usize>,
 }
 
 impl Names {
@@ -22,12 +23,12 @@ impl Names {
     pub fn claim(&mut self, wanted: &str) -> String {
         let stem = legal(wanted);
         let mut name = stem.clone();
-        if UNAVAILABLE.contains(name.as_str()) {
+        if UNAVAILABLE.contains(name.as_str()) || helpers::exists(&name) {
             name.push('_');
         }
-        let mut suffix = 0;
         while self.taken.contains(&name) {
-            suffix += 1;
+            let suffix = self.suffixes.entry(stem.clone()).or_default();
+            *suffix += 1;
             name = format!("{stem}_{suffix}");
         }
         self.reserve(&name);
@@ -49,6 +50,7 @@ impl Names {
     pub fn release(&mut self, mark: usize) {
         for name in self.order.drain(mark..) {
             self.taken.remove(&name);
+            self.suffixes.clear();
         }
     }
 }

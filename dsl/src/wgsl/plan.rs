@@ -4,7 +4,9 @@
 //! unnamed, is used once, in its own block, and passes nothing that it could observe or change.
 
 use super::loops::LoopForm;
-use crate::ir::{Block, Literal, Module, NodeId, Op, Place, Root, Type, bounds};
+use crate::ir::{
+    AtomicOp, Block, Literal, Module, NodeId, Op, Place, Root, ScalarType, TextureOp, Type, bounds,
+};
 
 /// Deeper expressions are broken up, for readers and for naga's recursion limit.
 const MAX_DEPTH: u32 = 24;
@@ -34,14 +36,14 @@ enum Effect {
     Reads,
     /// Writes, jumps or loops.
     Acts,
-    /// Acts, in a way that the caller of its function can see.
-    Synchronises,
 }
 
 pub(super) struct Plan {
     forms: Vec<Form>,
     uses: Vec<u32>,
     effects: Vec<Effect>,
+    /// The part of each effect that the caller of the node's function can see.
+    outward: Vec<Effect>,
     guarded: Vec<bool>,
     /// What to call a value that the user did not name.
     roles: Vec<&'static str>,
@@ -64,14 +66,15 @@ impl Plan {
             forms: vec![Form::Unused; count],
             uses: vec![0; count],
             effects: Vec::with_capacity(count),
+            outward: Vec::with_capacity(count),
             guarded: bounds::unproved_writes(module),
             roles: vec!["tmp"; count],
         };
         // A node comes after everything inside it, and a call after its function.
         for node in &module.nodes {
-            plan.effects.push(plan.effect_of(module, &node.op));
+            plan.add_effects(module, &node.op);
         }
-        for body in module.functions.iter().map(|function| &function.body).chain([&module.body]) {
+        for body in module.bodies() {
             plan.count_uses(module, body);
             plan.inline_within(module, body);
         }
@@ -109,6 +112,7 @@ impl Plan {
         // `select` evaluates both arms, so they must be cheap and touch no shared memory.
         let cheap = then.nodes.iter().chain(&otherwise.nodes).all(|&id| match &module[id].op {
             Op::Load(Place { root: Root::Variable(_), indices }) => indices.is_empty(),
+            Op::Element { index, .. } => module.constant(*index).is_some(),
             op => matches!(op, Op::Unary(..) | Op::Binary(..) | Op::Cast(_)),
         });
         if module.constant(b) == Some(Literal::Bool(false)) {
@@ -116,7 +120,7 @@ impl Plan {
         } else if module.constant(a) == Some(Literal::Bool(true)) {
             Some(Choice::Or(b))
         } else {
-            (cheap && module[id].ty.scalar().is_some())
+            (cheap && matches!(module[id].ty, Type::Scalar(_) | Type::Enum(_) | Type::Vector(..)))
                 .then_some(Choice::Select { then: a, otherwise: b })
         }
     }
@@ -125,7 +129,7 @@ impl Plan {
     pub fn needs_statements(&self, module: &Module, id: NodeId) -> bool {
         match (&module[id].op, &module[id].ty) {
             (Op::If { .. }, _) => self.choice(module, id).is_none(),
-            (Op::Atomic { operands, .. }, _) => operands.len() > 1 || self.is_guarded(id),
+            (Op::Atomic { .. }, _) => may_retry(module, id) || self.is_guarded(id),
             (Op::Repeat(element), Type::Array(_, len)) => {
                 *len > MAX_SPELLED_REPEAT && !is_all_zeros(module, *element)
             }
@@ -133,30 +137,33 @@ impl Plan {
         }
     }
 
-    fn effect_of(&self, module: &Module, op: &Op) -> Effect {
-        let own = match op {
+    fn add_effects(&mut self, module: &Module, op: &Op) {
+        let strongest = |effects: &[Effect], block: &Block| {
+            block.nodes.iter().map(|id| effects[id.index()]).max().unwrap_or_default()
+        };
+        let (own, is_local) = match op {
             Op::Load(Place { root: Root::Buffer(buffer), .. })
                 if !module.arguments[*buffer].writable =>
             {
-                Effect::None
+                (Effect::None, false)
             }
-            Op::Load(_) => Effect::Reads,
-            Op::Barrier(_) => Effect::Synchronises,
-            Op::Call { function, .. } => match self.strongest(&module.functions[*function].body) {
-                Effect::Synchronises => Effect::Synchronises,
-                _ => Effect::None,
-            },
-            Op::Store { .. } | Op::Atomic { .. } | Op::Break | Op::Continue | Op::Return(_) => {
-                Effect::Acts
+            Op::Load(place) => (Effect::Reads, is_own_variable(module, place)),
+            Op::Store { place, .. } => (Effect::Acts, is_own_variable(module, place)),
+            Op::Call { function, .. } => {
+                (strongest(&self.outward, &module.functions[*function].body), false)
             }
-            Op::For { .. } | Op::While { .. } | Op::Loop(_) => Effect::Acts,
-            _ => Effect::None,
+            Op::Atomic { .. } | Op::Report { .. } | Op::Texture { op: TextureOp::Store, .. } => {
+                (Effect::Acts, false)
+            }
+            _ if op.is_collective() => (Effect::Acts, false),
+            Op::Break(_) | Op::Continue(_) | Op::Return(_) | Op::Abort => (Effect::Acts, true),
+            Op::For { .. } | Op::While { .. } | Op::Loop { .. } => (Effect::Acts, true),
+            _ => (Effect::None, true),
         };
-        op.blocks().map(|block| self.strongest(block)).fold(own, Effect::max)
-    }
-
-    fn strongest(&self, block: &Block) -> Effect {
-        block.nodes.iter().map(|id| self.effects[id.index()]).max().unwrap_or_default()
+        let seen = if is_local { Effect::None } else { own };
+        for (effects, own) in [(&mut self.effects, own), (&mut self.outward, seen)] {
+            effects.push(op.blocks().map(|block| strongest(effects, block)).fold(own, Effect::max));
+        }
     }
 
     /// Counts how often each value would be written, and finds the nodes that matter.
@@ -166,14 +173,24 @@ impl Plan {
         }
         for &id in block.nodes.iter().rev() {
             let node = &module[id];
-            if !self.is_used(id) && node.name.is_none() && self.effects[id.index()] < Effect::Acts {
+            let is_kept = node.is_declared || matches!(node.op, Op::Variable(_));
+            if !self.is_used(id) && !is_kept && self.effects[id.index()] < Effect::Acts {
                 continue;
             }
             self.forms[id.index()] = Form::Statement;
-            node.op.blocks().for_each(|inner| self.count_uses(module, inner));
+            node.op.blocks().rev().for_each(|inner| self.count_uses(module, inner));
             let repeats = match &node.op {
-                Op::Repeat(element) => !is_all_zeros(module, *element),
-                Op::Atomic { operands, .. } => operands.len() > 1,
+                Op::Repeat(element) => {
+                    matches!(node.ty, Type::Array(..)) && !is_all_zeros(module, *element)
+                }
+                Op::Atomic { .. } => may_retry(module, id),
+                Op::Report { operands, .. } => {
+                    // A wide scalar is written once for each of its words.
+                    let is_wide =
+                        |id: &&NodeId| module[**id].ty.scalar().is_some_and(|ty| ty.words() > 1);
+                    operands.iter().filter(is_wide).for_each(|id| self.uses[id.index()] += 1);
+                    false
+                }
                 Op::For { range, .. } => LoopForm::of(module, range) != LoopForm::Plain,
                 _ => false,
             };
@@ -199,7 +216,7 @@ impl Plan {
                 module[id].op.blocks().for_each(|inner| self.inline_within(module, inner));
             }
         }
-        let anywhere = Site { allows: Effect::Synchronises, passed: Effect::None, depth: 0 };
+        let anywhere = Site { allows: Effect::Acts, passed: Effect::None, depth: 0 };
         if let Some(result) = block.result {
             self.try_inline(module, &block.nodes, result, anywhere);
         }
@@ -224,8 +241,9 @@ impl Plan {
             Op::For { .. } => Effect::None,
             // These may skip the operand, or read something else before it.
             Op::Store { op: Some(_), .. } => Effect::Reads,
+            Op::Repeat(_) => Effect::Reads,
             _ if selects || self.is_guarded(user) => Effect::Reads,
-            _ => Effect::Synchronises,
+            _ => Effect::Acts,
         };
         let site = Site { allows: allows.min(site.allows), depth: site.depth + 1, ..site };
         op.for_each_operand(|operand| self.try_inline(module, before, operand, site));
@@ -234,7 +252,7 @@ impl Plan {
     fn try_inline(&mut self, module: &Module, before: &[NodeId], id: NodeId, site: Site) {
         let (node, effect) = (&module[id], self.effects[id.index()]);
         if node.op.is_leaf()
-            || node.name.is_some()
+            || node.is_declared
             || self.uses[id.index()] != 1
             || matches!(node.op, Op::Copy(_))
             || effect > site.allows
@@ -257,21 +275,36 @@ impl Plan {
     }
 }
 
+fn is_own_variable(module: &Module, place: &Place) -> bool {
+    matches!(place.root, Root::Variable(id) if matches!(module[id].op, Op::Variable(_)))
+}
+
+/// An atomic operation that some devices can only do in a loop.
+fn may_retry(module: &Module, id: NodeId) -> bool {
+    match module[id].op {
+        Op::Atomic { op: AtomicOp::Load | AtomicOp::Store | AtomicOp::Swap, .. } => false,
+        Op::Atomic { op: AtomicOp::CompareAndSwap, .. } => true,
+        _ => module[id].ty == ScalarType::F32.into(),
+    }
+}
+
 /// Costs nothing and cannot change, as `global_id.x`, so it is written wherever it is used.
 fn is_alias(module: &Module, id: NodeId) -> bool {
     let of = match module[id].op {
-        Op::Element { base, .. } if module[base].ty == Type::UVec3 => Some(base),
+        Op::Element { base, index } => module.constant(index).map(|_| base),
         _ => module.through_free_cast(id),
     };
-    module[id].name.is_none()
+    !module[id].is_declared
         && of.is_some_and(|of| {
-            module[of].op.is_leaf() || module[of].name.is_some() || is_alias(module, of)
+            module[of].op.is_leaf() || module[of].is_declared || is_alias(module, of)
         })
 }
 
 pub(super) fn is_all_zeros(module: &Module, id: NodeId) -> bool {
     match module[id].op {
-        Op::Constant(literal) => literal.to_word() == 0,
+        Op::Zero => true,
+        Op::Constant(literal) => literal.to_bits() == 0,
+        Op::Compose(ref parts) => parts.iter().all(|&part| is_all_zeros(module, part)),
         Op::Repeat(element) => is_all_zeros(module, element),
         _ => false,
     }

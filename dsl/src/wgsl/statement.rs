@@ -1,9 +1,10 @@
 //! Blocks and statements.
 
-use super::expression::{Code, type_name};
+use super::Printer;
+use super::code::Code;
+use super::jumps::Jump;
 use super::plan::Form;
-use super::{Printer, Word};
-use crate::ir::{AtomicOp, Barrier, Block, NodeId, Op, Place, Root, Type};
+use crate::ir::{Barrier, Block, NodeId, Op, Place, Root, Type};
 
 impl Printer<'_> {
     pub(super) fn block(&mut self, block: &Block) {
@@ -24,34 +25,58 @@ impl Printer<'_> {
 
     fn statement(&mut self, id: NodeId) {
         let node = &self.module[id];
-        let is_wanted = self.plan.is_used(id) || node.name.is_some();
+        let is_wanted = self.plan.is_used(id) || node.is_declared;
         match &node.op {
             Op::Store { place, op, value } => self.guarded(id, place, |printer| {
-                let (symbol, value) = match op {
-                    Some(op) => (op.symbol(), printer.right_side(*op, *value)),
-                    None => ("", printer.value(*value)),
-                };
-                let place = printer.place(place);
-                printer.line(format!("{place} {symbol}= {value};"));
+                let (place, is_stored) = printer.place(place);
+                let value =
+                    if is_stored { printer.stored_value(*value) } else { printer.value(*value) };
+                printer.line(format!("{place} {}= {value};", op.map_or("", |op| op.symbol())));
             }),
             Op::Barrier(Barrier::Workgroup) => self.line("workgroupBarrier();"),
             Op::Barrier(Barrier::Storage) => self.line("storageBarrier();"),
-            Op::For { range, body } => self.for_loop(range, body),
-            Op::While { condition, body } => self.while_loop(condition, body),
-            Op::Loop(body) => self.braced("loop", |printer| printer.block(body)),
-            Op::Break => self.line("break;"),
-            Op::Continue => self.line("continue;"),
+            Op::For { label, range, body } => {
+                self.jump_target(*label, |it| it.for_loop(range, body))
+            }
+            Op::While { label, condition, body } => {
+                self.jump_target(*label, |it| it.while_loop(condition, body));
+            }
+            Op::Loop { label, body } => {
+                self.jump_target(*label, |it| it.braced("loop", |it| it.block(body)));
+            }
+            Op::Block { label: Some(label), body } => self.jump_target(*label, |it| {
+                it.braced("loop", |it| {
+                    it.block(body);
+                    if !body.diverges {
+                        it.line("break;");
+                    }
+                });
+            }),
+            Op::Block { label: None, body } => {
+                self.line("{");
+                self.indented(|it| it.block(body));
+                self.line("}");
+            }
+            op if let Some(jump) = Jump::of(op) => self.jump(jump),
+            Op::Abort if self.module.is_cooperative() => {}
+            Op::Abort => self.return_zero(),
             Op::Return(None) => self.line("return;"),
             Op::Return(Some(value)) => {
                 let value = self.value(*value);
                 self.line(format!("return {value};"));
             }
             _ if self.plan.needs_statements(self.module, id) => self.fill_variable(id, is_wanted),
+            Op::Atomic { .. } if !is_wanted => self.atomic_statement(id, ""),
+            Op::Variable(first) if matches!(self.module[*first].op, Op::Zero) => {
+                let line = format!("var {}: {};", self.declare(id), self.types.name(&node.ty));
+                self.line(line);
+            }
             op => {
                 let value = self.compute(id);
                 let line = match op {
                     Op::Variable(_) => format!("var {} = {value};", self.declare(id)),
-                    Op::Call { .. } | Op::Atomic { .. } if !is_wanted => format!("{value};"),
+                    _ if node.ty == Type::Unit => format!("{value};"),
+                    Op::Call { .. } if !is_wanted => format!("{value};"),
                     _ => format!("let {} = {value};", self.declare(id)),
                 };
                 self.line(line);
@@ -66,22 +91,17 @@ impl Printer<'_> {
         let mut target = String::new();
         if has_value {
             target = self.declare(id);
-            self.line(format!("var {target}: {};", type_name(&node.ty)));
+            let ty = self.types.name(&node.ty);
+            self.line(format!("var {target}: {ty};"));
         }
         let assign = if has_value { format!("{target} = ") } else { String::new() };
         match (&node.op, &node.ty) {
-            (Op::Atomic { op: AtomicOp::CompareAndSwap, place, operands }, _) => {
-                self.guarded(id, place, |printer| {
-                    printer.compare_and_swap(id, operands[0], &assign)
-                });
+            (Op::Atomic { place, .. }, _) => {
+                self.guarded(id, place, |printer| printer.atomic_statement(id, &assign));
             }
-            (Op::Atomic { place, .. }, _) => self.guarded(id, place, |printer| {
-                let call = printer.compute(id);
-                printer.line(format!("{assign}{call};"));
-            }),
             (Op::Repeat(element), Type::Array(_, len)) => {
                 let scope = self.names.mark();
-                let (element, k) = (self.value(*element), self.names.claim("k"));
+                let (element, k) = (self.stored_value(*element), self.names.claim("k"));
                 self.braced(format!("for (var {k} = 0u; {k} < {len}u; {k}++)"), |printer| {
                     printer.line(format!("{target}[{k}] = {element};"));
                 });
@@ -117,7 +137,7 @@ impl Printer<'_> {
     fn continues_chain(&self, id: NodeId, arm: &Block) -> bool {
         let node = &self.module[id];
         matches!(node.op, Op::If { .. })
-            && node.name.is_none()
+            && !node.is_declared
             && arm.result == (node.ty != Type::Unit).then_some(id)
     }
 
@@ -131,27 +151,11 @@ impl Printer<'_> {
         });
     }
 
-    /// WGSL's exchange may fail although the value matched, so it is retried.
-    fn compare_and_swap(&mut self, id: NodeId, expected: NodeId, assign: &str) {
-        self.braced("loop", |printer| {
-            let (exchange, attempt) = (printer.compute(id), printer.names.claim("attempt"));
-            printer.line(format!("let {attempt} = {exchange};"));
-            let expected = printer.value(expected);
-            let old = format!("{attempt}.old_value");
-            printer.braced(format!("if {attempt}.exchanged || {old} != {expected}"), |printer| {
-                if !assign.is_empty() {
-                    printer.line(format!("{assign}{old};"));
-                }
-                printer.line("break;");
-            });
-        });
-    }
-
     /// Prints `access`, under a check of its index if the kernel's own checks do not cover it.
     fn guarded(&mut self, id: NodeId, place: &Place, access: impl FnOnce(&mut Self)) {
         match place.root {
             Root::Buffer(buffer) if self.plan.is_guarded(id) => {
-                let len = self.word(Word::Length(buffer));
+                let len = self.length(buffer);
                 let in_range = Code::infix(self.value(place.indices[0]), "<", len);
                 self.braced(format!("if {in_range}"), access);
             }

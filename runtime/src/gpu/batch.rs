@@ -10,7 +10,9 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::BatchId;
+use super::pool::Memory;
 use super::program::Program;
+use super::texture;
 
 /// Enough to hide the cost of a submission, and few enough that the GPU runs one batch while the
 /// next is encoded.
@@ -39,11 +41,16 @@ pub(super) struct Dispatch {
     bind_group: wgpu::BindGroup,
     immediates: Range<usize>,
     uniform_offsets: SmallVec<[u32; 2]>,
-    groups: [u32; 3],
+    groups: Groups,
+}
+
+pub(super) enum Groups {
+    Known([u32; 3]),
+    Indirect(wgpu::Buffer),
 }
 
 pub(super) struct Read {
-    pub source: wgpu::Buffer,
+    pub source: Memory,
     pub staging: wgpu::Buffer,
     pub bytes: u64,
 }
@@ -67,7 +74,7 @@ impl Batch {
         program: &Arc<Program>,
         bind_group: wgpu::BindGroup,
         words: &[u32],
-        groups: [u32; 3],
+        groups: Groups,
     ) {
         if self.dispatches.is_empty() {
             self.dispatches.reserve_exact(MAX_COMMANDS);
@@ -99,7 +106,12 @@ impl Batch {
             self.encode_pass(&mut encoder.begin_compute_pass(&Default::default()));
         }
         for read in &self.reads {
-            encoder.copy_buffer_to_buffer(&read.source, 0, &read.staging, 0, read.bytes);
+            match &read.source {
+                Memory::Buffer(source) => {
+                    encoder.copy_buffer_to_buffer(source, 0, &read.staging, 0, read.bytes)
+                }
+                Memory::Texture(view) => texture::copy_out(&mut encoder, view.texture(), read),
+            }
         }
         encoder.finish()
     }
@@ -123,8 +135,10 @@ impl Batch {
             if !words.is_empty() && same.is_none_or(|same| immediates(same) != words) {
                 pass.set_immediates(0, bytemuck::cast_slice(words));
             }
-            let [x, y, z] = dispatch.groups;
-            pass.dispatch_workgroups(x, y, z);
+            match &dispatch.groups {
+                &Groups::Known([x, y, z]) => pass.dispatch_workgroups(x, y, z),
+                Groups::Indirect(counts) => pass.dispatch_workgroups_indirect(counts, 0),
+            }
             previous = Some(dispatch);
         }
     }

@@ -6,7 +6,7 @@
 //!
 //! - `open`: choosing the adapter.
 //! - `program`, `shader`, `tiles`, `tiled_shader`: a kernel, as this device runs it.
-//! - `pool`, `readback`: memory.
+//! - `pool`, `texture`, `readback`: memory.
 //! - `record`, `batch`: putting calls in a batch, and encoding it.
 //! - `submit`, `timeline`, `worker`: sending batches, and learning that they have finished.
 
@@ -20,6 +20,7 @@ mod shader;
 mod submit;
 #[cfg(test)]
 mod tests;
+mod texture;
 mod tiled_shader;
 mod tiles;
 mod timeline;
@@ -31,16 +32,19 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::Mutex;
 pub(crate) use pool::Allocation;
 pub(crate) use readback::Readback;
-pub(crate) use record::BufferUse;
+pub(crate) use record::{BufferUse, Dispatched};
 pub(crate) use worker::Worker;
 
-use crate::{DeviceInfo, DeviceStats};
+use crate::{DeviceInfo, DeviceStats, Feature};
 
 /// Batches are numbered from 1. Batch 0 is always finished.
 pub(crate) type BatchId = u64;
 
 pub(crate) struct Gpu {
     pub info: DeviceInfo,
+    pub features: Vec<Feature>,
+    /// It has an instruction for atomic float addition.
+    pub adds_floats: bool,
     device: wgpu::Device,
     queue: wgpu::Queue,
     limits: wgpu::Limits,
@@ -57,6 +61,11 @@ pub(crate) struct Gpu {
 }
 
 impl Gpu {
+    /// The most workgroups along one axis of a dispatch.
+    pub fn max_workgroups(&self) -> u32 {
+        self.limits.max_compute_workgroups_per_dimension
+    }
+
     pub fn stats(&self) -> DeviceStats {
         let recorder = self.recorder.lock();
         DeviceStats {

@@ -8,7 +8,8 @@ use wgpu::{BufferUsages, Features, InstanceFlags};
 use super::Gpu;
 use super::batch::UNIFORM_BYTES;
 use super::timeline::Timeline;
-use crate::{DeviceInfo, Error, Result};
+use crate::lang::ScalarType;
+use crate::{DeviceInfo, Error, Feature, Result};
 
 /// One for the process: loading the drivers is slow, and some of them mind being unloaded.
 static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
@@ -24,7 +25,9 @@ const WANTED: Features = Features::IMMEDIATES
     .union(Features::SHADER_F64)
     .union(Features::SHADER_INT64)
     .union(Features::SHADER_FLOAT32_ATOMIC)
-    .union(Features::SUBGROUP);
+    .union(Features::SUBGROUP)
+    .union(Features::FLOAT32_FILTERABLE)
+    .union(Features::EXPERIMENTAL_COOPERATIVE_MATRIX);
 
 /// A kernel's lengths are `u32`, and the smallest element has two bytes.
 const MAX_TENSOR_BYTES: u64 = 2 * u32::MAX as u64;
@@ -42,6 +45,10 @@ impl Gpu {
             label: Some("wgweave"),
             required_features: adapter.features() & WANTED,
             required_limits: limits.clone(),
+            // SAFETY: the one experimental feature in `WANTED` is cooperative matrices. What wgpu
+            // leaves unchecked there is their loads and stores, which the tracer keeps in range
+            // and aligned, and which `Kernel::from_wgsl` refuses.
+            experimental_features: unsafe { wgpu::ExperimentalFeatures::enabled() },
             ..Default::default()
         };
         let (device, queue) =
@@ -73,6 +80,8 @@ impl Gpu {
         };
         Ok(Self {
             info,
+            features: features_of(&adapter),
+            adds_floats: device.features().contains(Features::SHADER_FLOAT32_ATOMIC),
             device,
             queue,
             limits,
@@ -85,4 +94,31 @@ impl Gpu {
             alarm: Default::default(),
         })
     }
+}
+
+fn features_of(adapter: &wgpu::Adapter) -> Vec<Feature> {
+    let flags = [
+        (Features::SHADER_F16, Feature::F16),
+        (Features::SHADER_F64, Feature::F64),
+        (Features::SHADER_INT64, Feature::Int64),
+        (Features::SUBGROUP, Feature::Subgroups),
+        (Features::FLOAT32_FILTERABLE, Feature::SampleF32),
+    ];
+    let has = |flag| adapter.features().contains(flag);
+    let scalar = |ty| match ty {
+        wgpu::CooperativeScalarType::F16 => Some(ScalarType::F16),
+        wgpu::CooperativeScalarType::F32 => Some(ScalarType::F32),
+        _ => None,
+    };
+    let matrices = adapter.cooperative_matrix_properties().into_iter().filter_map(|it| {
+        let is_square = it.m_size == it.n_size && it.n_size == it.k_size;
+        let (input, sum) = (scalar(it.ab_type)?, scalar(it.cr_type)?);
+        (is_square && has(Features::EXPERIMENTAL_COOPERATIVE_MATRIX))
+            .then_some(Feature::CooperativeMatrix { size: it.m_size, input, sum })
+    });
+    flags
+        .into_iter()
+        .filter_map(|(flag, feature)| has(flag).then_some(feature))
+        .chain(matrices)
+        .collect()
 }

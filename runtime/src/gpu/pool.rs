@@ -20,10 +20,20 @@ const MIN_KEPT_BYTES: u64 = 256 << 20;
 /// Up to this size, another buffer costs less than ending a batch in order to reuse one.
 const CHEAP_BYTES: u64 = 256 << 10;
 
-/// A buffer, and what the recorder knows of it. The atomics change under the recorder's lock.
+/// An empty tensor is bound as one element, which may be this large if it is seen as vectors.
+const LARGEST_VECTOR: u64 = 32;
+
+#[derive(Clone)]
+pub(super) enum Memory {
+    Buffer(wgpu::Buffer),
+    Texture(wgpu::TextureView),
+}
+
+/// A buffer or texture, and what the recorder knows of it. The atomics change under the recorder's lock.
 pub(super) struct Block {
     pub id: u64,
-    pub buffer: wgpu::Buffer,
+    pub memory: Memory,
+    size: u64,
     /// The last batch that uses it in any way.
     pub used_in: AtomicU64,
     /// The last batch that copies it to the host.
@@ -32,11 +42,12 @@ pub(super) struct Block {
     pub needs_zeros: AtomicBool,
 }
 
-/// A tensor's hold on a block.
+/// A tensor's or texture's hold on a block.
 pub(crate) struct Allocation {
     gpu: Arc<Gpu>,
     pub(super) block: Arc<Block>,
     bytes: u64,
+    padded_bytes: u64,
 }
 
 impl Allocation {
@@ -47,13 +58,16 @@ impl Allocation {
     /// Bindings and copies are whole words, and never empty. Binding no more than this keeps an
     /// index that is out of range away from the rest of the block.
     pub(super) fn padded_bytes(&self) -> u64 {
-        self.bytes.next_multiple_of(4).max(4)
+        self.padded_bytes
     }
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
         let mut recorder = self.gpu.recorder.lock();
+        if let Memory::Texture(_) = self.block.memory {
+            return recorder.forget_bind_groups(&[self.block.id]);
+        }
         recorder.pool.put(Arc::clone(&self.block));
         let keep = recorder.pool.peak_bytes.max(MIN_KEPT_BYTES);
         recorder.shrink_pool(keep);
@@ -89,12 +103,14 @@ impl Pool {
         Some(block)
     }
 
-    /// wgpu fills a new buffer with zeros itself.
-    fn adopt(&mut self, buffer: wgpu::Buffer) -> Arc<Block> {
+    /// wgpu fills new memory with zeros itself.
+    fn adopt(&mut self, memory: Memory, size: u64) -> Arc<Block> {
         self.created += 1;
-        self.hold(buffer.size());
+        if let Memory::Buffer(_) = memory {
+            self.hold(size);
+        }
         let (used_in, read_in, needs_zeros) = Default::default();
-        Arc::new(Block { id: self.created, buffer, used_in, read_in, needs_zeros })
+        Arc::new(Block { id: self.created, memory, size, used_in, read_in, needs_zeros })
     }
 
     fn hold(&mut self, size: u64) {
@@ -103,7 +119,7 @@ impl Pool {
     }
 
     fn put(&mut self, block: Arc<Block>) {
-        let size = block.buffer.size();
+        let size = block.size;
         self.held_bytes -= size;
         self.free_bytes += size;
         self.clock += 1;
@@ -117,7 +133,7 @@ impl Pool {
             let sizes = self.free.values_mut().filter(|blocks| !blocks.is_empty());
             let oldest = sizes.min_by_key(|blocks| blocks[0].0).and_then(VecDeque::pop_front);
             let Some((_, block)) = oldest else { break };
-            self.free_bytes -= block.buffer.size();
+            self.free_bytes -= block.size;
             dropped.push(block.id);
         }
         dropped
@@ -125,20 +141,32 @@ impl Pool {
 }
 
 impl Gpu {
-    /// Memory that reads as zeros.
-    pub fn allocate(self: &Arc<Self>, bytes: u64) -> Result<Allocation> {
+    /// Memory that reads as zeros, for elements that are `stride` bytes apart.
+    pub fn allocate(self: &Arc<Self>, bytes: u64, stride: u64) -> Result<Allocation> {
         self.timeline.check()?;
-        let size = size_class(bytes).min(self.info.max_tensor_bytes);
+        let padded_bytes =
+            if bytes == 0 { stride.max(LARGEST_VECTOR) } else { bytes }.next_multiple_of(4);
+        let size = size_class(padded_bytes).min(self.info.max_tensor_bytes);
         let pooled = self.recorder.lock().pool.take(size, self.timeline.submitted());
         let block = match pooled {
             Some(block) => block,
             None => {
                 let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-                let buffer = self.create_buffer(size, usage)?;
-                self.recorder.lock().pool.adopt(buffer)
+                let buffer = self.create_buffer(size, usage | BufferUsages::INDIRECT)?;
+                self.recorder.lock().pool.adopt(Memory::Buffer(buffer), size)
             }
         };
-        Ok(Allocation { gpu: Arc::clone(self), block, bytes })
+        Ok(Allocation { gpu: Arc::clone(self), block, bytes, padded_bytes })
+    }
+
+    /// A texture is not pooled. A copy of it takes `bytes`.
+    pub(super) fn adopt_texture(
+        self: &Arc<Self>,
+        view: wgpu::TextureView,
+        bytes: u64,
+    ) -> Allocation {
+        let block = self.recorder.lock().pool.adopt(Memory::Texture(view), bytes);
+        Allocation { gpu: Arc::clone(self), block, bytes, padded_bytes: bytes }
     }
 
     pub(super) fn create_buffer(&self, size: u64, usage: BufferUsages) -> Result<wgpu::Buffer> {

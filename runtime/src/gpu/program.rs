@@ -9,13 +9,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
-use wgpu::{BufferBindingType, Features};
-use wgweave_dsl::__private::{BufferLayout, Layout, Placement};
+use wgpu::{BindingType, BufferBindingType, Features};
+use wgweave_dsl::__private::{Layout, Placement};
 
 use super::Gpu;
 use super::batch::UNIFORM_BYTES;
 use super::shader::{self, Resource};
-use super::{tiled_shader, tiles};
+use super::{texture, tiled_shader, tiles};
 use crate::{Error, Kernel, Result};
 
 /// A program that generates kernels without end makes the cache start again at this size.
@@ -24,8 +24,9 @@ const MAX_PROGRAMS: usize = 4096;
 pub(super) struct Program {
     pub id: u64,
     pub pipeline: wgpu::ComputePipeline,
-    /// The storage buffers, then the uniforms.
+    /// The buffers and textures, the messages, the samplers, then the uniforms.
     pub layout: wgpu::BindGroupLayout,
+    pub samplers: Vec<wgpu::Sampler>,
     /// The launch's words that travel as immediates,
     pub immediates: Range<usize>,
     /// and those that travel as each uniform.
@@ -53,11 +54,18 @@ pub(super) struct Programs {
 }
 
 /// Where a kernel's arguments go on one device.
-struct Interface<'k> {
-    buffers: Vec<&'k BufferLayout>,
+struct Interface {
+    /// All but the uniforms.
+    resources: Vec<(Resource, BindingType)>,
     immediates: Range<usize>,
     uniforms: Vec<(Resource, Range<usize>)>,
     tiled: bool,
+}
+
+/// With a minimum size here, wgpu need not check sizes at each dispatch.
+fn buffer_binding(ty: BufferBindingType, min_bytes: u64) -> BindingType {
+    let has_dynamic_offset = ty == BufferBindingType::Uniform;
+    BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: NonZeroU64::new(min_bytes) }
 }
 
 impl Gpu {
@@ -85,16 +93,28 @@ impl Gpu {
         Ok(program)
     }
 
-    fn interface<'k>(&self, kernel: &'k Kernel, layout: &Layout, tiled: bool) -> Interface<'k> {
-        let buffers = kernel.bindings().iter().filter_map(|binding| match binding.placement() {
-            Placement::Buffer(buffer) => Some(buffer),
+    fn interface(&self, kernel: &Kernel, layout: &Layout, tiled: bool) -> Interface {
+        let storage = |writable: bool, bytes| {
+            buffer_binding(BufferBindingType::Storage { read_only: !writable }, bytes)
+        };
+        let arguments = kernel.bindings().iter().filter_map(|binding| match binding.placement() {
+            Placement::Buffer(buffer) => {
+                let least = if buffer.min_bytes > 0 { buffer.min_bytes } else { buffer.stride };
+                Some((buffer.slot, storage(buffer.writable, least.next_multiple_of(4))))
+            }
+            Placement::Texture(layout) => Some((layout.slot, texture::binding(layout))),
             Placement::Parameter { .. } => None,
         });
+        let messages = layout.messages.map(|slot| (slot, storage(true, 4)));
+        let filtering = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+        let samplers = layout.samplers.iter().map(|&(slot, _)| (slot, filtering));
+        let resources =
+            arguments.chain(messages).chain(samplers).map(|(slot, ty)| (Resource::At(slot), ty));
         let uniforms = layout
             .blocks
             .iter()
             .filter_map(|block| Some((Resource::At(block.slot?), block.words.clone())));
-        let (buffers, mut uniforms): (_, Vec<_>) = (buffers.collect(), uniforms.collect());
+        let (resources, mut uniforms): (_, Vec<_>) = (resources.collect(), uniforms.collect());
         let mut immediates =
             if tiled { tiles::immediate_words(layout) } else { layout.immediate_words() };
         let has_immediates = self.device.features().contains(Features::IMMEDIATES);
@@ -102,20 +122,19 @@ impl Gpu {
         if 4 * immediates.len() > room {
             uniforms.push((Resource::Immediates, std::mem::take(&mut immediates)));
         }
-        Interface { buffers, immediates, uniforms, tiled }
+        Interface { resources, immediates, uniforms, tiled }
     }
 
     /// Finds what wgpu would refuse, to say it in the user's terms.
-    fn check_fits(
-        &self,
-        kernel: &Kernel,
-        layout: &Layout,
-        interface: &Interface<'_>,
-    ) -> Result<()> {
+    fn check_fits(&self, kernel: &Kernel, layout: &Layout, interface: &Interface) -> Result<()> {
         let name = || kernel.name().to_owned();
-        if layout.uses_f16 && !self.device.features().contains(Features::SHADER_F16) {
-            let adapter = self.info.name.clone();
-            return Err(Error::MissingFeature { kernel: name(), feature: "`f16`", adapter });
+        // The most particular is the last.
+        if let Some(&feature) = kernel.features().iter().rfind(|it| !self.features.contains(it)) {
+            return Err(Error::MissingFeature {
+                kernel: name(),
+                feature,
+                adapter: self.info.name.clone(),
+            });
         }
         let check = |needed: u64, what, limit: u64, remedy| match needed <= limit {
             true => Ok(()),
@@ -132,9 +151,24 @@ impl Gpu {
         }
         let limit = limits.max_compute_workgroup_storage_size.into();
         check(layout.workgroup_memory, "bytes of workgroup memory", limit, "use smaller arrays")?;
-        let (needed, limit) =
-            (interface.buffers.len() as u64, limits.max_storage_buffers_per_shader_stage);
+        let count = |is_kind: fn(&BindingType) -> bool| {
+            interface.resources.iter().filter(|(_, ty)| is_kind(ty)).count() as u64
+        };
+        let (needed, limit) = (
+            count(|ty| matches!(ty, BindingType::Buffer { .. })),
+            limits.max_storage_buffers_per_shader_stage,
+        );
         check(needed, "buffers", limit.into(), "put several in one tensor, or split the kernel")?;
+        let (needed, limit) = (
+            count(|ty| matches!(ty, BindingType::Texture { .. })),
+            limits.max_sampled_textures_per_shader_stage,
+        );
+        check(needed, "sampled textures", limit.into(), "split the kernel")?;
+        let (needed, limit) = (
+            count(|ty| matches!(ty, BindingType::StorageTexture { .. })),
+            limits.max_storage_textures_per_shader_stage,
+        );
+        check(needed, "storage textures", limit.into(), "split the kernel")?;
 
         let limit = limits.max_dynamic_uniform_buffers_per_pipeline_layout;
         let limit = limit.min(limits.max_uniform_buffers_per_shader_stage).into();
@@ -151,12 +185,14 @@ impl Gpu {
         &self,
         kernel: &Kernel,
         layout: &Layout,
-        interface: Interface<'_>,
+        interface: Interface,
     ) -> Result<Program, String> {
-        let Interface { buffers, immediates, uniforms, tiled } = interface;
-        let resources = buffers.iter().map(|buffer| Resource::At(buffer.slot));
-        let resources: Vec<_> =
-            resources.chain(uniforms.iter().map(|(resource, _)| *resource)).collect();
+        let Interface { resources, immediates, uniforms, tiled } = interface;
+        let uniform = |(resource, words): &(Resource, Range<usize>)| {
+            (*resource, buffer_binding(BufferBindingType::Uniform, 4 * words.len() as u64))
+        };
+        let (resources, types): (Vec<_>, Vec<_>) =
+            resources.into_iter().chain(uniforms.iter().map(uniform)).unzip();
         let mut module = shader::parse(kernel.wgsl())?;
         module.entry_points.retain(|entry| entry.name == layout.entry_point);
         if tiled {
@@ -164,27 +200,16 @@ impl Gpu {
         }
         shader::rebind(&mut module, &resources);
 
-        // With a minimum size here, wgpu need not check sizes at each dispatch.
-        let storage = buffers.iter().map(|buffer| {
-            (BufferBindingType::Storage { read_only: !buffer.writable }, buffer.min_bytes.max(4))
-        });
-        let uniform =
-            uniforms.iter().map(|(_, words)| (BufferBindingType::Uniform, 4 * words.len() as u64));
-        let entries = storage.chain(uniform).zip(0..).map(|((ty, bytes), binding)| {
-            wgpu::BindGroupLayoutEntry {
-                binding,
-                visibility: wgpu::ShaderStages::COMPUTE,
-                ty: wgpu::BindingType::Buffer {
-                    ty,
-                    has_dynamic_offset: ty == BufferBindingType::Uniform,
-                    min_binding_size: NonZeroU64::new(bytes),
-                },
-                count: None,
-            }
+        let visibility = wgpu::ShaderStages::COMPUTE;
+        let entries = types.into_iter().zip(0..).map(|(ty, binding)| wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility,
+            ty,
+            count: None,
         });
         let entries: Vec<_> = entries.collect();
 
-        let (device, label) = (&self.device, Some(kernel.name()));
+        let (device, label, edges) = (&self.device, Some(kernel.name()), &layout.samplers);
         let created = self.catching(|| {
             let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
                 label,
@@ -203,13 +228,18 @@ impl Gpu {
                 compilation_options: Default::default(),
                 cache: None,
             });
-            (layout, pipeline)
+            (
+                layout,
+                pipeline,
+                edges.iter().map(|&(_, edge)| texture::sampler(device, edge)).collect(),
+            )
         });
-        let (layout, pipeline) = created.map_err(|error| error.to_string())?;
+        let (layout, pipeline, samplers) = created.map_err(|error| error.to_string())?;
         Ok(Program {
             id: self.programs.compiled.fetch_add(1, Relaxed),
             pipeline,
             layout,
+            samplers,
             immediates,
             uniforms: uniforms.into_iter().map(|(_, words)| words).collect(),
             uniform_alignment: self.limits.min_uniform_buffer_offset_alignment as usize,

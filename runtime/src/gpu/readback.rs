@@ -47,7 +47,7 @@ pub(crate) struct Readback {
 
 impl Gpu {
     pub fn read(self: &Arc<Self>, source: &Allocation) -> Result<Readback> {
-        let size = size_class(source.bytes()).min(self.info.max_tensor_bytes);
+        let size = size_class(source.padded_bytes()).min(self.info.max_tensor_bytes);
         let pooled = self.staging.lock().take(size);
         let staging = match pooled {
             Some(staging) => staging,

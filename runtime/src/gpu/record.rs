@@ -7,8 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::batch::{Batch, Read};
-use super::pool::Pool;
+use super::batch::{Batch, Groups, Read};
+use super::pool::{Memory, Pool};
 use super::program::Program;
 use super::{Allocation, BatchId, Gpu, tiles};
 use crate::{Kernel, Result};
@@ -22,6 +22,14 @@ pub(crate) struct BufferUse<'a> {
     pub writable: bool,
     /// The launch sets every element, and reads none.
     pub overwritten: bool,
+}
+
+/// How many workgroups a launch has.
+#[derive(Clone, Copy)]
+pub(crate) enum Dispatched<'a> {
+    Known([u32; 3]),
+    /// Three counts, each within the device's limit.
+    Indirect(&'a Allocation),
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -49,6 +57,10 @@ impl Recorder {
     /// Also forgets the bind groups that would keep the dropped buffers alive.
     pub fn shrink_pool(&mut self, keep: u64) {
         let dropped = self.pool.shrink(keep);
+        self.forget_bind_groups(&dropped);
+    }
+
+    pub fn forget_bind_groups(&mut self, dropped: &[u64]) {
         if !dropped.is_empty() {
             self.bind_groups
                 .retain(|key, _| key.buffers.iter().all(|(block, _)| !dropped.contains(block)));
@@ -74,8 +86,8 @@ impl BufferUse<'_> {
 
     fn join(&self, batch: &mut Batch) {
         let block = &self.allocation.block;
-        if self.needs_clear() {
-            batch.clears.push((block.buffer.clone(), self.allocation.padded_bytes()));
+        if let (Memory::Buffer(buffer), true) = (&block.memory, self.needs_clear()) {
+            batch.clears.push((buffer.clone(), self.allocation.padded_bytes()));
         }
         block.needs_zeros.store(false, Relaxed);
         block.used_in.store(batch.id, Relaxed);
@@ -86,29 +98,37 @@ impl Gpu {
     pub fn launch(
         &self,
         kernel: &Kernel,
-        groups: [u32; 3],
+        dispatched: Dispatched<'_>,
         words: &[u32],
         buffers: &[BufferUse<'_>],
     ) -> Result<BatchId> {
         self.timeline.check()?;
-        let limit = self.limits.max_compute_workgroups_per_dimension;
+        let Dispatched::Known(groups) = dispatched else {
+            return self.dispatch(&self.program(kernel, false)?, dispatched, words, buffers);
+        };
+        let limit = self.max_workgroups();
         let tiled = groups.iter().any(|&count| count > limit);
         let program = self.program(kernel, tiled)?;
         if groups.contains(&0) {
             return Ok(0);
         }
         if !tiled {
-            return self.dispatch(&program, groups, words, buffers);
+            return self.dispatch(&program, dispatched, words, buffers);
         }
         tiles::cover(groups, limit).into_iter().try_fold(0, |_, tile| {
-            self.dispatch(&program, tile.groups, &tile.extend(words, kernel.layout()?), buffers)
+            self.dispatch(
+                &program,
+                Dispatched::Known(tile.groups),
+                &tile.extend(words, kernel.layout()?),
+                buffers,
+            )
         })
     }
 
     fn dispatch(
         &self,
         program: &Arc<Program>,
-        groups: [u32; 3],
+        dispatched: Dispatched<'_>,
         words: &[u32],
         buffers: &[BufferUse<'_>],
     ) -> Result<BatchId> {
@@ -119,6 +139,17 @@ impl Gpu {
         self.record(fits, |recorder| {
             let bind_group = self.bind_group(recorder, program, buffers)?;
             buffers.iter().for_each(|buffer| buffer.join(&mut recorder.batch));
+            let groups = match dispatched {
+                Dispatched::Known(groups) => Groups::Known(groups),
+                Dispatched::Indirect(allocation) => {
+                    BufferUse { allocation, writable: false, overwritten: false }
+                        .join(&mut recorder.batch);
+                    match &allocation.block.memory {
+                        Memory::Buffer(counts) => Groups::Indirect(counts.clone()),
+                        Memory::Texture(_) => unreachable!("the counts are in a tensor"),
+                    }
+                }
+            };
             recorder.batch.dispatch(program, bind_group, words, groups);
             Ok(())
         })
@@ -135,7 +166,7 @@ impl Gpu {
             |Recorder { batch, .. }| {
                 used.join(batch);
                 source.block.read_in.store(batch.id, Relaxed);
-                let (bytes, source) = (source.padded_bytes(), source.block.buffer.clone());
+                let (bytes, source) = (source.padded_bytes(), source.block.memory.clone());
                 batch.reads.push(Read { source, staging: staging.clone(), bytes });
                 Ok(())
             },
@@ -147,15 +178,10 @@ impl Gpu {
         let block = &target.block;
         // wgpu runs a write before the next submission, so every earlier use must be in one.
         self.submit_with_backpressure(block.used_in.load(Relaxed))?;
-        let (words, rest) = bytes.split_at(bytes.len() / 4 * 4);
-        let mut last = [0; 4];
-        last[..rest.len()].copy_from_slice(rest);
-        for (offset, part) in [(0, words), (words.len() as u64, &last[..])] {
-            if !part.is_empty() && offset < target.padded_bytes() {
-                self.allocating(part.len() as u64, || {
-                    self.queue.write_buffer(&block.buffer, offset, part)
-                })?;
-            }
+        match &block.memory {
+            Memory::Buffer(_) if bytes.is_empty() => return Ok(0),
+            Memory::Buffer(buffer) => self.write_words(buffer, bytes)?,
+            Memory::Texture(view) => self.write_pixels(view.texture(), bytes)?,
         }
         self.record(
             |_| true,
@@ -165,6 +191,21 @@ impl Gpu {
                 Ok(())
             },
         )
+    }
+
+    /// Pads the last word with zeros.
+    fn write_words(&self, buffer: &wgpu::Buffer, bytes: &[u8]) -> Result<()> {
+        let (words, rest) = bytes.split_at(bytes.len() / 4 * 4);
+        let mut last = [0; 4];
+        last[..rest.len()].copy_from_slice(rest);
+        for (offset, part) in [(0, words), (words.len(), &last[..rest.len().next_multiple_of(4)])] {
+            if !part.is_empty() {
+                self.allocating(part.len() as u64, || {
+                    self.queue.write_buffer(buffer, offset as u64, part)
+                })?;
+            }
+        }
+        Ok(())
     }
 
     /// Adds one command to the first batch that it `fits`, which an empty batch must.
@@ -210,14 +251,23 @@ impl Gpu {
             return Ok(bind_group.clone());
         }
 
-        let storage =
-            allocations.map(|allocation| (&allocation.block.buffer, allocation.padded_bytes()));
-        let uniforms =
-            program.uniforms.iter().map(|words| (&self.uniforms, 4 * words.len() as u64));
-        let entries = storage.chain(uniforms).zip(0..).map(|((buffer, bytes), binding)| {
-            let range = wgpu::BufferBinding { buffer, offset: 0, size: NonZeroU64::new(bytes) };
-            wgpu::BindGroupEntry { binding, resource: wgpu::BindingResource::Buffer(range) }
+        let range = |buffer, bytes| {
+            wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+                buffer,
+                offset: 0,
+                size: NonZeroU64::new(bytes),
+            })
+        };
+        let storage = allocations.map(|allocation| match &allocation.block.memory {
+            Memory::Buffer(buffer) => range(buffer, allocation.padded_bytes()),
+            Memory::Texture(view) => wgpu::BindingResource::TextureView(view),
         });
+        let samplers = program.samplers.iter().map(wgpu::BindingResource::Sampler);
+        let uniforms =
+            program.uniforms.iter().map(|words| range(&self.uniforms, 4 * words.len() as u64));
+        let resources = storage.chain(samplers).chain(uniforms).zip(0..);
+        let entries =
+            resources.map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource });
         let entries: Vec<_> = entries.collect();
         let descriptor =
             wgpu::BindGroupDescriptor { label: None, layout: &program.layout, entries: &entries };

@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::fmt;
 
 use smallvec::SmallVec;
-use wgweave_dsl::__private::Literal;
+use wgweave_dsl::__private::{Type, parameter_words};
 
-use crate::Tensor;
 use crate::lang::KernelValue;
-use crate::tensor::Storage;
+use crate::storage::Storage;
+use crate::{Tensor, Texture};
 
 /// Arguments by name, in any order: `named! { "a" => 2.0f32, "x" => &x, "y" => &mut y }`.
 #[macro_export]
@@ -68,59 +68,60 @@ impl<'a, N: Into<Cow<'a, str>>, V: Into<Arg<'a>>> FromIterator<(N, V)> for Args<
     }
 }
 
-/// One argument: a `&Tensor`, a `&mut Tensor` or a scalar. A vector, matrix or array parameter of
-/// a WGSL kernel takes an array of scalars. It displays as its Rust type.
+/// One argument: a value, or a reference to a `Tensor` or a `Texture`. It displays as its Rust type.
 pub struct Arg<'a>(pub(super) Given<'a>);
 
 pub(super) enum Given<'a> {
-    Tensor { storage: &'a Storage, mutable: bool },
-    Values(SmallVec<[Literal; 2]>),
-    UsizeTooLarge(u64),
+    Resource {
+        storage: &'a Storage,
+        mutable: bool,
+    },
+    /// In place of its words, a `usize` in it that does not fit.
+    Value {
+        ty: Type,
+        words: Result<SmallVec<[u32; 4]>, u64>,
+    },
 }
 
 impl Arg<'_> {
-    pub(super) fn of_literals(literals: impl IntoIterator<Item = Result<Literal, u64>>) -> Self {
-        Self(
-            literals
-                .into_iter()
-                .collect::<Result<_, _>>()
-                .map_or_else(Given::UsizeTooLarge, Given::Values),
-        )
+    pub(super) fn of_value(ty: Type, flatten: impl FnOnce(&mut dyn FnMut(u64))) -> Self {
+        let (mut bits, mut words) = (SmallVec::<[u64; 4]>::new(), SmallVec::new());
+        flatten(&mut |scalar| bits.push(scalar));
+        let words = parameter_words(&ty, &bits, &mut words).map(|()| words);
+        Self(Given::Value { ty, words })
     }
 }
 
-impl<'a, T> From<&'a Tensor<T>> for Arg<'a> {
-    fn from(tensor: &'a Tensor<T>) -> Self {
-        Self(Given::Tensor { storage: &tensor.storage, mutable: false })
-    }
-}
+macro_rules! resources {
+    ($($resource:ident)*) => {$(
+        impl<'a, T> From<&'a $resource<T>> for Arg<'a> {
+            fn from(resource: &'a $resource<T>) -> Self {
+                Self(Given::Resource { storage: &resource.storage, mutable: false })
+            }
+        }
 
-impl<'a, T> From<&'a mut Tensor<T>> for Arg<'a> {
-    fn from(tensor: &'a mut Tensor<T>) -> Self {
-        Self(Given::Tensor { storage: &tensor.storage, mutable: true })
-    }
+        impl<'a, T> From<&'a mut $resource<T>> for Arg<'a> {
+            fn from(resource: &'a mut $resource<T>) -> Self {
+                Self(Given::Resource { storage: &resource.storage, mutable: true })
+            }
+        }
+    )*};
 }
+resources!(Tensor Texture);
 
 impl<T: KernelValue> From<T> for Arg<'_> {
     fn from(value: T) -> Self {
-        let mut literals = SmallVec::<[_; 2]>::new();
-        value.flatten(&mut |literal| literals.push(literal));
-        Self::of_literals(literals)
+        Self::of_value(T::kernel_type(), |mut visit| value.flatten(&mut visit))
     }
 }
 
 impl fmt::Display for Arg<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
-            Given::Tensor { storage, mutable } => {
-                write!(f, "&{}Tensor<{}>", if *mutable { "mut " } else { "" }, storage.element)
+            Given::Resource { storage, mutable } => {
+                write!(f, "&{}{storage}", if *mutable { "mut " } else { "" })
             }
-            Given::Values(values) => match &values[..] {
-                [] => f.write_str("[]"),
-                [value] => write!(f, "{}", value.ty()),
-                [first, ..] => write!(f, "[{}; {}]", first.ty(), values.len()),
-            },
-            Given::UsizeTooLarge(_) => f.write_str("usize"),
+            Given::Value { ty, .. } => ty.fmt(f),
         }
     }
 }

@@ -1,12 +1,13 @@
 //! Matches arguments to a kernel's bindings. Nothing here changes a tensor.
 
 use smallvec::{SmallVec, smallvec};
-use wgweave_dsl::__private::{BufferLayout, Placement};
+use wgweave_dsl::__private::{BufferLayout, Placement, Type, Variant};
 
 use super::args::Given;
-use super::{Arg, Args, ArgumentError, Bound, Launch};
-use crate::tensor::Storage;
-use crate::{Binding, BindingKind, Device, Error, Grid, Kernel, Result};
+use super::grid::Source;
+use super::{Arg, Args, ArgumentError, Bound, Groups, Launch};
+use crate::storage::Storage;
+use crate::{Binding, BindingKind, Device, Error, Kernel, Result};
 
 /// One argument for each binding, in the kernel's order.
 type Ordered<'a> = SmallVec<[&'a Arg<'a>; 8]>;
@@ -15,7 +16,7 @@ impl<'a> Launch<'a> {
     pub fn by_name(
         device: &'a Device,
         kernel: &'a Kernel,
-        grid: Grid,
+        grid: Source<'a>,
         args: &'a Args<'_>,
     ) -> Result<Self> {
         // A kernel that failed to build has no names to match.
@@ -27,26 +28,32 @@ impl<'a> Launch<'a> {
     pub fn in_order(
         device: &'a Device,
         kernel: &'a Kernel,
-        grid: Grid,
+        grid: Source<'a>,
         args: &'a [Arg<'_>],
     ) -> Result<Self> {
         Self::check(device, kernel, grid, &args.iter().collect())
     }
 
-    fn check(
+    pub(super) fn check(
         device: &'a Device,
         kernel: &'a Kernel,
-        grid: Grid,
+        grid: Source<'a>,
         args: &Ordered<'a>,
     ) -> Result<Self> {
-        let groups = grid
-            .workgroups(kernel.workgroup_size())
-            .map_err(|fault| Error::Grid { kernel: kernel.name().to_owned(), fault })?;
+        let groups = match grid {
+            Source::Known(grid) => (grid.workgroups(kernel.workgroup_size()))
+                .map(Groups::Known)
+                .map_err(|fault| Error::Grid { kernel: kernel.name().to_owned(), fault })?,
+            Source::Indirect(grid) => {
+                Groups::Indirect(grid.check(device).map_err(|fault| refuse(kernel, fault))?)
+            }
+        };
         let has_empty = args.iter().any(|arg| tensor(arg).is_some_and(|storage| storage.len == 0));
-        let kernel =
-            if has_empty && !groups.contains(&0) { kernel.for_empty_tensors()? } else { kernel };
+        let (passes_lengths, adds_floats) =
+            (has_empty && !groups.is_empty(), device.backend().adds_floats);
+        let (written, kernel) = (kernel, kernel.variant(Variant { passes_lengths, adds_floats })?);
         let words = smallvec![0; kernel.layout()?.word_count()];
-        let mut launch = Self { device, kernel, groups, words, buffers: SmallVec::new() };
+        let mut launch = Self { device, written, kernel, groups, words, buffers: SmallVec::new() };
         check_aliasing(kernel.bindings(), args).map_err(|fault| refuse(kernel, fault))?;
         for (binding, arg) in kernel.bindings().iter().zip(args) {
             launch.bind(binding, arg, args).map_err(|fault| refuse(kernel, fault))?;
@@ -60,65 +67,88 @@ impl<'a> Launch<'a> {
         arg: &'a Arg<'a>,
         all: &Ordered<'a>,
     ) -> Result<(), ArgumentError> {
-        let (name, ty) = (|| binding.name().to_owned(), binding.scalar_type());
-        match (binding.placement(), &arg.0) {
-            (Placement::Parameter { words }, Given::Values(values))
-                if values.len() == words.len() && values[0].ty() == ty =>
+        let name = || binding.name().to_owned();
+        let (storage, mutable, overwritten) = match (binding.placement(), &arg.0) {
+            (Placement::Parameter { words, .. }, Given::Value { ty, words: given })
+                if binding.accepts(ty) =>
             {
-                for (&word, value) in words.iter().zip(values) {
-                    self.words[word] = value.to_word();
-                }
-                Ok(())
+                let given = given
+                    .as_ref()
+                    .map_err(|&value| ArgumentError::UsizeTooLarge { name: name(), value })?;
+                words.iter().zip(given).for_each(|(&word, &value)| self.words[word] = value);
+                return Ok(());
             }
-            (Placement::Parameter { .. }, &Given::UsizeTooLarge(value)) => {
-                Err(ArgumentError::UsizeTooLarge { name: name(), value })
-            }
-            (Placement::Buffer(layout), &Given::Tensor { storage, mutable })
-                if storage.element == ty || layout.mixed =>
+            (Placement::Buffer(layout), &Given::Resource { storage, mutable })
+                if !storage.is_texture() && binding.accepts(&storage.element) =>
             {
-                if storage.device != *self.device {
-                    return Err(ArgumentError::OtherDevice { name: name() });
-                }
-                if layout.writable && !mutable {
-                    return Err(ArgumentError::ReadOnly { name: name() });
-                }
-                let (bytes, min_bytes, stride) =
-                    (storage.allocation.bytes(), layout.min_bytes, layout.stride);
-                let fits = bytes >= min_bytes && (bytes - min_bytes).is_multiple_of(stride);
-                if !fits && !self.groups.contains(&0) {
-                    return Err(ArgumentError::WrongSize {
-                        name: name(),
-                        bytes,
-                        min_bytes,
-                        stride,
-                    });
-                }
-                if let Some(word) = layout.length_word {
-                    self.words[word] = storage.len as u32;
-                }
-                let (writable, overwritten) =
-                    (layout.writable, self.overwrites(layout, storage, all));
-                self.buffers.push(Bound { name: binding.name(), storage, writable, overwritten });
-                Ok(())
+                self.measure(binding, layout, storage)?;
+                (storage, mutable, self.overwrites(layout, storage, all))
             }
-            _ => Err(ArgumentError::WrongType {
-                name: name(),
-                expected: expected(binding),
-                found: arg.to_string(),
-            }),
+            (Placement::Texture(layout), &Given::Resource { storage, mutable }) if matches!(storage.element, Type::Texture(given) if given.format == layout.ty.format) => {
+                (storage, mutable, false)
+            }
+            _ => {
+                return Err(ArgumentError::WrongType {
+                    name: name(),
+                    expected: expected(binding),
+                    found: arg.to_string(),
+                });
+            }
+        };
+        if storage.device != *self.device {
+            return Err(ArgumentError::OtherDevice { name: name() });
         }
+        let writable = binding.kind() == BindingKind::ReadWrite;
+        if writable && !mutable {
+            return Err(ArgumentError::ReadOnly { name: name() });
+        }
+        self.buffers.push(Bound { name: binding.name(), storage, writable, overwritten });
+        Ok(())
+    }
+
+    /// Checks that a tensor is a whole number of the buffer's elements, and passes that number.
+    fn measure(
+        &mut self,
+        binding: &Binding,
+        layout: &BufferLayout,
+        storage: &Storage,
+    ) -> Result<(), ArgumentError> {
+        let (bytes, &BufferLayout { min_bytes, stride, .. }) = (storage.allocation.bytes(), layout);
+        let fits = bytes >= min_bytes && (bytes - min_bytes).is_multiple_of(stride);
+        if !fits && !self.groups.is_empty() {
+            let name = binding.name().to_owned();
+            return Err(match min_bytes {
+                0 => ArgumentError::PartialVector {
+                    name,
+                    len: storage.len,
+                    vector: binding.type_name(),
+                },
+                _ => ArgumentError::WrongSize { name, bytes, min_bytes, stride },
+            });
+        }
+        if let Some(word) = layout.length_word {
+            self.words[word] = (bytes / stride) as u32;
+        }
+        Ok(())
     }
 
     fn overwrites(&self, layout: &BufferLayout, storage: &Storage, all: &Ordered<'_>) -> bool {
-        let threads = u64::from(self.groups[0]) * u64::from(self.kernel.workgroup_size()[0]);
-        let is_long_enough =
-            |&other: &usize| tensor(all[other]).is_some_and(|other| other.len >= storage.len);
-        !self.groups.contains(&0)
-            && threads >= storage.len as u64
-            && layout
-                .overwritten_within
-                .as_ref()
-                .is_some_and(|limits| limits.iter().all(is_long_enough))
+        let (Groups::Known(groups), Some(limits)) = (&self.groups, &layout.overwritten_within)
+        else {
+            return false;
+        };
+        let len = storage.allocation.bytes() / layout.stride;
+        let is_long_enough = |&other: &usize| match (
+            self.kernel.bindings()[other].placement(),
+            tensor(all[other]),
+        ) {
+            (Placement::Buffer(layout), Some(other)) => {
+                other.allocation.bytes() / layout.stride >= len
+            }
+            _ => false,
+        };
+        let threads = u64::from(groups[0]) * u64::from(self.kernel.workgroup_size()[0]);
+        !self.groups.is_empty() && threads >= len && limits.iter().all(is_long_enough)
     }
 }
 
@@ -128,18 +158,17 @@ fn refuse(kernel: &Kernel, fault: ArgumentError) -> Error {
 
 fn tensor<'a>(arg: &Arg<'a>) -> Option<&'a Storage> {
     match arg.0 {
-        Given::Tensor { storage, .. } => Some(storage),
+        Given::Resource { storage, .. } => Some(storage),
         _ => None,
     }
 }
 
 fn expected(binding: &Binding) -> String {
-    let ty = binding.scalar_type();
+    let mutability = if binding.kind() == BindingKind::ReadWrite { "mut " } else { "" };
     match binding.placement() {
-        Placement::Buffer(layout) if layout.writable => format!("&mut Tensor<{ty}>"),
-        Placement::Buffer(_) => format!("&Tensor<{ty}>"),
-        Placement::Parameter { words } if words.len() == 1 => ty.to_string(),
-        Placement::Parameter { words } => format!("[{ty}; {}]", words.len()),
+        Placement::Buffer(_) => format!("&{mutability}Tensor<{}>", binding.type_name()),
+        Placement::Texture(layout) => format!("&{mutability}Texture<{:?}>", layout.ty.format),
+        Placement::Parameter { .. } => binding.type_name(),
     }
 }
 

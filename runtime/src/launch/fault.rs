@@ -75,6 +75,22 @@ pub enum ArgumentError {
         /// Its value.
         value: u64,
     },
+    /// A tensor of scalars is not a whole number of the buffer's vectors.
+    #[error(
+        "`{name}` has {len} elements, which is not a whole number of `{vector}`s; pad the tensor"
+    )]
+    #[non_exhaustive]
+    PartialVector {
+        /// The argument.
+        name: String,
+        /// The tensor's length.
+        len: usize,
+        /// The type of the buffer's elements.
+        vector: String,
+    },
+    /// The tensor of an [`IndirectGrid`](crate::IndirectGrid) has this many elements.
+    #[error("the indirect grid's tensor has {0} elements; give it one for each axis, so 1, 2 or 3")]
+    IndirectAxes(usize),
     /// A tensor is not a whole value of the type that a WGSL kernel declares.
     #[error(
         "`{name}` has {bytes} bytes, and its WGSL type takes {min_bytes} or more, \

@@ -46,7 +46,7 @@ fn a_generic_reduction_through_workgroup_memory() {
 fn a_kernel_with_barriers_refuses_to_run_as_plain_rust() {
     assert_eq!(
         message(wgweave::run_on_host(&partial_sums::<f32, 4>::kernel(), Grid::groups(1), || {})),
-        "kernel `partial_sums` uses barriers or workgroup memory, so its invocations cannot run \
+        "kernel `partial_sums` uses barriers, workgroup memory or subgroups, so its invocations cannot run \
          one after another; launch it on a device"
     );
 }

@@ -123,8 +123,8 @@ mod scope {
 fn a_plain_function_that_hides_a_builtin_is_not_taken_for_it() {
     assert_eq!(
         scope::hidden::kernel().error().unwrap().kind().to_string(),
-        "this `local_index` is a plain Rust function, which hides another that kernels can call; \
-         add `#[function]` to it"
+        "another `local_index` hides the one that kernels can call; add `#[function]` to it, or \
+         give it another name"
     );
 }
 

@@ -20,7 +20,7 @@ macro_rules! same_as_rust {
                 }
             }
 
-            let tolerance = [$($tolerance,)? 0.0][0];
+            let tolerance = [$(super::Tolerance::from($tolerance),)? super::Tolerance::from(0.0)][0];
             super::compare(&apply::kernel(), &$xs, &$ys, subject, tolerance);
         }
     )*};
@@ -33,28 +33,51 @@ mod integers;
 pub mod items;
 mod order;
 
+use std::fmt::Debug;
+
 use wgweave::prelude::*;
 
 use crate::support::{device, read, tensor, zeros};
 
-/// Values that a test can compare.
-trait Outcome: Element + Into<f64> {}
-impl<T: Element + Into<f64>> Outcome for T {}
-
-/// The tolerance is relative for results above 1, and absolute below. With none, zeros must also
-/// agree in sign.
-fn agrees(found: f64, expected: f64, tolerance: f64) -> bool {
-    found.to_bits() == expected.to_bits()
-        || (found.is_nan() && expected.is_nan())
-        || (expected.is_finite() && (found - expected).abs() < tolerance * expected.abs().max(1.0))
+/// How far a float may be from Rust's, as a fraction of its size or of `floor`, whichever is larger.
+#[derive(Clone, Copy)]
+struct Tolerance {
+    fraction: f64,
+    floor: f64,
 }
 
-fn compare<X: Element, Y: Element, R: Outcome>(
+/// Relative for results above 1, and absolute below. With none, zeros must also agree in sign.
+impl From<f64> for Tolerance {
+    fn from(fraction: f64) -> Self {
+        Self { fraction, floor: 1.0 }
+    }
+}
+
+#[allow(dead_code)]
+fn relative(fraction: f64) -> Tolerance {
+    Tolerance { fraction, floor: 1e-300 }
+}
+
+/// Compares values of any type, by the words and numbers that they print as.
+fn agrees(found: &str, expected: &str, Tolerance { fraction, floor }: Tolerance) -> bool {
+    let words = |text| str::split(text, [' ', ',', '(', ')', '[', ']']);
+    let is_near =
+        |(found, expected): (&str, &str)| match (found.parse::<f64>(), expected.parse::<f64>()) {
+            (Ok(a), Ok(b)) if found != expected => {
+                b.is_finite() && (a - b).abs() < fraction * b.abs().max(floor)
+            }
+            _ => found == expected,
+        };
+    words(found).count() == words(expected).count()
+        && words(found).zip(words(expected)).all(is_near)
+}
+
+fn compare<X: KernelValue + Debug, Y: KernelValue + Debug, R: KernelValue + Debug>(
     kernel: &Kernel,
     xs: &[X],
     ys: &[Y],
     on_host: fn(X, Y) -> R,
-    tolerance: f64,
+    tolerance: Tolerance,
 ) {
     let (xs, ys): (Vec<X>, Vec<Y>) =
         xs.iter().flat_map(|&x| ys.iter().map(move |&y| (x, y))).unzip();
@@ -65,7 +88,7 @@ fn compare<X: Element, Y: Element, R: Outcome>(
     let mut wrong = String::new();
     for ((x, y), found) in xs.into_iter().zip(ys).zip(read(&results)) {
         let expected = on_host(x, y);
-        if !agrees(found.into(), expected.into(), tolerance) {
+        if !agrees(&format!("{found:?}"), &format!("{expected:?}"), tolerance) {
             wrong += &format!("({x:?}, {y:?}) gave {found:?}, and Rust gives {expected:?}\n");
         }
     }

@@ -26,7 +26,7 @@ fn affine(points: &[f32], count: u32) -> wgweave::Result<Vec<f32>> {
     let (points, unused, mut moved) = (tensor(points), zeros::<i32>(1), zeros::<f32>(3));
     let args = named! {
         "count" => count, "offset" => [1.0f32, 0.0, 0.0], "gain" => 2.0f32,
-        "basis" => [[0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [1.0, 0.0, 0.0]],
+        "basis" => [[0.0f32, 1.0, 0.0], [0.0, 0.0, 1.0], [1.0, 0.0, 0.0]],
         "points" => &points, "moved" => &mut moved, "unused" => &unused,
     };
     device().execute_named(&Kernel::from_wgsl(AFFINE)?, Grid::threads(count), args)?;

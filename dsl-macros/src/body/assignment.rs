@@ -1,0 +1,107 @@
+//! `=` and `+=`, in Rust's order of evaluation.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::spanned::Spanned;
+use syn::visit::{self, Visit};
+use syn::{Expr, ExprAssign, Result};
+
+use super::expression::operator;
+use super::{Body, bare, optional};
+use crate::item::reject;
+use crate::tokens::local;
+
+impl Body<'_> {
+    pub(super) fn assignment(&mut self, assign: &mut ExprAssign) -> Result<TokenStream> {
+        let destructures =
+            matches!(bare(&mut assign.left), Expr::Tuple(_) | Expr::Array(_) | Expr::Infer(_));
+        let value = if destructures {
+            self.value(&mut assign.right)?
+        } else {
+            self.operand(&mut assign.right)?
+        };
+        self.assign_to(&mut assign.left, value, assign.eq_token.span)
+    }
+
+    /// The value is evaluated first, then each target from left to right.
+    fn assign_to(
+        &mut self,
+        target: &mut Expr,
+        value: TokenStream,
+        span: Span,
+    ) -> Result<TokenStream> {
+        let (whole, unit) = (local("__whole"), self.unit());
+        let parts = match bare(target) {
+            Expr::Infer(_) => return Ok(quote!({ #value; #unit })),
+            Expr::Tuple(tuple) => &mut tuple.elems,
+            Expr::Array(array) => &mut array.elems,
+            Expr::Struct(_) | Expr::Call(_) | Expr::Range(_) => {
+                return reject(
+                    target,
+                    "a kernel assigns to whole tuples and arrays; use a `let` with this pattern first",
+                );
+            }
+            place => {
+                let (place, none) = (self.place(place)?, optional(None));
+                return Ok(self.trace(span, "assign", quote!(#none, #value, #place)));
+            }
+        };
+        let mut assignments = Vec::new();
+        for (position, part) in (0isize..).zip(parts) {
+            let value = self.trace(span, "matched_position", quote!(#whole, #position));
+            assignments.push(self.assign_to(part, value, span)?);
+        }
+        Ok(quote!({ let #whole = #value; #(#assignments;)* #unit }))
+    }
+
+    /// In `a[i] += x`, Rust evaluates `x` first if the type is primitive, and otherwise `i`.
+    pub(super) fn compound_assignment(&mut self, expr: &mut Expr) -> Result<TokenStream> {
+        let Expr::Binary(binary) = expr else { return self.value(expr) };
+        let (span, op) =
+            (binary.op.span(), self.binary_op(operator(&binary.op).map_or("", |(name, _)| name)));
+        let (mut left, mut right) = (Effects::default(), Effects::default());
+        left.visit_expr(&binary.left);
+        if left.has_index {
+            right.visit_expr(&binary.right);
+        }
+        let value = self.checked_operand(&mut binary.right, false, Self::operand)?;
+        let target = self.place(&mut binary.left)?;
+        if !left.may_act && !right.may_act {
+            let op = optional(Some(op));
+            return Ok(self.trace(span, "assign", quote!(#op, #value, #target)));
+        }
+        let (slot, place) = (self.slot(span), binary.left.to_token_stream());
+        *expr = Expr::Verbatim(quote!({ #slot.see(&#place); #expr }));
+        Ok(self.trace(
+            span,
+            "assign_in_order",
+            quote!(#op, #slot.is_primitive(), &|| #value, &|| #target),
+        ))
+    }
+}
+
+#[derive(Default)]
+struct Effects {
+    /// An index other than a literal, which something could change.
+    has_index: bool,
+    may_act: bool,
+}
+
+impl Visit<'_> for Effects {
+    fn visit_expr(&mut self, expr: &Expr) {
+        match expr {
+            Expr::Index(index) => self.has_index |= !matches!(*index.index, Expr::Lit(_)),
+            Expr::Binary(binary) => self.may_act |= matches!(operator(&binary.op), Some((_, true))),
+            Expr::MethodCall(_) | Expr::Call(_) | Expr::Macro(_) | Expr::Assign(_) => {
+                self.may_act = true
+            }
+            Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) => self.may_act = true,
+            _ => {}
+        }
+        visit::visit_expr(self, expr);
+    }
+
+    fn visit_stmt_macro(&mut self, _: &syn::StmtMacro) {
+        self.may_act = true;
+    }
+}

@@ -1,0 +1,115 @@
+//! Small rewrites of token streams, and the names that generated code uses.
+
+use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::Ident;
+use syn::ext::IdentExt;
+
+/// Our attributes, which rustc does not know.
+pub const MARKERS: [&str; 2] = ["unroll", "comptime"];
+
+/// What `self` is called in a closure, which cannot have one.
+pub const SELF: &str = "__self";
+
+fn regroup(group: &Group, stream: TokenStream) -> TokenTree {
+    let mut rebuilt = Group::new(group.delimiter(), stream);
+    rebuilt.set_span(group.span());
+    rebuilt.into()
+}
+
+/// The stream without our attributes. `None` if it has none.
+pub fn without_markers(stream: &TokenStream) -> Option<TokenStream> {
+    let is_marker = |group: &Group| {
+        let first = group.stream().into_iter().next();
+        group.delimiter() == Delimiter::Bracket
+            && matches!(first, Some(TokenTree::Ident(name)) if MARKERS.iter().any(|it| name == it))
+    };
+    let (mut trees, mut changed) = (Vec::new(), false);
+    for tree in stream.clone() {
+        match (&tree, trees.last()) {
+            (TokenTree::Group(group), Some(TokenTree::Punct(last)))
+                if last.as_char() == '#' && is_marker(group) =>
+            {
+                trees.pop();
+                changed = true;
+            }
+            (TokenTree::Group(group), _) if let Some(inner) = without_markers(&group.stream()) => {
+                trees.push(regroup(group, inner));
+                changed = true;
+            }
+            _ => trees.push(tree),
+        }
+    }
+    changed.then(|| trees.into_iter().collect())
+}
+
+/// Replaces each `name` that does not start a path, or with `in_paths`, every one.
+pub fn replace(
+    stream: TokenStream,
+    name: &str,
+    in_paths: bool,
+    with: &dyn Fn(Span) -> TokenStream,
+) -> TokenStream {
+    let (mut trees, mut replaced) = (stream.into_iter().peekable(), TokenStream::new());
+    while let Some(tree) = trees.next() {
+        let starts_path = matches!(trees.peek(),
+            Some(TokenTree::Punct(next)) if next.as_char() == ':' && next.spacing() == proc_macro2::Spacing::Joint);
+        match tree {
+            TokenTree::Ident(ident) if ident == name && (in_paths || !starts_path) => {
+                replaced.extend(with(ident.span()));
+            }
+            TokenTree::Group(group) => {
+                replaced.extend([regroup(&group, replace(group.stream(), name, in_paths, with))]);
+            }
+            other => replaced.extend([other]),
+        }
+    }
+    replaced
+}
+
+pub fn rename_self(tokens: impl ToTokens) -> TokenStream {
+    replace(tokens.into_token_stream(), "self", false, &|span| {
+        Ident::new(SELF, span).into_token_stream()
+    })
+}
+
+/// The user's name, without any `r#`.
+pub fn name_of(ident: &Ident) -> String {
+    if ident == SELF { "self".to_owned() } else { ident.unraw().to_string() }
+}
+
+/// Types, constants and variants start with a capital, and functions and locals do not.
+pub fn is_capitalised(ident: &Ident) -> bool {
+    name_of(ident).starts_with(char::is_uppercase)
+}
+
+/// A local of the generated code, which the user's names can neither see nor hide.
+pub fn local(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}
+
+pub fn tracer() -> Ident {
+    local("__tracer")
+}
+
+/// The path of the `wgweave` crate.
+pub fn wgweave() -> TokenStream {
+    quote!(::wgweave)
+}
+
+/// The path of what only generated code uses.
+pub fn private() -> TokenStream {
+    let wgweave = wgweave();
+    quote!(#wgweave::__private)
+}
+
+/// Lints apply to the code as written, and never to its copies.
+pub fn allow_all_lints() -> TokenStream {
+    quote! {
+        #[allow(
+            warnings, unused, nonstandard_style, unreachable_pub, arithmetic_overflow,
+            overflowing_literals, unconditional_panic, clippy::all, clippy::pedantic,
+            clippy::nursery, clippy::restriction
+        )]
+    }
+}

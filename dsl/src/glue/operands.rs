@@ -1,0 +1,174 @@
+//! The types that operators, literals and paths can have.
+
+use std::marker::PhantomData;
+
+use crate::ir::Type;
+use crate::lang::{BufferElement, KernelValue, bits_of};
+use crate::trace::{Tracer, Value};
+
+/// A type whose operators kernels know.
+#[diagnostic::on_unimplemented(
+    message = "kernels have no operators on `{Self}`",
+    label = "this is a `{Self}`",
+    note = "write the operation as a method in a `#[function]` impl; cast an enum with `as`; give a generic type the bound `Numeric`"
+)]
+pub trait Arithmetic {}
+
+/// A type whose `==` kernels know.
+#[diagnostic::on_unimplemented(
+    message = "kernels have no `==` on `{Self}`",
+    label = "this is a `{Self}`",
+    note = "compare a struct's fields, or write a method that does; give a generic type the bound `Numeric`"
+)]
+pub trait Equatable {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Arithmetic> Arithmetic for &T {}
+#[diagnostic::do_not_recommend]
+impl<T: Equatable> Equatable for &T {}
+#[diagnostic::do_not_recommend]
+impl<T: Equatable> Equatable for &mut T {}
+#[diagnostic::do_not_recommend]
+impl<T: Equatable> Equatable for Option<T> {}
+#[diagnostic::do_not_recommend]
+impl<T: Equatable, const N: usize> Equatable for [T; N] {}
+
+/// `arithmetic(&x).0` stands for an operand in the witness.
+pub fn arithmetic<T: Arithmetic + ?Sized>(_: &T) -> &(T,) {
+    unreachable!("the witness never runs")
+}
+
+/// The same for `==` and `!=`.
+pub fn equatable<T: Equatable + ?Sized>(_: &T) -> &(T,) {
+    unreachable!("the witness never runs")
+}
+
+/// Tells whether an enum's `==` compares variants, as a derived one does.
+pub struct EqualityOf<T>(pub PhantomData<T>);
+
+impl<T: PartialEq> EqualityOf<T> {
+    /// It is found before [`NoEquality::is_plain`].
+    pub fn is_plain(&self, variants: &[T]) -> bool {
+        let numbered = || variants.iter().enumerate();
+        numbered()
+            .all(|(i, a)| numbered().all(|(j, b)| (a == b) == (i == j) && (a != b) == (i != j)))
+    }
+}
+
+/// For an enum with no `==`.
+pub trait NoEquality<T> {
+    /// There is none to be wrong.
+    fn is_plain(&self, _: &[T]) -> bool {
+        true
+    }
+}
+
+impl<T> NoEquality<T> for EqualityOf<T> {}
+
+/// The type of a literal.
+#[diagnostic::on_unimplemented(
+    message = "this literal is a `{Self}`, which kernels cannot use",
+    note = "kernels have integers of 32 and 64 bits; see `lang::math` for four bytes packed in a `u32`"
+)]
+pub trait LiteralType: KernelValue {}
+
+macro_rules! literal_types {
+    ($($ty:ty)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl LiteralType for $ty {}
+    )*};
+}
+literal_types!(bool i32 u32 usize i64 u64 f32 f64);
+
+/// What a path in a kernel can name: a local, or a Rust constant.
+#[diagnostic::on_unimplemented(
+    message = "kernels cannot use values of type `{Self}`",
+    label = "this is a `{Self}`",
+    note = "kernels have `bool`, numbers of 32 and 64 bits, `f16`, vectors, matrices, arrays, tuples, `Option`, and types with `#[derive(KernelValue)]`"
+)]
+pub trait Named {
+    /// The local, or the constant's value.
+    #[track_caller]
+    fn resolve(self, tracer: &Tracer) -> Value;
+}
+
+#[diagnostic::do_not_recommend]
+impl Named for Value {
+    fn resolve(self, _: &Tracer) -> Value {
+        self
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: KernelValue> Named for T {
+    fn resolve(self, tracer: &Tracer) -> Value {
+        tracer.constant(self)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: KernelValue> Named for &[T] {
+    fn resolve(self, tracer: &Tracer) -> Value {
+        let ty = Type::array(T::kernel_type(), self.len());
+        tracer.borrow(tracer.constant_from_bits(ty, &bits_of(self)))
+    }
+}
+
+impl Tracer {
+    /// A literal, of the type that rustc inferred.
+    #[track_caller]
+    pub fn literal<T: LiteralType>(&self, value: T) -> Value {
+        self.constant(value)
+    }
+
+    /// The local or constant that a path names, without reading it.
+    #[track_caller]
+    pub fn path(&self, named: impl Named) -> Value {
+        named.resolve(self)
+    }
+
+    /// The current value of what a path names.
+    #[track_caller]
+    pub fn read(&self, named: impl Named) -> Value {
+        self.load(named.resolve(self))
+    }
+}
+
+/// A [`KernelValue`], with all that generated code asks of one under a single name. rustc then
+/// reports a wrong type once.
+#[diagnostic::on_unimplemented(
+    message = "kernels cannot use values of type `{Self}`",
+    label = "not a kernel type",
+    note = "add `#[derive(KernelValue)]` to a type of your own, or the bound `KernelValue` to a generic one"
+)]
+#[allow(missing_docs)]
+pub trait Field: Sized {
+    fn field_type() -> Type;
+    fn zero() -> Self;
+    fn write(self, visit: &mut impl FnMut(u64));
+    fn read(next: &mut impl FnMut() -> u64) -> Option<Self>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: KernelValue> Field for T {
+    fn field_type() -> Type {
+        T::kernel_type()
+    }
+
+    fn zero() -> Self {
+        T::zero_value()
+    }
+
+    fn write(self, visit: &mut impl FnMut(u64)) {
+        self.flatten(visit);
+    }
+
+    fn read(next: &mut impl FnMut() -> u64) -> Option<Self> {
+        T::unflatten(next)
+    }
+}
+
+/// The type of a buffer's elements.
+pub fn element_type<T: BufferElement>() -> Type {
+    T::kernel_type()
+}

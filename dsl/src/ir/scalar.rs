@@ -1,0 +1,98 @@
+//! The numbers, and `bool`.
+
+use std::fmt;
+
+/// A type that is not made of others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum ScalarType {
+    /// `bool`
+    Bool,
+    /// `i32`
+    I32,
+    /// `u32`
+    U32,
+    /// `usize`, which is 32 bits wide in a kernel.
+    Usize,
+    /// `i64`
+    I64,
+    /// `u64`
+    U64,
+    /// `f16`
+    F16,
+    /// `f32`
+    F32,
+    /// `f64`
+    F64,
+}
+
+impl ScalarType {
+    pub(crate) fn wgsl(self) -> &'static str {
+        match self {
+            Self::Bool => "bool",
+            Self::I32 => "i32",
+            Self::U32 | Self::Usize => "u32",
+            Self::I64 => "i64",
+            Self::U64 => "u64",
+            Self::F16 => "f16",
+            Self::F32 => "f32",
+            Self::F64 => "f64",
+        }
+    }
+
+    pub(crate) fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::F32 | Self::F64)
+    }
+
+    pub(crate) fn is_integer(self) -> bool {
+        self != Self::Bool && !self.is_float()
+    }
+
+    pub(crate) fn is_signed_integer(self) -> bool {
+        matches!(self, Self::I32 | Self::I64)
+    }
+
+    /// Its size in a buffer, where a `bool` is a `u32`.
+    pub(crate) fn bytes(self) -> usize {
+        match self {
+            Self::F16 => 2,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+            _ => 4,
+        }
+    }
+
+    pub(crate) fn bits(self) -> u32 {
+        8 * self.bytes() as u32
+    }
+
+    /// How many four-byte words it takes in a launch's parameters, or in a message.
+    pub(crate) fn words(self) -> usize {
+        self.bytes().div_ceil(4)
+    }
+
+    /// The unsigned integer that is as wide.
+    pub(crate) fn unsigned(self) -> Self {
+        match self {
+            Self::Usize => self,
+            _ if self.bytes() == 8 => Self::U64,
+            _ => Self::U32,
+        }
+    }
+
+    /// The signed integer that is as wide.
+    pub(crate) fn signed(self) -> Self {
+        if self.bytes() == 8 { Self::I64 } else { Self::I32 }
+    }
+
+    /// The smallest and the largest value of an integer.
+    pub(crate) fn limits(self) -> (i128, i128) {
+        let least = if self.is_signed_integer() { -1 << (self.bits() - 1) } else { 0 };
+        (least, least + (1 << self.bits()) - 1)
+    }
+}
+
+impl fmt::Display for ScalarType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Usize { "usize" } else { self.wgsl() })
+    }
+}

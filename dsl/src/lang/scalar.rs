@@ -1,0 +1,102 @@
+//! The numbers and `bool`, as kernel types.
+
+use half::f16;
+
+use super::{KernelType, KernelValue};
+use crate::glue::{Arithmetic, Equatable};
+use crate::ir::{ScalarType, Type};
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// A type that is not made of others: `bool`, `i32`, `u32`, `usize`, `i64`, `u64`, `f16`, `f32`
+/// or `f64`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not one of a kernel's numbers",
+    label = "not a scalar",
+    note = "kernels have `bool`, `i32`, `u32`, `usize`, `i64`, `u64`, `f16`, `f32` and `f64`"
+)]
+pub trait Scalar:
+    sealed::Sealed
+    + KernelValue
+    + Arithmetic
+    + Equatable
+    + Default
+    + PartialOrd
+    + std::fmt::Debug
+    + std::fmt::Display
+{
+    /// This type, as a value.
+    const TYPE: ScalarType;
+}
+
+macro_rules! scalars {
+    ($($rust:ty: $variant:ident, $to_bits:expr, $from_bits:expr $(, $plain:ident)?;)*) => {$(
+        impl sealed::Sealed for $rust {}
+        #[diagnostic::do_not_recommend]
+        impl Arithmetic for $rust {}
+        #[diagnostic::do_not_recommend]
+        impl Equatable for $rust {}
+
+        #[diagnostic::do_not_recommend]
+        impl Scalar for $rust {
+            const TYPE: ScalarType = ScalarType::$variant;
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl KernelType for $rust {
+            fn kernel_type() -> Type {
+                Self::TYPE.into()
+            }
+
+            fn zero_value() -> Self {
+                Self::default()
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl KernelValue for $rust {
+            fn flatten(&self, visit: &mut impl FnMut(u64)) {
+                visit($to_bits(*self));
+            }
+
+            fn unflatten(next: &mut impl FnMut() -> u64) -> Option<Self> {
+                Some($from_bits(next()))
+            }
+
+            $(scalars!(@$plain);)?
+        }
+    )*};
+    (@plain) => {
+        fn plain_bytes(values: &[Self]) -> Option<&[u8]> {
+            Some(bytemuck::cast_slice(values))
+        }
+
+        fn from_plain_bytes(bytes: &[u8]) -> Option<&[Self]> {
+            bytemuck::try_cast_slice(bytes).ok()
+        }
+    };
+}
+
+scalars! {
+    bool: Bool, u64::from, |bits| bits != 0;
+    usize: Usize, widen_usize, narrow_usize;
+    i32: I32, |x| u64::from(x as u32), |bits| bits as i32, plain;
+    u32: U32, u64::from, |bits| bits as u32, plain;
+    i64: I64, |x| x as u64, |bits| bits as i64, plain;
+    u64: U64, u64::from, u64::from, plain;
+    f16: F16, |x: f16| x.to_bits().into(), |bits| f16::from_bits(bits as u16), plain;
+    f32: F32, |x: f32| x.to_bits().into(), |bits| f32::from_bits(bits as u32), plain;
+    f64: F64, f64::to_bits, f64::from_bits, plain;
+}
+
+// The largest `usize` is the largest on both sides, so that it works as a sentinel.
+
+fn widen_usize(value: usize) -> u64 {
+    if value == usize::MAX { u64::MAX } else { value as u64 }
+}
+
+fn narrow_usize(bits: u64) -> usize {
+    if bits == u32::MAX.into() { usize::MAX } else { bits as usize }
+}

@@ -1,0 +1,133 @@
+//! Vectors of two, three and four scalars, with the names and meanings that glam gives them.
+//!
+//! - `methods`: what kernels can call.
+//! - `operators`: Rust's operators, component by component.
+
+mod methods;
+mod operators;
+
+use std::fmt;
+use std::ops::{Index, IndexMut};
+
+use half::f16;
+
+use super::{KernelType, KernelValue, Numeric, Scalar, TensorOf};
+use crate::glue::{Arithmetic, Equatable};
+use crate::ir::Type;
+
+macro_rules! vectors {
+    ($($vector:ident $len:literal [$($axis:ident $unit:ident $position:literal),*];)*) => {$(
+        #[doc = concat!("A vector of ", $len, " scalars. A tensor of them has no padding.")]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+        #[allow(missing_docs)]
+        #[repr(C)]
+        pub struct $vector<T> {
+            $(pub $axis: T,)*
+        }
+
+        impl<T: Numeric> $vector<T> {
+            /// All zeros.
+            pub const ZERO: Self = Self::splat(T::ZERO);
+            /// All ones.
+            pub const ONE: Self = Self::splat(T::ONE);
+            $(
+                #[doc = concat!("One along `", stringify!($axis), "`.")]
+                pub const $unit: Self = Self { $axis: T::ONE, ..Self::ZERO };
+            )*
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<T: Scalar> KernelType for $vector<T> {
+            fn kernel_type() -> Type {
+                Type::Vector(T::TYPE, $len)
+            }
+
+            fn zero_value() -> Self {
+                Self::default()
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<T: Scalar> KernelValue for $vector<T> {
+            fn flatten(&self, visit: &mut impl FnMut(u64)) {
+                self.to_array().flatten(visit);
+            }
+
+            fn unflatten(next: &mut impl FnMut() -> u64) -> Option<Self> {
+                KernelValue::unflatten(next).map(Self::from_array)
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<T: Scalar> TensorOf<$vector<T>> for T {}
+        #[diagnostic::do_not_recommend]
+        impl<T> Arithmetic for $vector<T> {}
+        #[diagnostic::do_not_recommend]
+        impl<T> Equatable for $vector<T> {}
+
+        impl<T: Scalar> From<[T; $len]> for $vector<T> {
+            fn from(components: [T; $len]) -> Self {
+                Self::from_array(components)
+            }
+        }
+
+        impl<T: Scalar> From<$vector<T>> for [T; $len] {
+            fn from(vector: $vector<T>) -> Self {
+                vector.to_array()
+            }
+        }
+
+        impl<T> Index<usize> for $vector<T> {
+            type Output = T;
+
+            fn index(&self, index: usize) -> &T {
+                [$(&self.$axis),*][index]
+            }
+        }
+
+        impl<T> IndexMut<usize> for $vector<T> {
+            fn index_mut(&mut self, index: usize) -> &mut T {
+                match index {
+                    $($position => &mut self.$axis,)*
+                    _ => panic!("a vector of {} has no component {index}", $len),
+                }
+            }
+        }
+
+        impl<T: Scalar> fmt::Display for $vector<T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                for (position, component) in self.to_array().iter().enumerate() {
+                    f.write_str(if position == 0 { "[" } else { ", " })?;
+                    fmt::Display::fmt(component, f)?;
+                }
+                f.write_str("]")
+            }
+        }
+    )*};
+}
+
+vectors! {
+    Vector2 2 [x X 0, y Y 1];
+    Vector3 3 [x X 0, y Y 1, z Z 2];
+    Vector4 4 [x X 0, y Y 1, z Z 2, w W 3];
+}
+
+macro_rules! aliases {
+    ($($ty:ident: $two:ident $three:ident $four:ident;)*) => {$(
+        #[doc = concat!("Two `", stringify!($ty), "`s.")]
+        pub type $two = Vector2<$ty>;
+        #[doc = concat!("Three `", stringify!($ty), "`s.")]
+        pub type $three = Vector3<$ty>;
+        #[doc = concat!("Four `", stringify!($ty), "`s.")]
+        pub type $four = Vector4<$ty>;
+    )*};
+}
+
+aliases! {
+    f32: Vec2 Vec3 Vec4;
+    i32: IVec2 IVec3 IVec4;
+    u32: UVec2 UVec3 UVec4;
+    f16: HVec2 HVec3 HVec4;
+    f64: DVec2 DVec3 DVec4;
+    bool: BVec2 BVec3 BVec4;
+}

@@ -1,0 +1,128 @@
+//! The functions of `lang` whose Rust body is only for the host. Their signatures give the types.
+
+use super::item::Item;
+use super::recorder::{Recorded, Recorder, unsupported};
+use crate::ir::{
+    Barrier, BinaryOp, Builtin, Edge, Method, NodeId, Op, Root, ScalarType, SubgroupOp, TextureOp,
+    Type,
+};
+
+impl Recorder {
+    /// Each of `arguments` is a node, or a reference where the function takes one.
+    pub(super) fn builtin(
+        &mut self,
+        name: &str,
+        arguments: &[Item],
+        result: Type,
+    ) -> Recorded<Item> {
+        if let Some(builtin) = id_named(name) {
+            return Ok(Item::Node(self.leaf(Op::Builtin(builtin), result)));
+        }
+        let first = arguments.first().map(|&first| self.type_behind(first)).transpose()?.flatten();
+        match (name, first, &result) {
+            ("workgroup_memory", ..) => self.workgroup_memory(result),
+            ("workgroup_barrier", ..) => self.push_item(Op::Barrier(Barrier::Workgroup), result),
+            ("storage_barrier", ..) => self.push_item(Op::Barrier(Barrier::Storage), result),
+            ("workgroup_size", ..) => {
+                self.constant(&result, &self.module.workgroup_size.map(u64::from)).map(Item::Node)
+            }
+            (_, Some(Type::Texture(_)), _) => self.texture(name, arguments, result),
+            (_, Some(Type::Cooperative(_)), _) | (.., Type::Cooperative(_)) => {
+                self.cooperative(name, arguments, result)
+            }
+            _ => {
+                let operands = self.nodes(arguments)?;
+                self.computation(name, operands, result).map(Item::Node)
+            }
+        }
+    }
+
+    pub(super) fn nodes(&mut self, items: &[Item]) -> Recorded<Vec<NodeId>> {
+        items.iter().map(|&item| self.node(item)).collect()
+    }
+
+    fn computation(&mut self, name: &str, operands: Vec<NodeId>, result: Type) -> Recorded<NodeId> {
+        if let Some(op) = name.strip_prefix("subgroup_").and_then(SubgroupOp::named) {
+            return self.push(Op::Subgroup(op, operands), result);
+        }
+        let (first, to) = (operands[0], result.innermost().unwrap_or(ScalarType::U32));
+        match (name, comparison_named(name), Method::named(name)) {
+            ("new" | "from_cols", ..) => self.push(Op::Compose(operands), result),
+            ("splat", ..) => self.push(Op::Repeat(first), result),
+            ("from_array" | "to_array" | "extend" | "truncate", ..) => {
+                let mut parts = self.parts(first)?;
+                parts.extend(&operands[1..]);
+                parts.truncate(result.part_count().unwrap_or(0));
+                self.push(Op::Compose(parts), result)
+            }
+            ("convert", ..) => self.cast(first, to),
+            ("cast", ..) => self.by_component(result, &operands, |r, parts| r.cast(parts[0], to)),
+            ("select", ..) => {
+                self.call_builtin(Method::select, vec![operands[2], operands[1], first], result)
+            }
+            (_, Some(op), _) => self.combine(op, first, operands[1], result),
+            (.., Some(method))
+                if method.signature(to).is_none() || is_same_for_vectors(method, to) =>
+            {
+                self.call_builtin(method, operands, result)
+            }
+            (.., Some(method)) => {
+                self.by_component(result, &operands, |r, parts| r.apply(method, parts))
+            }
+            _ => unsupported(format!("kernels have no builtin `{name}`")),
+        }
+    }
+
+    fn texture(&mut self, name: &str, arguments: &[Item], result: Type) -> Recorded<Item> {
+        let op = match name {
+            "size" => TextureOp::Size,
+            "load" => TextureOp::Load,
+            "store" => TextureOp::Store,
+            "sample" => TextureOp::Sample(Edge::Clamp),
+            _ => TextureOp::Sample(Edge::Repeat),
+        };
+        let Root::Buffer(argument) = self.materialise(arguments[0])?.place.root else {
+            return unsupported("a texture must be an argument of the kernel");
+        };
+        let operands = self.nodes(&arguments[1..])?;
+        self.push_item(Op::Texture { op, argument, operands }, result)
+    }
+}
+
+fn id_named(name: &str) -> Option<Builtin> {
+    Some(match name {
+        "global_id" => Builtin::GlobalId,
+        "local_id" => Builtin::LocalId,
+        "local_index" => Builtin::LocalIndex,
+        "workgroup_id" => Builtin::WorkgroupId,
+        "num_workgroups" => Builtin::NumWorkgroups,
+        "subgroup_size" => Builtin::SubgroupSize,
+        "subgroup_lane" => Builtin::SubgroupLane,
+        "subgroup_id" => Builtin::SubgroupId,
+        "num_subgroups" => Builtin::NumSubgroups,
+        _ => return None,
+    })
+}
+
+fn comparison_named(name: &str) -> Option<BinaryOp> {
+    Some(match name {
+        "cmpeq" => BinaryOp::Eq,
+        "cmpne" => BinaryOp::Ne,
+        "cmplt" => BinaryOp::Lt,
+        "cmple" => BinaryOp::Le,
+        "cmpgt" => BinaryOp::Gt,
+        "cmpge" => BinaryOp::Ge,
+        _ => return None,
+    })
+}
+
+/// WGSL's own function gives Rust's result, so it can take the whole vector.
+fn is_same_for_vectors(method: Method, scalar: ScalarType) -> bool {
+    use Method::*;
+    match scalar {
+        ScalarType::F32 => {
+            matches!(method, abs | floor | ceil | trunc | sqrt | exp | exp2 | ln | log2 | mul_add)
+        }
+        _ => scalar.is_integer() && matches!(method, min | max),
+    }
+}

@@ -1,0 +1,154 @@
+//! Arguments, workgroup memory and `let`.
+
+use std::sync::Arc;
+
+use super::item::{Item, View};
+use super::recorder::{FrameKind, Recorded, Recorder, unsupported};
+use super::values::declarable;
+use super::{Tracer, Value};
+use crate::BuildErrorKind;
+use crate::ir::{Argument, Literal, NodeId, Op, Place, Root, Shared, Type};
+
+/// What fits in the smallest uniform buffer that a device may have.
+const MAX_PARAMETER_SCALARS: usize = 4096;
+
+impl Tracer {
+    /// Declares a buffer, and gives a reference to it. One of atomics is always writable.
+    #[track_caller]
+    pub fn buffer(&self, name: &str, element: Type, writable: bool) -> Value {
+        self.step(|r| {
+            let writable = writable || !element.is_value();
+            r.resource(name, Type::Slice(Arc::new(declarable(element)?)), writable)
+        })
+    }
+
+    /// Declares a texture, and gives a reference to it.
+    #[track_caller]
+    pub fn texture(&self, name: &str, ty: Type) -> Value {
+        let writable = matches!(ty, Type::Texture(texture) if texture.storage);
+        self.step(|r| r.resource(name, ty, writable))
+    }
+
+    /// Declares a launch parameter.
+    #[track_caller]
+    pub fn parameter(&self, name: &str, ty: Type) -> Value {
+        self.step(|r| {
+            let count = ty.scalar_count();
+            if count > MAX_PARAMETER_SCALARS {
+                return unsupported(format!(
+                    "the parameter `{name}` holds {count} numbers, and the most is \
+                     {MAX_PARAMETER_SCALARS}; pass it as a buffer"
+                ));
+            }
+            let (argument, mut next) = (r.declare(name, declarable(ty.clone())?, false)?, 0);
+            // Made at the top level, to be visible wherever the builder declares it.
+            let id = r.assemble(&ty, 0, &mut |scalar| {
+                let word = next;
+                next += scalar.words();
+                Ok(Op::Parameter { argument, word })
+            })?;
+            r.suggest_name(id, name);
+            Ok(Item::Node(id))
+        })
+    }
+
+    /// Declares workgroup memory, for `bind` or `variable` to name.
+    #[track_caller]
+    pub(crate) fn workgroup_memory(&self, ty: Type) -> Value {
+        self.step(|r| r.workgroup_memory(ty))
+    }
+
+    /// `let name = value;`
+    #[track_caller]
+    pub fn bind(&self, name: &str, value: Value) -> Value {
+        self.step(|r| match r.read(r.item(value)?)? {
+            Item::Unnamed(index) => Ok(r.name_shared(index, name)),
+            item @ (Item::Unit | Item::Place(_) | Item::Reference(_)) => Ok(item),
+            item => {
+                let mut id = r.node(item)?;
+                // A float literal that nothing gives a type should not need a device with `f64`.
+                if let Some(double @ Literal::F64(_)) = r.module[id].known {
+                    return Ok(Item::Node(r.literal(double)));
+                }
+                if r.frame().block.nodes.last() != Some(&id) || r.module[id].name.is_some() {
+                    id = r.push(Op::Copy(id), r.ty(id))?;
+                }
+                r.name(id, name);
+                Ok(Item::Node(id))
+            }
+        })
+    }
+
+    /// `let mut name = value;`
+    #[track_caller]
+    pub fn variable(&self, name: &str, value: Value) -> Value {
+        self.step(|r| match r.item(value)? {
+            Item::Unnamed(index) => Ok(r.name_shared(index, name)),
+            item @ (Item::Unit | Item::Reference(_)) => Ok(item),
+            item => {
+                let first = r.node(item)?;
+                let id = r.variable(first)?;
+                r.name(id, name);
+                Ok(r.root(Root::Variable(id)))
+            }
+        })
+    }
+}
+
+impl Recorder {
+    fn declare(&mut self, name: &str, ty: Type, writable: bool) -> Recorded<usize> {
+        let arguments = &mut self.module.arguments;
+        if arguments.iter().any(|argument| argument.name == name) {
+            return Err(BuildErrorKind::RepeatedName(name.to_owned()));
+        }
+        arguments.push(Argument { name: name.to_owned(), ty, writable });
+        Ok(arguments.len() - 1)
+    }
+
+    fn resource(&mut self, name: &str, ty: Type, writable: bool) -> Recorded<Item> {
+        let root = Root::Buffer(self.declare(name, ty.clone(), writable)?);
+        let place = Place { root, indices: Vec::new() };
+        let whole = self.add_view(View { place, ty, window: None });
+        Ok(self.reference(whole))
+    }
+
+    pub(super) fn workgroup_memory(&mut self, ty: Type) -> Recorded<Item> {
+        if !matches!(self.frame().kind, FrameKind::Kernel) {
+            return unsupported(
+                "workgroup memory lasts for the whole kernel; declare it at the kernel's top level",
+            );
+        }
+        if ty.contains(&mut |part| matches!(part, Type::Cooperative(_))) {
+            return unsupported(
+                "a cooperative matrix lives in its subgroup; `store` it to an array of numbers",
+            );
+        }
+        self.module.shared.push(Shared { name: String::new(), ty: declarable(ty)? });
+        Ok(Item::Unnamed(self.module.shared.len() - 1))
+    }
+
+    pub(super) fn variable(&mut self, first: NodeId) -> Recorded<NodeId> {
+        self.push(Op::Variable(first), self.ty(first))
+    }
+
+    pub(super) fn name(&mut self, id: NodeId, name: &str) {
+        self.suggest_name(id, name);
+        self.module.nodes[id.index()].is_declared = true;
+    }
+
+    /// Names a node, should it need a name.
+    pub(super) fn suggest_name(&mut self, id: NodeId, name: &str) {
+        self.module.nodes[id.index()].name = Some(name.to_owned());
+    }
+
+    fn name_shared(&mut self, index: usize, name: &str) -> Item {
+        name.clone_into(&mut self.module.shared[index].name);
+        self.root(Root::Shared(index))
+    }
+
+    /// The whole of a variable.
+    pub(super) fn root(&mut self, root: Root) -> Item {
+        let (ty, place) = (self.module.root_type(root), Place { root, indices: Vec::new() });
+        self.add_view(View { place, ty, window: None })
+    }
+}

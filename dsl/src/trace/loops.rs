@@ -1,0 +1,336 @@
+//! Loops and labelled blocks, and the jumps out of them.
+
+use super::item::Item;
+use super::recorder::{FrameKind, Recorded, Recorder, unsupported};
+use super::{Tracer, Value};
+use crate::BuildErrorKind;
+use crate::ir::{BinaryOp, Block, Label, NodeId, Op, Place, Range, Root, ScalarType, Type};
+
+/// Unrolling stops being useful long before these.
+const MAX_TURNS: i128 = 4096;
+const MAX_UNROLLED_NODES: usize = 1 << 20;
+
+/// The form of a `for` loop's range.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RangeShape {
+    /// `..=`
+    pub inclusive: bool,
+    /// `.rev()`
+    pub reverse: bool,
+    /// `.step_by(n)` comes before `.rev()`.
+    pub steps_first: bool,
+}
+
+/// A loop or block, for `break` and `continue` to name.
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    owner: u32,
+    label: Label,
+}
+
+/// The turns of an unrolled loop that have yet to be recorded.
+#[derive(Clone, Copy)]
+pub struct Turns {
+    next: i128,
+    step: i128,
+    left: i128,
+    ty: ScalarType,
+    is_open: bool,
+}
+
+pub(super) struct OpenTarget {
+    label: Label,
+    kind: TargetKind,
+    has_break: bool,
+    /// The variable that receives the value of each `break`.
+    result: Option<NodeId>,
+}
+
+enum TargetKind {
+    Loop,
+    While(Block),
+    For(Range),
+    Block,
+    /// A block that holds a `Turn` for each value of the counter.
+    Unrolled,
+    Turn,
+}
+
+impl Tracer {
+    fn open_target(&self, name: &str, kind: TargetKind) -> Target {
+        let r = &mut *self.recorder.borrow_mut();
+        let label = Label(r.module.labels.len());
+        r.module.labels.push(name.to_owned());
+        let target = OpenTarget { label, kind, has_break: false, result: None };
+        r.open(FrameKind::Target(target), r.reachable());
+        Target { owner: r.id, label }
+    }
+
+    /// Opens a `loop`, or the condition of a `while`.
+    pub fn open_loop(&self, name: &str) -> Target {
+        self.open_target(name, TargetKind::Loop)
+    }
+
+    /// Opens a labelled block.
+    pub fn open_block(&self, name: &str) -> Target {
+        self.open_target(name, TargetKind::Block)
+    }
+
+    /// Makes what the open loop has recorded so far the condition of a `while`.
+    #[track_caller]
+    pub fn loop_while(&self, condition: Value) {
+        self.step(|r| {
+            let result = r.result(condition)?;
+            if result.is_some() {
+                let condition = Block { result, ..std::mem::take(&mut r.frame().block) };
+                r.set_kind(TargetKind::While(condition));
+            }
+            Ok(Item::Unit)
+        });
+    }
+
+    /// Opens a `for`, and gives its counter.
+    #[track_caller]
+    pub fn open_for(
+        &self,
+        name: &str,
+        counter_name: &str,
+        bounds: [Value; 3],
+        shape: RangeShape,
+    ) -> (Target, Value) {
+        let mut range = None;
+        self.step(|r| {
+            range = Some(r.range(bounds, shape)?);
+            Ok(Item::Unit)
+        });
+        let target = self.open_loop(name);
+        let counter = self.step(|r| {
+            let range = range.ok_or(BuildErrorKind::OutOfScope)?;
+            let counter = range.counter;
+            r.name(counter, counter_name);
+            r.scope_here(counter);
+            r.set_kind(TargetKind::For(range));
+            Ok(Item::Node(counter))
+        });
+        (target, counter)
+    }
+
+    /// The same values, with a step on both ends, so that they can be reversed.
+    #[track_caller]
+    pub(crate) fn settle_range(&self, mut bounds: [Value; 3], shape: RangeShape) -> [Value; 3] {
+        bounds[usize::from(!shape.reverse)] = self.step(|r| {
+            let Range { start, end, step, .. } = r.range(bounds, shape)?;
+            match r.module.known_integer(step) {
+                Some(1) => Ok(if shape.reverse { start } else { end }),
+                _ => r.last_step([start, end, step], shape),
+            }
+            .map(Item::Node)
+        });
+        bounds
+    }
+
+    /// Opens a `for` whose body is recorded once for each value that `next_turn` gives.
+    #[track_caller]
+    pub fn open_unrolled(
+        &self,
+        name: &str,
+        bounds: [Value; 3],
+        shape: RangeShape,
+    ) -> (Target, Turns) {
+        let mut turns = Turns { next: 0, step: 0, left: 0, ty: ScalarType::U32, is_open: false };
+        self.step(|r| {
+            let range = r.range(bounds, shape)?;
+            let known = [range.start, range.end, range.step].map(|id| r.module.known_integer(id));
+            let [Some(start), Some(end), Some(step)] = known else {
+                return unsupported(
+                    "an unrolled loop's range must be known when the kernel is built; make it of \
+                     constants or `#[comptime]` parameters, or remove `#[unroll]`",
+                );
+            };
+            let last = end - i128::from(!range.inclusive);
+            let left = if last < start { 0 } else { (last - start) / step + 1 };
+            if left > MAX_TURNS {
+                return unsupported(format!(
+                    "this loop has {left} turns, and at most {MAX_TURNS} are unrolled; \
+                     remove `#[unroll]`"
+                ));
+            }
+            let (next, step) = if range.reverse { (last, -step) } else { (start, step) };
+            turns = Turns { next, step, left, ty: r.scalar_type(range.counter)?, is_open: false };
+            Ok(Item::Unit)
+        });
+        (self.open_target(name, TargetKind::Unrolled), turns)
+    }
+
+    /// Closes one turn of an unrolled loop, opens the next, and gives its counter.
+    #[track_caller]
+    pub fn next_turn(&self, turns: &mut Turns) -> Option<Value> {
+        if std::mem::take(&mut turns.is_open) {
+            self.close_target(self.unit());
+        }
+        let counter = self.step(|r| match r.module.nodes.len() {
+            ..MAX_UNROLLED_NODES => Ok(Item::Node(r.integer(turns.next, turns.ty))),
+            _ => unsupported("unrolling made over a million operations; unroll fewer loops"),
+        });
+        let goes_on = |r: &Recorder| r.reachable() && !r.has_failed();
+        turns.is_open = turns.left > 0 && goes_on(&self.recorder.borrow());
+        (turns.left, turns.next) = (turns.left - 1, turns.next + turns.step);
+        turns.is_open.then(|| self.open_target("turn", TargetKind::Turn)).map(|_| counter)
+    }
+
+    /// Closes the innermost loop or block, whose last expression is `tail`, and gives its value.
+    #[track_caller]
+    pub fn close_target(&self, tail: Value) -> Value {
+        self.step(|r| {
+            let (depth, value) = (r.frames.len() - 1, r.result(tail)?);
+            match r.target_at(depth) {
+                Some(OpenTarget { kind: TargetKind::Block, has_break: true, .. }) => {
+                    r.set_result(depth, value)?;
+                }
+                _ => r.frame().block.result = value,
+            }
+            Ok(Item::Unit)
+        });
+        self.step(Recorder::close_target)
+    }
+
+    /// The loop that `break` and `continue` mean where they have no label.
+    pub(crate) fn innermost_loop(&self) -> Target {
+        let r = &mut *self.recorder.borrow_mut();
+        let label = (0..r.frames.len()).rev().find_map(|depth| {
+            let target = r.target_at(depth)?;
+            (!matches!(target.kind, TargetKind::Block | TargetKind::Turn)).then_some(target.label)
+        });
+        Target { owner: r.id, label: label.unwrap_or(Label(usize::MAX)) }
+    }
+
+    /// `break 'target value`
+    #[track_caller]
+    pub fn break_from(&self, target: Target, value: Value) -> Value {
+        self.step(|r| {
+            let (depth, value) = (r.depth_of(target)?, r.result(value)?);
+            r.set_result(depth, value)?;
+            r.break_at(depth)
+        })
+    }
+
+    /// `continue 'target`
+    #[track_caller]
+    pub fn continue_with(&self, target: Target) -> Value {
+        self.step(|r| {
+            let depth = r.depth_of(target)?;
+            match r.target_at(depth).map(|target| &target.kind) {
+                Some(TargetKind::Unrolled) => r.break_at(depth + 1),
+                Some(TargetKind::Block) => Err(BuildErrorKind::OutsideLoop),
+                _ => r.push_ending(Op::Continue(target.label), Type::Unit, true),
+            }
+        })
+    }
+}
+
+impl Recorder {
+    fn target_at(&mut self, depth: usize) -> Option<&mut OpenTarget> {
+        match &mut self.frames.get_mut(depth)?.kind {
+            FrameKind::Target(target) => Some(target),
+            _ => None,
+        }
+    }
+
+    fn set_kind(&mut self, kind: TargetKind) {
+        if let FrameKind::Target(target) = &mut self.frame().kind {
+            target.kind = kind;
+        }
+    }
+
+    fn depth_of(&mut self, target: Target) -> Recorded<usize> {
+        if target.owner != self.id {
+            return Err(BuildErrorKind::OtherKernel);
+        }
+        (0..self.frames.len())
+            .rfind(|&depth| self.target_at(depth).is_some_and(|open| open.label == target.label))
+            .ok_or(BuildErrorKind::OutsideLoop)
+    }
+
+    fn break_at(&mut self, depth: usize) -> Recorded<Item> {
+        let reachable = self.reachable();
+        let target = self.target_at(depth).ok_or(BuildErrorKind::OutsideLoop)?;
+        target.has_break |= reachable;
+        let label = target.label;
+        self.push_ending(Op::Break(label), Type::Unit, true)
+    }
+
+    /// Gives the target at `depth` its value, in a variable that is declared before it.
+    fn set_result(&mut self, depth: usize, value: Option<NodeId>) -> Recorded<()> {
+        let Some(value) = value else { return Ok(()) };
+        let variable =
+            self.target_at(depth).and_then(|target| target.result).unwrap_or_else(|| {
+                let zero = self.leaf(Op::Zero, self.ty(value));
+                self.push_in(depth - 1, Op::Variable(zero), self.ty(value))
+            });
+        self.suggest_name(variable, "result");
+        self.target_at(depth).into_iter().for_each(|target| target.result = Some(variable));
+        let place = Place { root: Root::Variable(variable), indices: Vec::new() };
+        self.push(Op::Store { place, op: None, value }, Type::Unit).map(drop)
+    }
+
+    fn close_target(&mut self) -> Recorded<Item> {
+        let frame = self.close();
+        let (FrameKind::Target(target), mut body) = (frame.kind, frame.block) else {
+            return Err(BuildErrorKind::OutsideLoop);
+        };
+        let OpenTarget { label, kind, has_break, result } = target;
+        if let (TargetKind::Block | TargetKind::Unrolled, false) = (&kind, has_break) {
+            return Ok(self.splice(body));
+        }
+        body.result = None;
+        let (runs_off_its_end, op) = match kind {
+            TargetKind::Loop => (false, Op::Loop { label, body }),
+            TargetKind::While(condition) => (true, Op::While { label, condition, body }),
+            TargetKind::For(range) => (true, Op::For { label, range, body }),
+            _ => (!body.diverges, Op::Block { label: has_break.then_some(label), body }),
+        };
+        let ended = self.push_ending(op, Type::Unit, !runs_off_its_end && !has_break)?;
+        match result {
+            Some(variable) => {
+                let whole = self.root(Root::Variable(variable));
+                self.read(whole)
+            }
+            None => Ok(ended),
+        }
+    }
+
+    fn range(&mut self, [start, end, step]: [Value; 3], shape: RangeShape) -> Recorded<Range> {
+        let start = self.operand(start)?;
+        let ty = self.scalar_type(start)?;
+        let mut end = self.operand_of(end, &ty.into())?;
+        let step = self.operand_of(step, &ScalarType::Usize.into())?;
+        if self.is_integer_zero(step) {
+            return unsupported("a loop's step must be at least 1");
+        }
+        let step = self.cast(step, ty.unsigned())?;
+        let RangeShape { inclusive, reverse, steps_first } = shape;
+        if reverse && steps_first {
+            end = self.last_step([start, end, step], RangeShape { reverse: false, ..shape })?;
+        }
+        Ok(Range { counter: self.leaf(Op::Bound, ty.into()), start, end, step, inclusive, reverse })
+    }
+
+    /// The bound that the steps run towards, moved in to where the last of them lands.
+    fn last_step(
+        &mut self,
+        [start, end, step]: [NodeId; 3],
+        shape: RangeShape,
+    ) -> Recorded<NodeId> {
+        use BinaryOp::*;
+        let ty = self.scalar_type(start)?;
+        let mut span = self.binary_as(ty.unsigned(), Sub, end, start)?;
+        if !shape.inclusive {
+            span = self.binary_with(Sub, span, 1)?;
+        }
+        let excess = self.binary_as(ty.unsigned(), Rem, span, step)?;
+        let (inwards, bound) = if shape.reverse { (Add, start) } else { (Sub, end) };
+        let (moved, has_values) =
+            (self.binary_as(ty, inwards, bound, excess)?, self.binary(Lt, start, end)?);
+        self.select(has_values, moved, bound)
+    }
+}

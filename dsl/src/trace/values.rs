@@ -1,0 +1,219 @@
+//! Constants, and values that are made of others.
+
+use super::item::Item;
+use super::recorder::{Recorded, Recorder, unsupported};
+use super::{Tracer, Value};
+use crate::BuildErrorKind;
+use crate::ir::{Literal, NodeId, Op, RecordKind, ScalarType, TUPLE_FIELDS, Type};
+use crate::lang::KernelValue;
+
+/// Far more than any device can hold outside a buffer, and small enough to print.
+const MAX_SCALARS: usize = 1 << 20;
+
+impl Tracer {
+    /// A value of the host.
+    #[track_caller]
+    pub fn constant<T: KernelValue>(&self, value: T) -> Value {
+        self.constant_from_bits(T::kernel_type(), &crate::lang::bits_of(&[value]))
+    }
+
+    #[track_caller]
+    pub(crate) fn constant_from_bits(&self, ty: Type, bits: &[u64]) -> Value {
+        self.step(|r| r.constant(&declarable(ty)?, bits).map(Item::Node))
+    }
+
+    /// An integer literal that takes its type from the operation that uses it.
+    #[track_caller]
+    pub fn integer(&self, value: i128) -> Value {
+        self.step(|_| Ok(Item::Integer(value)))
+    }
+
+    /// The same for a float literal, as each type rounds it.
+    #[track_caller]
+    pub fn float(&self, narrow: f32, wide: f64) -> Value {
+        self.step(|_| Ok(Item::Float(narrow, wide)))
+    }
+
+    /// What a variable holds before it is first assigned.
+    #[track_caller]
+    pub fn zero(&self, ty: Type) -> Value {
+        self.step(|r| Ok(Item::Node(r.leaf(Op::Zero, declarable(ty)?))))
+    }
+
+    /// `[a, b, c]`
+    #[track_caller]
+    pub fn array(&self, elements: &[Value]) -> Value {
+        self.step(|r| {
+            let elements = r.operands(elements)?;
+            let element = elements.first().map_or(Type::Unit, |&first| r.ty(first));
+            let ty = declarable(Type::array(element, elements.len()))?;
+            r.push_item(Op::Compose(elements), ty)
+        })
+    }
+
+    /// `[element; len]`
+    #[track_caller]
+    pub fn repeat(&self, element: Value, len: usize) -> Value {
+        self.step(|r| {
+            let element = r.operand(element)?;
+            r.push_item(Op::Repeat(element), declarable(Type::array(r.ty(element), len))?)
+        })
+    }
+
+    /// `(a, b, c)`
+    #[track_caller]
+    pub fn tuple(&self, fields: &[Value]) -> Value {
+        self.step(|r| {
+            if fields.len() > TUPLE_FIELDS.len() {
+                return unsupported("a tuple has at most 12 fields; use a struct or an array");
+            }
+            let fields = r.operands(fields)?;
+            r.tuple(fields).map(Item::Node)
+        })
+    }
+
+    /// `Name { field: value, ..rest }`, `Name(value)` or `Some(value)`.
+    #[track_caller]
+    pub fn structure(&self, ty: Type, fields: &[(&str, Value)], rest: Option<Value>) -> Value {
+        self.step(|r| {
+            let ty = declarable(ty)?;
+            match (&ty, fields) {
+                (Type::Record(record), &[(_, value)]) if record.kind == RecordKind::Option => {
+                    let value = r.operand_of(value, &record.fields[1].1)?;
+                    let is_some = r.literal(Literal::Bool(true));
+                    r.option(is_some, value)
+                }
+                _ => r.structure(ty, fields, rest),
+            }
+            .map(Item::Node)
+        })
+    }
+}
+
+/// Gives the type back if a kernel can declare it.
+pub(super) fn declarable(ty: Type) -> Recorded<Type> {
+    let count = ty.scalar_count();
+    if count <= MAX_SCALARS && !ty.contains(&mut |part| matches!(part, Type::Array(_, 0))) {
+        return Ok(ty);
+    }
+    unsupported(format!(
+        "this array has {count} elements, and a kernel's arrays have from 1 to {MAX_SCALARS}; \
+         keep larger data in a buffer"
+    ))
+}
+
+impl Recorder {
+    fn operands(&mut self, values: &[Value]) -> Recorded<Vec<NodeId>> {
+        values.iter().map(|&value| self.operand(value)).collect()
+    }
+
+    pub(super) fn constant(&mut self, ty: &Type, bits: &[u64]) -> Recorded<NodeId> {
+        if !self.reachable() {
+            return Err(BuildErrorKind::OutOfScope);
+        }
+        let mut bits = bits.iter().copied();
+        self.assemble(ty, self.frames.len() - 1, &mut |scalar| {
+            let literal = Literal::from_bits(scalar, bits.next().unwrap_or(0));
+            literal.map(Op::Constant).map_err(BuildErrorKind::UsizeTooLarge)
+        })
+    }
+
+    /// Makes a `ty` in an open block, from a leaf for each of its scalars.
+    pub(super) fn assemble(
+        &mut self,
+        ty: &Type,
+        frame: usize,
+        leaf: &mut dyn FnMut(ScalarType) -> Recorded<Op>,
+    ) -> Recorded<NodeId> {
+        if let Some(scalar) = ty.scalar() {
+            return Ok(self.leaf(leaf(scalar)?, ty.clone()));
+        }
+        let parts = ty.parts().map(|part| self.assemble(&part, frame, leaf));
+        let parts = parts.collect::<Recorded<_>>()?;
+        Ok(self.push_in(frame, Op::Compose(parts), ty.clone()))
+    }
+
+    /// The scalars of a value, in the order in which they are declared.
+    pub(super) fn scalars(&mut self, id: NodeId, scalars: &mut Vec<NodeId>) -> Recorded<()> {
+        match self.module[id].ty.scalar() {
+            Some(_) => scalars.push(id),
+            None => self.parts(id)?.into_iter().try_for_each(|part| self.scalars(part, scalars))?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn parts(&mut self, id: NodeId) -> Recorded<Vec<NodeId>> {
+        let count = self.module[id].ty.part_count().unwrap_or(0);
+        (0..count).map(|position| self.part(id, position)).collect()
+    }
+
+    pub(super) fn part(&mut self, base: NodeId, position: usize) -> Recorded<NodeId> {
+        let index = self.position(position);
+        self.element(base, index)
+    }
+
+    /// `base[index]`, where a constant index is in range.
+    pub(super) fn element(&mut self, base: NodeId, index: NodeId) -> Recorded<NodeId> {
+        let node = &self.module[base];
+        let Some(ty) = self.module.part_type(&node.ty, index) else {
+            return unsupported(format!("a `{}` has no such part", node.ty));
+        };
+        match (&node.op, self.module.constant(index)) {
+            (Op::Compose(parts), Some(Literal::Usize(at))) if !node.is_declared => {
+                Ok(parts[at as usize])
+            }
+            (Op::Repeat(part), _) if !node.is_declared => Ok(*part),
+            _ => self.push(Op::Element { base, index }, ty),
+        }
+    }
+
+    pub(super) fn tuple(&mut self, fields: Vec<NodeId>) -> Recorded<NodeId> {
+        let ty = Type::tuple(fields.iter().map(|&field| self.ty(field)));
+        self.push(Op::Compose(fields), ty)
+    }
+
+    pub(super) fn option(&mut self, is_some: NodeId, value: NodeId) -> Recorded<NodeId> {
+        self.push(Op::Compose(vec![is_some, value]), Type::option(self.ty(value)))
+    }
+
+    fn structure(
+        &mut self,
+        ty: Type,
+        fields: &[(&str, Value)],
+        rest: Option<Value>,
+    ) -> Recorded<NodeId> {
+        if let Some((name, _)) = fields.iter().find(|(name, _)| ty.field_position(name).is_none()) {
+            return Err(no_such_field(&ty, name));
+        }
+        let mut parts = Vec::new();
+        for (position, part) in ty.parts().enumerate() {
+            let name = ty.field_name(position).unwrap_or_default();
+            parts.push(match (fields.iter().rfind(|(given, _)| *given == name), rest) {
+                (Some(&(_, value)), _) => self.operand_of(value, &part)?,
+                (None, Some(rest)) => {
+                    let rest = self.operand_of(rest, &ty)?;
+                    self.part(rest, position)?
+                }
+                (None, None) => return unsupported(format!("give `{ty}` its field `{name}` too")),
+            });
+        }
+        match ty.part_count() {
+            Some(_) => self.push(Op::Compose(parts), ty),
+            None => unsupported(format!("a `{ty}` has no fields; use it as a constant")),
+        }
+    }
+
+    /// The same value, which WGSL cannot evaluate early.
+    pub(super) fn at_run_time(&mut self, id: NodeId) -> Recorded<NodeId> {
+        self.push(Op::Copy(id), self.ty(id))
+    }
+}
+
+pub(super) fn no_such_field(ty: &Type, name: &str) -> BuildErrorKind {
+    let fields = (0..).map_while(|position| ty.field_name(position)).map(str::to_owned);
+    BuildErrorKind::NoSuchField {
+        ty: ty.to_string(),
+        name: name.to_owned(),
+        known: fields.collect(),
+    }
+}

@@ -1,0 +1,156 @@
+//! Rust's result, wherever WGSL has no builtin or its builtin gives another. A kernel's text
+//! includes the functions that it calls.
+//!
+//! Each function of the `.wgsl` files here is named `method_type`, and ends at a blank line. One
+//! that follows `// T: i32 u32` stands for one function for each type, in which `T` is the type,
+//! `U` is the unsigned type as wide, and `BITS`, `MAX` and `PAST_MAX` are its own. A call of
+//! `method_type` that has no function is a call of WGSL's builtin.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+use crate::ir::{Method, ScalarType};
+
+const LIBRARY: [&str; 3] =
+    [include_str!("floats.wgsl"), include_str!("doubles.wgsl"), include_str!("integers.wgsl")];
+
+const TYPES: [ScalarType; 6] = {
+    use ScalarType::*;
+    [I32, U32, I64, U64, F32, F64]
+};
+
+struct Template {
+    /// Functions are printed in the order of the library.
+    position: usize,
+    lines: Vec<&'static str>,
+    ty: ScalarType,
+}
+
+static HELPERS: LazyLock<FxHashMap<String, Template>> = LazyLock::new(|| {
+    let lines: Vec<_> = LIBRARY.iter().flat_map(|file| file.lines().chain([""])).collect();
+    let mut helpers = FxHashMap::default();
+    for item in lines.split(|line| line.is_empty()) {
+        let find = |prefix| item.iter().find_map(|line| line.strip_prefix(prefix));
+        let Some((name, _)) = find("fn ").and_then(|rest| rest.split_once('(')) else { continue };
+        let types = find("// T: ").unwrap_or("f32");
+        for ty in TYPES.into_iter().filter(|ty| types.contains(ty.wgsl())) {
+            let lines = item.iter().copied().filter(|line| !line.starts_with("// T: ")).collect();
+            helpers.insert(instantiate(name, ty), Template { position: helpers.len(), lines, ty });
+        }
+    }
+    helpers
+});
+
+/// One word of a template, for one type.
+fn instantiate(word: &str, ty: ScalarType) -> String {
+    let (name, unsigned) = (ty.wgsl(), ty.unsigned().wgsl());
+    match word {
+        "T" => name.to_owned(),
+        "U" => unsigned.to_owned(),
+        "BITS" => format!("{}u", ty.bits()),
+        "MAX" => super::literal::integer(ty.limits().1, ty),
+        "PAST_MAX" => format!("{}.0", ty.limits().1 + 1),
+        _ if let Some(rest) = word.strip_prefix("T_") => format!("{name}_{rest}"),
+        _ if let Some(stem) = word.strip_suffix("_T") => format!("{stem}_{name}"),
+        _ if let Some(stem) = word.strip_suffix("_U") => format!("{stem}_{unsigned}"),
+        _ => word.to_owned(),
+    }
+}
+
+pub(super) fn exists(name: &str) -> bool {
+    HELPERS.contains_key(name)
+}
+
+/// The helpers that one kernel calls, by their position in the library.
+#[derive(Default)]
+pub(super) struct Helpers(BTreeMap<usize, String>);
+
+impl Helpers {
+    /// What to call for `method_type`: a helper, which is then included, or a builtin.
+    pub fn resolve(&mut self, name: String) -> String {
+        let Some(template) = HELPERS.get(&name) else {
+            let method =
+                name.rsplit_once('_').and_then(|(method, ty)| Some((Method::named(method)?, ty)));
+            return match method {
+                Some((method, ty)) if ty == "bool" || ty.ends_with(char::is_numeric) => {
+                    builtin(method, ty).to_owned()
+                }
+                _ => name,
+            };
+        };
+        if !self.0.contains_key(&template.position) {
+            // Taken first, since its own name is one of its words.
+            self.0.insert(template.position, String::new());
+            let source = template.lines.iter().map(|line| self.line(line, template.ty)).collect();
+            self.0.insert(template.position, source);
+        }
+        name
+    }
+
+    fn line(&mut self, line: &str, ty: ScalarType) -> String {
+        let is_boundary = |c: char| !c.is_alphanumeric() && c != '_';
+        let mut text = String::new();
+        for piece in line.split_inclusive(is_boundary) {
+            let word = piece.strip_suffix(is_boundary).unwrap_or(piece);
+            let (after, word) = (&piece[word.len()..], instantiate(word, ty));
+            text += &if after == "(" { self.resolve(word) } else { word };
+            text += after;
+        }
+        text + "\n"
+    }
+
+    pub fn into_sources(self) -> impl Iterator<Item = String> {
+        self.0.into_values()
+    }
+}
+
+/// WGSL's name for a method whose first operand is made of `ty`.
+fn builtin(method: Method, ty: &str) -> &'static str {
+    use Method::*;
+    match method {
+        ln => "log",
+        signum => "sign",
+        mul_add => "fma",
+        round_ties_even => "round",
+        to_degrees => "degrees",
+        to_radians => "radians",
+        to_bits if ty == "f64" => "bitcast<u64>",
+        to_bits => "bitcast<u32>",
+        from_bits if ty == "u64" => "bitcast<f64>",
+        from_bits => "bitcast<f32>",
+        count_ones => "countOneBits",
+        leading_zeros => "countLeadingZeros",
+        trailing_zeros => "countTrailingZeros",
+        reverse_bits => "reverseBits",
+        first_leading_bit => "firstLeadingBit",
+        first_trailing_bit => "firstTrailingBit",
+        inverse_sqrt => "inverseSqrt",
+        fast_sin => "sin",
+        fast_cos => "cos",
+        fast_tanh => "tanh",
+        fast_pow => "pow",
+        fast_min => "min",
+        fast_max => "max",
+        pack4x8_unorm => "pack4x8unorm",
+        pack4x8_snorm => "pack4x8snorm",
+        pack4x_u8 => "pack4xU8",
+        pack4x_i8 => "pack4xI8",
+        pack4x_u8_clamp => "pack4xU8Clamp",
+        pack4x_i8_clamp => "pack4xI8Clamp",
+        unpack4x8_unorm => "unpack4x8unorm",
+        unpack4x8_snorm => "unpack4x8snorm",
+        unpack4x_u8 => "unpack4xU8",
+        unpack4x_i8 => "unpack4xI8",
+        pack2x16_unorm => "pack2x16unorm",
+        pack2x16_snorm => "pack2x16snorm",
+        pack2x16_float => "pack2x16float",
+        unpack2x16_unorm => "unpack2x16unorm",
+        unpack2x16_snorm => "unpack2x16snorm",
+        unpack2x16_float => "unpack2x16float",
+        dot4_u8_packed => "dot4U8Packed",
+        dot4_i8_packed => "dot4I8Packed",
+        same => same.name(),
+    }
+}

@@ -1,0 +1,193 @@
+//! What launches print, and whether their assertions held, which is known only once they have run.
+//!
+//! Each such launch has a buffer of its own: one for all would make every kernel wait for the last.
+
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use wgweave_dsl::__private::Messages;
+
+use crate::gpu::{Gpu, Readback};
+use crate::{Error, Kernel, Message, Result};
+
+/// Whom a failure is blamed on.
+#[derive(Clone, Copy)]
+pub(crate) enum Subject<'a> {
+    Kernel(&'a str),
+    /// The indirect grid of this kernel.
+    GridOf(&'a str),
+}
+
+/// The outcome of one launch's assertions.
+pub(crate) struct Verdict {
+    number: u64,
+    outcome: OnceLock<Result<()>>,
+}
+
+/// The launches whose failure would spoil some data, in the order in which they were recorded.
+#[derive(Clone, Default)]
+pub(crate) struct Suspects(Vec<Arc<Verdict>>);
+
+impl Suspects {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn add(&mut self, verdict: Arc<Verdict>) {
+        self.0.push(verdict);
+    }
+
+    /// Adds those of `other`, which first forgets the ones that no longer matter.
+    pub fn inherit(&mut self, other: &mut Self) {
+        if other.is_empty() {
+            return;
+        }
+        other.0.retain(|verdict| !matches!(verdict.outcome.get(), Some(Ok(()))));
+        if let Some(first_failed) =
+            other.0.iter().position(|verdict| matches!(verdict.outcome.get(), Some(Err(_))))
+        {
+            other.0.truncate(first_failed + 1);
+        }
+        self.0.extend_from_slice(&other.0);
+        self.0.sort_by_key(|verdict| verdict.number);
+        self.0.dedup_by_key(|verdict| verdict.number);
+    }
+
+    /// The first failure. Every one of them has been settled.
+    pub fn check(&self) -> Result<()> {
+        self.0.iter().filter_map(|verdict| verdict.outcome.get().cloned()).collect()
+    }
+}
+
+struct Pending {
+    kernel: Kernel,
+    /// The kernel that is blamed, and whether for its grid.
+    subject: (String, bool),
+    readback: Readback,
+    verdict: Arc<Verdict>,
+}
+
+#[derive(Default)]
+struct State {
+    /// By batch.
+    pending: VecDeque<Pending>,
+    /// The first since `take_failure`.
+    failure: Option<Error>,
+    /// Where prints go instead of to the standard output. Each open capture gets them all.
+    captures: Vec<Arc<Mutex<Vec<Message>>>>,
+}
+
+/// The launches of one device that have yet to be heard from.
+#[derive(Default)]
+pub(crate) struct Reports {
+    state: Mutex<State>,
+    /// Spares the lock to programs whose kernels have no messages.
+    is_pending: AtomicBool,
+    count: AtomicU64,
+}
+
+/// Keeps what is printed, until it is dropped.
+pub(crate) struct Capture<'r> {
+    reports: &'r Reports,
+    kept: Arc<Mutex<Vec<Message>>>,
+}
+
+impl Reports {
+    pub fn is_pending(&self) -> bool {
+        self.is_pending.load(SeqCst)
+    }
+
+    /// `readback` is of the messages of a launch of `kernel`.
+    pub fn expect(
+        &self,
+        kernel: &Kernel,
+        subject: Subject<'_>,
+        readback: Readback,
+    ) -> Arc<Verdict> {
+        let verdict =
+            Arc::new(Verdict { number: self.count.fetch_add(1, SeqCst), outcome: OnceLock::new() });
+        let subject = match subject {
+            Subject::Kernel(name) => (name.to_owned(), false),
+            Subject::GridOf(name) => (name.to_owned(), true),
+        };
+        let pending = &mut self.state.lock().pending;
+        let position =
+            pending.partition_point(|earlier| earlier.readback.batch() <= readback.batch());
+        pending.insert(
+            position,
+            Pending { kernel: kernel.clone(), subject, readback, verdict: Arc::clone(&verdict) },
+        );
+        self.is_pending.store(true, SeqCst);
+        verdict
+    }
+
+    /// Prints for every launch that has run, and gives each its verdict.
+    pub fn settle(&self, gpu: &Gpu) {
+        if !self.is_pending() {
+            return;
+        }
+        let mut state = self.state.lock();
+        while let Some(ran) =
+            state.pending.front().and_then(|first| gpu.outcome(first.readback.batch()))
+        {
+            let Some(launch) = state.pending.pop_front() else { break };
+            let outcome = ran.and_then(|()| state.hear(&launch));
+            state.failure = state.failure.take().or_else(|| outcome.clone().err());
+            launch.verdict.outcome.get_or_init(|| outcome);
+        }
+        self.is_pending.store(!state.pending.is_empty(), SeqCst);
+    }
+
+    pub fn take_failure(&self) -> Result<()> {
+        self.state.lock().failure.take().map_or(Ok(()), Err)
+    }
+
+    pub fn capture(&self) -> Capture<'_> {
+        let kept = Arc::default();
+        self.state.lock().captures.push(Arc::clone(&kept));
+        Capture { reports: self, kept }
+    }
+}
+
+impl State {
+    fn hear(&mut self, Pending { kernel, subject, readback, .. }: &Pending) -> Result<()> {
+        let Some(layout) = kernel.messages() else { return Ok(()) };
+        let Messages { mut printed, dropped, failure } =
+            readback.with_bytes(|bytes| layout.decode(bytemuck::cast_slice(bytes)))?;
+        if let (Some(mut notice), 1..) = (printed.last().cloned(), dropped) {
+            notice.text = format!(
+                "... and {dropped} more lines of `{}`, for which there was no room",
+                kernel.name()
+            );
+            printed.push(notice);
+        }
+        self.captures.iter().for_each(|capture| capture.lock().extend_from_slice(&printed));
+        if self.captures.is_empty() {
+            printed.iter().for_each(|message| println!("{message}"));
+        }
+        match (failure, subject.clone()) {
+            (None, _) => Ok(()),
+            (Some((first, _)), (kernel, true)) => {
+                Err(Error::IndirectGrid { kernel, detail: first.text })
+            }
+            (Some((first, count)), (kernel, false)) => {
+                Err(Error::Assertion { kernel, first, count })
+            }
+        }
+    }
+}
+
+impl Capture<'_> {
+    pub fn finish(self) -> Vec<Message> {
+        std::mem::take(&mut self.kept.lock())
+    }
+}
+
+impl Drop for Capture<'_> {
+    fn drop(&mut self) {
+        self.reports.state.lock().captures.retain(|open| !Arc::ptr_eq(open, &self.kept));
+    }
+}
