@@ -24,13 +24,14 @@ struct Argument {
     signature: TokenStream,
     /// Makes an `Arg` of it. A `#[comptime]` parameter has none.
     passed: Option<TokenStream>,
+    /// The generic for its tensor's elements, and its bound, if they may differ from the buffer's.
+    view: Option<(syn::Ident, TokenStream)>,
 }
 
 pub fn expand(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
     item::check_signature(&function.sig)?;
     let parameters = callee::parameters(&function.sig);
-    let arguments: Vec<_> =
-        parameters.iter().map(|it| argument(it, &function.sig.generics)).collect::<Result<_>>()?;
+    let arguments: Vec<_> = parameters.iter().map(argument).collect::<Result<_>>()?;
     let (ident, name) = (&function.sig.ident, name_of(&function.sig.ident));
     let (wgweave, private, allow) = (wgweave(), private(), allow_all_lints());
     let (device, pipeline, grid) = (local("device"), local("pipeline"), local("grid"));
@@ -39,6 +40,7 @@ pub fn expand(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
     let constants = arguments.iter().filter(|argument| argument.passed.is_none());
     let (constants, constant_signature): (Vec<_>, Vec<_>) =
         constants.map(|it| (&it.ident, &it.signature)).unzip();
+    let (stored, views): (Vec<_>, Vec<_>) = arguments.iter().flat_map(|it| it.view.clone()).unzip();
     let passed = arguments.iter().flat_map(|argument| &argument.passed);
     let passed = quote!(&Self::kernel(#(#constants),*), #grid, &[#(#passed),*]);
     // Callers still compile after an error, and nothing else reports it again.
@@ -78,20 +80,20 @@ pub fn expand(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
             }
 
             /// Launches the kernel, and returns without waiting for it.
-            pub fn launch(
+            pub fn launch<#(#stored),*>(
                 #device: &#wgweave::Device,
                 #grid: impl #wgweave::LaunchGrid,
                 #(#signature),*
-            ) -> #wgweave::Result<()> {
+            ) -> #wgweave::Result<()> where #(#views),* {
                 #launch
             }
 
             /// Submits a launch of the kernel to a pipeline, and gives its ticket.
-            pub fn submit(
+            pub fn submit<#(#stored),*>(
                 #pipeline: &#wgweave::AsyncPipeline,
                 #grid: impl #wgweave::LaunchGrid,
                 #(#signature),*
-            ) -> #wgweave::Result<#wgweave::Ticket> {
+            ) -> #wgweave::Result<#wgweave::Ticket> where #(#views),* {
                 #submit
             }
 
@@ -161,10 +163,7 @@ fn workgroup_size(options: TokenStream) -> Result<Expr> {
     Ok(size)
 }
 
-fn argument(
-    PatType { attrs, pat, ty, .. }: &PatType,
-    generics: &syn::Generics,
-) -> Result<Argument> {
+fn argument(PatType { attrs, pat, ty, .. }: &PatType) -> Result<Argument> {
     let ident = match &**pat {
         Pat::Ident(pat) if pat.by_ref.is_none() && pat.subpat.is_none() => &pat.ident,
         other => {
@@ -175,6 +174,7 @@ fn argument(
         (name_of(ident), wgweave(), private(), tracer(), ident.span());
     let (mut signature, mut passed) =
         (quote!(#ident: #ty), Some(quote!(#wgweave::Arg::from(#ident))));
+    let mut view = None;
     let declaration = match (bare_type(ty), has_marker(attrs, "comptime")) {
         (Type::Reference(_), true) => {
             return reject(
@@ -190,14 +190,21 @@ fn argument(
                 let stored = match (atomic, element) {
                     (Some(scalar), _) => quote!(#scalar),
                     (_, Type::Path(it))
-                        if it.path.get_ident().is_some_and(|it| {
-                            lists(SCALAR_TYPES, &it.to_string())
-                                || generics.type_params().any(|param| param.ident == *it)
-                        }) =>
+                        if it
+                            .path
+                            .get_ident()
+                            .is_some_and(|it| lists(SCALAR_TYPES, &it.to_string())) =>
                     {
                         quote!(#element)
                     }
-                    _ => quote!(impl #wgweave::lang::TensorOf<#element>),
+                    _ => {
+                        let stored = quote::format_ident!("__Stored_{name}");
+                        view = Some((
+                            stored.clone(),
+                            quote!(#element: #wgweave::lang::ViewOf<#stored>),
+                        ));
+                        quote!(#stored)
+                    }
                 };
                 signature = quote!(#ident: &#mutability #wgweave::Tensor<#stored>);
                 let element = quote_spanned!(element.span()=> #private::element_type::<#element>());
@@ -240,7 +247,7 @@ fn argument(
             quote_spanned!(span=> #tracer.parameter(#name, #field::field_type()))
         }
     };
-    Ok(Argument { ident: ident.clone(), declaration, signature, passed })
+    Ok(Argument { ident: ident.clone(), declaration, signature, passed, view })
 }
 
 /// The `T` of `Name<T>`.

@@ -1,6 +1,7 @@
 //! Every test of the public API, in one binary. Those that launch kernels fail without an adapter.
 
 mod builder;
+mod builder_language;
 mod compile_errors;
 mod language;
 mod runtime;

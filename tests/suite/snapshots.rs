@@ -2,7 +2,8 @@
 
 use wgweave::prelude::*;
 
-use crate::language::{cooperation, items};
+use crate::language::{cooperation, generics, items, references, structs, subgroups, vectors};
+use crate::runtime::{messages, textures};
 use crate::support;
 
 #[track_caller]
@@ -55,7 +56,7 @@ fn bucket(x: f32) -> i32 {
 }
 
 #[kernel(workgroup_size = 64)]
-fn loops(n: i32, invert: bool, values: &[f16], out: &mut [i32]) {
+fn loops(n: i32, invert: bool, values: &[f32], out: &mut [i32]) {
     let mut sum = 0;
     for i in (0..n).rev() {
         sum += if invert { -i } else { i };
@@ -64,8 +65,56 @@ fn loops(n: i32, invert: bool, values: &[f16], out: &mut [i32]) {
         sum ^= i << n;
     }
     for i in 0..out.len() {
-        out[i] = sum + bucket(values[i].to_f32());
+        out[i] = sum + bucket(values[i]);
     }
+}
+
+#[function]
+fn find(table: &[u32], wanted: u32) -> Option<(usize, usize)> {
+    'rows: for row in 0..4 {
+        for column in 0..4 {
+            match table[row * 4 + column] {
+                0 => continue 'rows,
+                1..=9 | 99 => break 'rows,
+                found if found == wanted => return Some((row, column)),
+                _ => {}
+            }
+        }
+    }
+    None
+}
+
+#[kernel(workgroup_size = 1)]
+fn search(table: &[u32], wanted: u32, out: &mut [usize]) {
+    if let Some((row, column)) = find(table, wanted) {
+        out[0] = row * 4 + column;
+    }
+}
+
+/// Calls every helper that standard WGSL can hold, so that another compiler can check them.
+#[kernel(workgroup_size = 1)]
+fn helpers(x: f32, n: i32, out: &mut [f32]) {
+    let rounded =
+        x.round() + x.fract() + x.signum() + x.next_down() + x.clamp(0.0, 1.0) + x.midpoint(1.0);
+    let powers = x.cbrt() + x.hypot(2.0) + x.powf(x) + x.log(2.0) + x.log10() + x.min(x).max(x);
+    let angles =
+        x.tan() + x.atan() + x.atan2(x) + x.sinh() + x.tanh() + x.asinh() + x.acosh() + x.atanh();
+    let m = n as u32;
+    let signed = n
+        .saturating_pow(m)
+        .saturating_add(n)
+        .saturating_sub(1)
+        .midpoint(n)
+        .div_euclid(n)
+        .rem_euclid(n);
+    let bits = n.isqrt().swap_bytes().rotate_left(m).unbounded_shr(m).leading_ones() + m.ilog10();
+    let unsigned = bits.next_multiple_of(m).next_power_of_two().saturating_mul(x as u32);
+    out[0] = rounded
+        + powers
+        + angles
+        + x.div_euclid(x).rem_euclid(x)
+        + signed.abs_diff(n) as f32
+        + unsigned as f32;
 }
 
 #[test]
@@ -77,6 +126,17 @@ fn generated_wgsl() {
     check(items::filter::kernel());
     check(mandelbrot::kernel());
     check(loops::kernel());
+    check(search::kernel());
+    check(helpers::kernel());
+    check(structs::push_particles::kernel());
+    check(references::sort_rows::kernel());
+    check(generics::stencil::kernel(1, generics::Activation::Relu));
+    check(vectors::regroup::<f32>::kernel());
+    check(subgroups::float_totals::kernel());
+    check(subgroups::across_lanes::kernel());
+    check(subgroups::product::<16>::kernel());
+    check(textures::probe::kernel());
+    check(messages::halve::kernel());
 }
 
 #[test]

@@ -59,7 +59,9 @@ impl Body<'_> {
     pub(super) fn operand(&mut self, expr: &mut Expr) -> Result<TokenStream> {
         match as_literal(expr) {
             Some((Lit::Int(int), negated)) if int.suffix().is_empty() => {
-                let Ok(value) = int.base10_parse::<u64>().map(i128::from) else {
+                // In a pattern, the sign is part of the literal.
+                let fits = |value: &i128| value.unsigned_abs() <= u64::MAX.into();
+                let Some(value) = int.base10_parse().ok().filter(fits) else {
                     return reject(int, "this is too large for a kernel's 64-bit integers");
                 };
                 let value = if negated { -value } else { value };

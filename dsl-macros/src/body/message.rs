@@ -12,7 +12,7 @@ use super::Body;
 use super::literal::as_literal;
 use super::witness::Extent;
 use crate::item::reject;
-use crate::tokens::local;
+use crate::tokens::{SELF, local};
 
 /// A message under construction.
 #[derive(Default)]
@@ -45,6 +45,26 @@ fn captured_names(format: &str) -> Vec<String> {
     names
 }
 
+/// The text of a macro's arguments, on one line. Tokens alone would lose the user's spacing.
+fn as_written(call: &Macro) -> String {
+    let source = call
+        .delimiter
+        .span()
+        .join()
+        .source_text()
+        .filter(|text| !text.contains('$') && !text.contains("//"));
+    let text = source
+        .as_deref()
+        .and_then(|text| text.get(1..text.len() - 1))
+        .map_or_else(|| call.tokens.to_string(), str::to_owned);
+    text.trim()
+        .trim_end_matches(',')
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .replace(SELF, "self")
+}
+
 impl Body<'_> {
     /// `expr` is the call, which this replaces in the witness.
     pub(super) fn macro_call(&mut self, call: Macro, expr: &mut Expr) -> Result<TokenStream> {
@@ -70,7 +90,7 @@ impl Body<'_> {
         let arguments = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?;
         let (mut arguments, mut message) = (arguments.into_iter(), Message::default());
         let (traced, ending) = if kind.starts_with("assert") {
-            let assertion = self.assertion(kind, &mut arguments, &mut message, span)?;
+            let assertion = self.assertion(kind, &call, &mut arguments, &mut message, span)?;
             let unit = self.unit();
             let in_debug = quote!(if ::core::cfg!(debug_assertions) { #assertion } else { #unit });
             (if kind == name { assertion } else { in_debug }, quote!())
@@ -105,6 +125,7 @@ impl Body<'_> {
     fn assertion(
         &mut self,
         kind: &str,
+        call: &Macro,
         arguments: &mut impl Iterator<Item = Expr>,
         message: &mut Message,
         span: Span,
@@ -116,12 +137,10 @@ impl Body<'_> {
         };
         let (mut first, mut setup) = (next()?, quote!());
         let (holds, text) = if kind == "assert" {
-            let written = quote!(::core::concat!("assertion failed: ", ::core::stringify!(#first)));
-            let written =
-                crate::tokens::replace(written, crate::tokens::SELF, true, &|_| quote!(self));
+            let written = format!("assertion failed: {}", as_written(call));
             let holds = self.value(&mut first)?;
             message.witness.extend(quote!(let _: bool = #first;));
-            (holds, self.formatted(arguments, message)?.unwrap_or(written))
+            (holds, self.formatted(arguments, message)?.unwrap_or(quote!(#written)))
         } else {
             let mut second = next()?;
             let (mut sides, extent) = (Vec::new(), Extent::of(&first));

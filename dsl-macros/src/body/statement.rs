@@ -88,6 +88,12 @@ impl Body<'_> {
                 "a kernel cannot point a reference elsewhere; remove this `mut`, or keep an index",
             );
         }
+        if let (Pat::Tuple(names), Expr::Tuple(values), None) = (pattern, bare(expr), &init.diverge)
+            && names.elems.len() == values.elems.len()
+            && !names.elems.iter().any(|name| matches!(name, Pat::Rest(_)))
+        {
+            return self.several_lets(names, values);
+        }
         let value = match annotation {
             Some(ty) if as_literal(expr).is_some() => {
                 let typed = local("__typed");
@@ -107,6 +113,26 @@ impl Body<'_> {
         let (scrutinee, otherwise) = (self.trace(span, "scrutinee", value), self.value(otherwise)?);
         let check = self.choose(span, self.not(span, test), otherwise, self.unit());
         Ok(quote!(let #matched = #scrutinee; #check; #bindings))
+    }
+
+    /// `let (a, b) = (x, y);` makes no tuple, so its values may be references.
+    fn several_lets(
+        &mut self,
+        names: &syn::PatTuple,
+        values: &mut syn::ExprTuple,
+    ) -> Result<TokenStream> {
+        let (mut evaluated, mut bindings) = (TokenStream::new(), TokenStream::new());
+        for (position, (name, expr)) in names.elems.iter().zip(&mut values.elems).enumerate() {
+            let value = if let Expr::Reference(_) = bare(expr) {
+                self.argument(expr)?
+            } else {
+                self.value(expr)?
+            };
+            let part = local(&format!("__part_{position}"));
+            evaluated.extend(quote!(let #part = #value;));
+            bindings.extend(self.bind_value(name, part.into_token_stream())?);
+        }
+        Ok(quote!(#evaluated #bindings))
     }
 }
 

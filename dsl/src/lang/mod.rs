@@ -33,6 +33,6 @@ pub use numeric::{Float, Integer, Numeric, Signed};
 pub use scalar::Scalar;
 pub use subgroup::*;
 pub use texture::*;
-pub use types::{BufferElement, KernelType, KernelValue, TensorOf};
+pub use types::{BufferElement, KernelType, KernelValue, ViewOf};
 pub use vector::*;
 pub use wgweave_macros::KernelValue;

@@ -61,18 +61,18 @@ pub trait BufferElement: KernelType {}
 #[diagnostic::do_not_recommend]
 impl<T: KernelValue> BufferElement for T {}
 
-/// A tensor of this type can be bound as a buffer of `E`: it is `E`, or `E` is a vector of it.
+/// A buffer of this element takes a `Tensor<T>`: it is `T`, or a vector of it.
 #[diagnostic::on_unimplemented(
-    message = "a `Tensor<{Self}>` cannot be bound as a buffer of `{E}`",
-    label = "the kernel takes a buffer of `{E}` here",
+    message = "a `Tensor<{T}>` cannot be bound as a buffer of `{Self}`",
+    label = "the kernel takes a buffer of `{Self}` here",
     note = "pass a tensor of that type, or, for a buffer of vectors, a tensor of their scalars"
 )]
-pub trait TensorOf<E> {}
+pub trait ViewOf<T> {}
 
 #[diagnostic::do_not_recommend]
-impl<T> TensorOf<T> for T {}
+impl<T> ViewOf<T> for T {}
 #[diagnostic::do_not_recommend]
-impl<T: AtomicValue> TensorOf<Atomic<T>> for T {}
+impl<T: AtomicValue> ViewOf<T> for Atomic<T> {}
 
 #[diagnostic::do_not_recommend]
 impl<T: KernelType, const N: usize> KernelType for [T; N] {

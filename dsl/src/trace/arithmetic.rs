@@ -46,6 +46,11 @@ fn no_operator<T>(symbol: &str, ty: &Type) -> Recorded<T> {
 impl Recorder {
     pub(super) fn unary(&mut self, op: UnaryOp, mut value: NodeId) -> Recorded<NodeId> {
         let ty = self.ty(value);
+        if let (UnaryOp::Not, &Op::Unary(UnaryOp::Not, original), false) =
+            (op, &self.module[value].op, self.module[value].is_declared)
+        {
+            return Ok(original);
+        }
         match (&ty, self.module.constant(value)) {
             (Type::Scalar(_), Some(literal)) => return Ok(self.literal(literal.unary(op))),
             (Type::Scalar(_) | Type::Vector(..), _) => {}
@@ -113,10 +118,14 @@ impl Recorder {
         if let (Some(lhs), Some(rhs)) = (self.module.constant(lhs), self.module.constant(rhs)) {
             return Ok(self.literal(lhs.binary(op, rhs)));
         }
+        let is_zero = |id| self.module.constant(id).and_then(|it| it.integer()) == Some(0);
         match (ty, op) {
             // WGSL rejects a constant zero here, even in code that never runs.
             (_, Div) if self.is_integer_zero(rhs) => Ok(lhs),
             (_, Rem) if self.is_integer_zero(rhs) => Ok(rhs),
+            // Unrolled loops are full of these.
+            (_, Add) if is_zero(rhs) => Ok(lhs),
+            (_, Add) if is_zero(lhs) => Ok(rhs),
             (ScalarType::Bool, BitXor) => self.binary(Ne, lhs, rhs),
             (ScalarType::Bool, Lt | Le | Gt | Ge) => self.binary_as(ScalarType::U32, op, lhs, rhs),
             (ScalarType::F16, Rem) => {

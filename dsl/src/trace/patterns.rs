@@ -11,7 +11,15 @@ impl Tracer {
     /// What a `match` looks at. A place is read once, however many arms test it.
     #[track_caller]
     pub fn scrutinee(&self, value: Value) -> Value {
-        self.step(|r| r.hold(r.item(value)?))
+        self.step(|r| {
+            let held = r.hold(r.item(value)?)?;
+            if let Item::Node(id) | Item::Held(_, id) = held
+                && r.module[id].name.is_none()
+            {
+                r.suggest_name(id, "matched");
+            }
+            Ok(held)
+        })
     }
 
     /// The field `name` of what a pattern matches.

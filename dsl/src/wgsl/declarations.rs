@@ -59,10 +59,17 @@ impl<'m> Printer<'m> {
         let Types { has_f16, has_f64, has_cooperative, .. } = self.types;
         let all =
             [(has_f16, "f16"), (has_f64, "wgpu_f64"), (has_cooperative, "wgpu_cooperative_matrix")];
-        all.iter()
-            .filter(|(is_used, _)| *is_used)
-            .map(|(_, name)| format!("enable {name};\n"))
-            .collect()
+        let enables =
+            all.iter().filter(|(is_used, _)| *is_used).map(|(_, name)| format!("enable {name};\n"));
+        // naga holds cooperative matrices to this rule, and finds no loop or function uniform.
+        let lenience =
+            has_cooperative.then(|| "diagnostic(off, derivative_uniformity);\n".to_owned());
+        // Subgroup operations take in whichever invocations reach them.
+        let has_subgroups =
+            self.module.nodes.iter().any(|node| matches!(node.op, Op::Subgroup(..)));
+        let divergence =
+            has_subgroups.then(|| "diagnostic(off, subgroup_uniformity);\n".to_owned());
+        enables.chain(lenience).chain(divergence).collect()
     }
 
     fn parameter_struct(&self) -> String {

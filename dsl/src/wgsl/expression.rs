@@ -116,7 +116,10 @@ impl Printer<'_> {
             ScalarType::Bool => Code::infix(words.remove(0), "!=", Code::atom("0u")),
             ScalarType::F16 => Code::call("f16", words),
             _ if words.len() == 1 => words.remove(0),
-            _ => Code::call(&format!("bitcast<{ty}>"), [Code::call("vec2", words)]),
+            _ => {
+                let bits = self.helper("join_halves".to_owned(), [Code::call("vec2", words)]);
+                Code::call(&format!("bitcast<{ty}>"), [bits])
+            }
         }
     }
 

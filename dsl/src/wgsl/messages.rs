@@ -23,7 +23,8 @@ impl Printer<'_> {
                 }
                 _ if ty.words() == 1 => words.push(Code::call("bitcast<u32>", [value])),
                 _ => {
-                    let pair = Code::call("bitcast<vec2<u32>>", [value]);
+                    let pair =
+                        self.helper("halves".to_owned(), [Code::call("bitcast<u64>", [value])]);
                     words.extend(["x", "y"].map(|half| Code::atom(format!("{pair}.{half}"))));
                 }
             }

@@ -7,8 +7,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::helpers;
 
-static UNAVAILABLE: LazyLock<FxHashSet<&'static str>> =
-    LazyLock::new(|| RESERVED.iter().chain(BUILTIN_IDENTIFIERS).copied().collect());
+/// What the printer writes that is in neither of naga's lists.
+const EXTENSIONS: &str = "immediate A B C coop_mat8x8 coop_mat16x16 coopLoad coopLoadT coopStore \
+    coopStoreT coopMultiplyAdd i64 u64 f64";
+
+static UNAVAILABLE: LazyLock<FxHashSet<&'static str>> = LazyLock::new(|| {
+    RESERVED.iter().chain(BUILTIN_IDENTIFIERS).copied().chain(EXTENSIONS.split(' ')).collect()
+});
 
 #[derive(Clone, Default)]
 pub(super) struct Names {

@@ -20,18 +20,27 @@ macro_rules! same_as_rust {
                 }
             }
 
-            let tolerance = [$(super::Tolerance::from($tolerance),)? super::Tolerance::from(0.0)][0];
-            super::compare(&apply::kernel(), &$xs, &$ys, subject, tolerance);
+            let tolerance = [$(crate::language::Tolerance::from($tolerance),)? crate::language::Tolerance::from(0.0)][0];
+            crate::language::compare(&apply::kernel(), &$xs, &$ys, subject, tolerance);
         }
     )*};
 }
 
 mod control;
 pub mod cooperation;
+mod float_methods;
 mod floats;
+pub mod generics;
+mod integer_methods;
 mod integers;
 pub mod items;
+mod jumps;
 mod order;
+mod patterns;
+pub mod references;
+pub mod structs;
+pub mod subgroups;
+pub mod vectors;
 
 use std::fmt::Debug;
 
@@ -53,7 +62,6 @@ impl From<f64> for Tolerance {
     }
 }
 
-#[allow(dead_code)]
 fn relative(fraction: f64) -> Tolerance {
     Tolerance { fraction, floor: 1e-300 }
 }

@@ -95,6 +95,7 @@ macro_rules! methods {
         #[library(builtin)]
         impl<T: Numeric> $vector<T> {
             /// The dot product.
+            #[inline]
             pub fn dot(self, other: Self) -> T {
                 (self * other).element_sum()
             }
@@ -103,11 +104,13 @@ macro_rules! methods {
         #[library]
         impl<T: Numeric> $vector<T> {
             /// The sum of the components.
+            #[inline]
             pub fn element_sum(self) -> T {
                 self.$first $(+ self.$axis)*
             }
 
             /// The product of the components.
+            #[inline]
             pub fn element_product(self) -> T {
                 self.$first $(* self.$axis)*
             }

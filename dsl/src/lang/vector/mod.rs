@@ -11,7 +11,7 @@ use std::ops::{Index, IndexMut};
 
 use half::f16;
 
-use super::{KernelType, KernelValue, Numeric, Scalar, TensorOf};
+use super::{KernelType, KernelValue, Numeric, Scalar, ViewOf};
 use crate::glue::{Arithmetic, Equatable};
 use crate::ir::Type;
 
@@ -59,7 +59,7 @@ macro_rules! vectors {
         }
 
         #[diagnostic::do_not_recommend]
-        impl<T: Scalar> TensorOf<$vector<T>> for T {}
+        impl<T: Scalar> ViewOf<T> for $vector<T> {}
         #[diagnostic::do_not_recommend]
         impl<T> Arithmetic for $vector<T> {}
         #[diagnostic::do_not_recommend]

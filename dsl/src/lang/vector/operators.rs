@@ -15,6 +15,7 @@ macro_rules! binary {
         impl<T: $($bound)*> $op for $vector<T> {
             type Output = Self;
 
+            #[inline]
             fn $method(self, rhs: Self) -> Self {
                 Self { $($axis: self.$axis.$method(rhs.$axis)),* }
             }
@@ -23,18 +24,21 @@ macro_rules! binary {
         impl<T: $($bound)*> $op<T> for $vector<T> {
             type Output = Self;
 
+            #[inline]
             fn $method(self, rhs: T) -> Self {
                 self.$method(Self::splat(rhs))
             }
         }
 
         impl<T: $($bound)*> $assign for $vector<T> {
+            #[inline]
             fn $assign_method(&mut self, rhs: Self) {
                 *self = self.$method(rhs);
             }
         }
 
         impl<T: $($bound)*> $assign<T> for $vector<T> {
+            #[inline]
             fn $assign_method(&mut self, rhs: T) {
                 *self = self.$method(rhs);
             }
@@ -50,6 +54,7 @@ macro_rules! scalar_on_the_left {
         impl $op<$vector<$ty>> for $ty {
             type Output = $vector<$ty>;
 
+            #[inline]
             fn $method(self, rhs: $vector<$ty>) -> $vector<$ty> {
                 $vector::splat(self).$method(rhs)
             }
@@ -74,6 +79,7 @@ macro_rules! operators {
         impl<T: Signed> Neg for $vector<T> {
             type Output = Self;
 
+            #[inline]
             fn neg(self) -> Self {
                 Self { $($axis: -self.$axis),* }
             }
@@ -82,6 +88,7 @@ macro_rules! operators {
         impl<T: Scalar + Not<Output = T>> Not for $vector<T> {
             type Output = Self;
 
+            #[inline]
             fn not(self) -> Self {
                 Self { $($axis: !self.$axis),* }
             }
@@ -90,6 +97,7 @@ macro_rules! operators {
         impl<T: Integer> Shl<u32> for $vector<T> {
             type Output = Self;
 
+            #[inline]
             fn shl(self, count: u32) -> Self {
                 Self { $($axis: self.$axis << count),* }
             }
@@ -98,6 +106,7 @@ macro_rules! operators {
         impl<T: Integer> Shr<u32> for $vector<T> {
             type Output = Self;
 
+            #[inline]
             fn shr(self, count: u32) -> Self {
                 Self { $($axis: self.$axis >> count),* }
             }

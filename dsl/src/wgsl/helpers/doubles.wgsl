@@ -1,7 +1,15 @@
 // The methods of f64. GPUs have only its arithmetic and its square root, so the rest are series.
 
+fn words_of(x: f64) -> vec2<u32> {
+    return halves(bitcast<u64>(x));
+}
+
+fn from_words(words: vec2<u32>) -> f64 {
+    return bitcast<f64>(join_halves(words));
+}
+
 fn high_word(x: f64) -> u32 {
-    return bitcast<vec2<u32>>(x).y;
+    return words_of(x).y;
 }
 
 fn exponent_field(x: f64) -> u32 {
@@ -9,7 +17,7 @@ fn exponent_field(x: f64) -> u32 {
 }
 
 fn has_fraction(x: f64) -> bool {
-    return ((high_word(x) << 12u) | bitcast<vec2<u32>>(x).x) != 0u;
+    return ((high_word(x) << 12u) | words_of(x).x) != 0u;
 }
 
 fn is_nan_f64(x: f64) -> bool {
@@ -41,7 +49,7 @@ fn is_sign_positive_f64(x: f64) -> bool {
 }
 
 fn with_high_word(x: f64, high: u32) -> f64 {
-    return bitcast<f64>(vec2(bitcast<vec2<u32>>(x).x, high));
+    return from_words(vec2(words_of(x).x, high));
 }
 
 fn copysign_f64(x: f64, of_sign: f64) -> f64 {
@@ -49,15 +57,15 @@ fn copysign_f64(x: f64, of_sign: f64) -> f64 {
 }
 
 fn next_up_f64(x: f64) -> f64 {
-    let words = bitcast<vec2<u32>>(x);
+    let words = words_of(x);
     if is_nan_f64(x) || words.y == 0x7ff00000u {
         return x;
     }
     if words.y < 0x80000000u {
-        return bitcast<f64>(words + vec2(1u, u32(words.x == 0xffffffffu)));
+        return from_words(words + vec2(1u, u32(words.x == 0xffffffffu)));
     }
     let is_zero = words.y == 0x80000000u && words.x == 0u;
-    return bitcast<f64>(select(words - vec2(1u, u32(words.x == 0u)), vec2(1u, 0u), is_zero));
+    return from_words(select(words - vec2(1u, u32(words.x == 0u)), vec2(1u, 0u), is_zero));
 }
 
 fn next_down_f64(x: f64) -> f64 {
@@ -71,9 +79,20 @@ fn T_from_f64(x: f64) -> T {
     return select(select(T(x), MAX, x >= PAST_MAX), T(0), is_nan_f64(x));
 }
 
+// Some drivers get the builtins `trunc` and `round` wrong for f64, so all rounding is by `floor`.
+fn trunc_f64(x: f64) -> f64 {
+    return copysign_f64(floor(abs(x)), x);
+}
+
 // Rounds halves away from zero.
 fn round_f64(x: f64) -> f64 {
-    return trunc(x + copysign_f64(0.49999999999999994, x));
+    return copysign_f64(floor(abs(x) + 0.49999999999999994), x);
+}
+
+fn round_ties_even_f64(x: f64) -> f64 {
+    let below = floor(abs(x));
+    let is_tie = abs(x) - below == 0.5;
+    return copysign_f64(select(round_f64(x), 2.0 * floor(abs(x) * 0.5 + 0.5), is_tie), x);
 }
 
 fn midpoint_f64(a: f64, b: f64) -> f64 {
@@ -120,7 +139,7 @@ fn rem_f64(x: f64, y: f64) -> f64 {
 }
 
 fn power_of_two(exponent: i32) -> f64 {
-    return bitcast<f64>(vec2(0u, u32(exponent + 1023i) << 20u));
+    return from_words(vec2(0u, u32(exponent + 1023i) << 20u));
 }
 
 // exp(small) times 2^whole, in two steps so that the ends of the range are reached.
@@ -130,16 +149,17 @@ fn exp_and_scale(small: f64, whole: f64) -> f64 {
     return with_high_word(scaled, high_word(scaled)) * power_of_two(i32(whole) - first);
 }
 
+// Here and below, `min` keeps a driver from merging the parts of a constant.
 fn exp_f64(x: f64) -> f64 {
     let bounded = min(max(x, -800.0), 800.0);
-    let whole = round(bounded * 1.4426950408889634);
-    let small = fma(whole, -1.9082149292705877e-10, fma(whole, -0.6931471803691238, bounded));
+    let whole = floor(bounded * 1.4426950408889634 + 0.5);
+    let small = fma(whole, -1.9082149292705877e-10, min(fma(whole, -0.6931471803691238, bounded), 1.0));
     return select(exp_and_scale(small, whole), x, is_nan_f64(x));
 }
 
 fn exp2_f64(x: f64) -> f64 {
     let bounded = min(max(x, -1200.0), 1200.0);
-    let whole = round(bounded);
+    let whole = floor(bounded + 0.5);
     return select(exp_and_scale((bounded - whole) * 0.6931471805599453, whole), x, is_nan_f64(x));
 }
 
@@ -178,7 +198,7 @@ fn fraction_of_turn(x: f64) -> f64 {
         0xc9f2c26du, 0xd3d18fd9u, 0xa797fa8bu, 0x5d49eeb1u, 0xfaf97c5eu, 0xcf41ce7du, 0xe294a4bau,
         0x9afed7ecu, 0x47e35742u,
     );
-    let low = bitcast<vec2<u32>>(x).x;
+    let low = words_of(x).x;
     let high = (high_word(x) & 0x000fffffu) | 0x00100000u;
     let pieces = array(low & 0x3ffffu, (low >> 18u) | ((high & 0xfu) << 14u), high >> 4u);
     var turns = f64(0.0);
@@ -186,7 +206,7 @@ fn fraction_of_turn(x: f64) -> f64 {
         let first = exponent_field(x) - 1011u + 18u * (k / 3u) + 32u * (k % 3u);
         let word = funnel_shift(digits[first / 32u], digits[first / 32u + 1u], first % 32u);
         turns += fract(f64(pieces[k / 3u]) * f64(word) * power_of_two(-32i * i32(k % 3u + 1u)));
-        turns -= round(turns);
+        turns -= floor(turns + 0.5);
     }
     return turns * signum_f64(x);
 }
@@ -196,12 +216,13 @@ fn shifted_sine(x: f64, shift: i32) -> f64 {
     if !is_finite_f64(x) {
         return f64(f32_from_bits(0x7fc00000u));
     }
-    var quarters = round(x * 0.6366197723675814);
-    var angle = fma(quarters, -1.570796325802803, x);
-    angle = fma(quarters, -5.170182981794105e-19, fma(quarters, -9.920935791635221e-10, angle));
+    var quarters = floor(x * 0.6366197723675814 + 0.5);
+    var angle = min(fma(quarters, -1.570796325802803, x), 2.0);
+    angle = min(fma(quarters, -9.920935791635221e-10, angle), 1.0);
+    angle = fma(quarters, -5.170182981794105e-19, angle);
     if abs(x) > 1e6 {
         let exact = 4.0 * fraction_of_turn(x);
-        quarters = round(exact);
+        quarters = floor(exact + 0.5);
         angle = (exact - quarters) * 1.5707963267948966;
     }
     let quadrant = u32(i32(quarters) + shift);

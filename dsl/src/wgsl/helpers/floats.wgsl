@@ -86,7 +86,7 @@ fn round_f32(x: f32) -> f32 {
 
 // T: f32 f64
 fn fract_T(x: T) -> T {
-    return x - trunc(x);
+    return x - trunc_T(x);
 }
 
 // T: f32 f64
@@ -163,7 +163,7 @@ fn log_T(x: T, base: T) -> T {
 // Exact for whole powers of ten, since digits are counted with it.
 fn log10_T(x: T) -> T {
     let estimate = log2_T(x) * 0.3010299956639812;
-    let whole = round(estimate);
+    let whole = round_T(estimate);
     if abs(estimate - whole) < 1e-4 && powi_T(10.0, i32(whole)) == x {
         return whole;
     }
@@ -172,9 +172,13 @@ fn log10_T(x: T) -> T {
 
 // The same angle within half a turn of zero, where the builtins are accurate.
 fn reduce_angle_f32(x: f32) -> f32 {
-    if abs(x) < 8192.0f || !is_finite_f32(x) {
+    if abs(x) <= 3.1415927f || !is_finite_f32(x) {
+        return x;
+    }
+    if abs(x) < 8192.0f {
+        // `min` keeps a driver from merging the two parts of a turn.
         let turns = round(x * 0.15915494f);
-        return select(fma(turns, -0.0019353072f, fma(turns, -6.28125f, x)), x, turns == 0.0f);
+        return fma(turns, -0.0019353072f, min(fma(turns, -6.28125f, x), 8.0f));
     }
     // The bits of one turn's reciprocal, of which the exponent picks 64.
     let digits = array(0u, 0x28be60dbu, 0x9391054au, 0x7f09d5f4u, 0x7d4d3770u, 0x36d8a566u, 0x4f10e410u);
@@ -279,7 +283,7 @@ fn powf_T(x: T, y: T) -> T {
     if y == 0.0 || x == 1.0 || (x == -1.0 && is_infinite_T(y)) {
         return 1.0;
     }
-    let whole = trunc(y) == y;
+    let whole = trunc_T(y) == y;
     if is_nan_T(x) || is_nan_T(y) || (x < 0.0 && is_finite_T(x) && !whole) {
         return T(f32_from_bits(0x7fc00000u));
     }
@@ -287,7 +291,7 @@ fn powf_T(x: T, y: T) -> T {
     if x == 0.0 || is_infinite_T(x) || is_infinite_T(y) {
         magnitude = T(f32_from_bits(select(0u, 0x7f800000u, (abs(x) > 1.0) == (y > 0.0))));
     }
-    let odd = whole && trunc(y * 0.5) != y * 0.5;
+    let odd = whole && trunc_T(y * 0.5) != y * 0.5;
     return select(magnitude, copysign_T(magnitude, x), odd);
 }
 
@@ -337,6 +341,6 @@ fn rem_euclid_T(x: T, y: T) -> T {
 fn div_euclid_T(x: T, y: T) -> T {
     let estimate = x / y;
     let error = fma(-y, estimate, x) / y;
-    let whole = trunc(select(estimate, estimate + error, is_normal_T(error)));
+    let whole = trunc_T(select(estimate, estimate + error, is_normal_T(error)));
     return select(whole, whole - signum_T(y), rem_T(x, y) < 0.0);
 }

@@ -104,6 +104,10 @@ fn halves(x: u64) -> vec2<u32> {
     return vec2(u32(x), u32(x >> 32u));
 }
 
+fn join_halves(words: vec2<u32>) -> u64 {
+    return (u64(words.y) << 32u) | u64(words.x);
+}
+
 fn count_ones_u64(x: u64) -> u32 {
     return countOneBits(halves(x).x) + countOneBits(halves(x).y);
 }

@@ -1,0 +1,120 @@
+//! Textures of every format, against the same kernels on the host.
+
+use wgweave::lang::{Format, R32Float, R32Uint, Rgba8Unorm, Rgba16Float, Rgba32Float};
+use wgweave::prelude::*;
+
+use crate::support::{device, message, read, tensor, zeros};
+
+#[function]
+fn mirrored<F: Format>(image: &SampledTexture<F>, at: UVec2) -> F::Texel {
+    image.load(UVec2::new(image.size().x - 1 - at.x, at.y))
+}
+
+#[kernel(workgroup_size = [8, 8])]
+fn mirror<F: Format>(from: &SampledTexture<F>, to: &mut StorageTexture<F>) {
+    let at = global_id().truncate();
+    if at.cmplt(to.size()).all() {
+        to.store(at, mirrored(from, at));
+    }
+}
+
+fn check_mirror<F: Format<Pixel: PartialEq>>(pixel: fn(u32) -> F::Pixel) {
+    // Rows that are no multiple of the alignment of a copy.
+    let (size, pixels) = ([67, 5], (0..67 * 5).map(pixel).collect::<Vec<_>>());
+    let (mut from, mut to) =
+        (device().texture::<F>(size, &pixels).unwrap(), device().blank_texture::<F>(size).unwrap());
+    let blank = to.read();
+    mirror::<F>::launch(device(), Grid::threads(size), &from, &mut to).unwrap();
+    from.write(&vec![pixel(0); pixels.len()]).unwrap();
+
+    let expected: Vec<_> = pixels.chunks(67).flat_map(|row| row.iter().rev().copied()).collect();
+    assert_eq!(to.to_vec().unwrap(), expected);
+    assert_eq!(blank.wait().unwrap(), from.to_vec().unwrap());
+}
+
+#[test]
+fn every_format_is_loaded_and_stored_in_program_order() {
+    check_mirror::<Rgba8Unorm>(|i| [i, i / 2, i * 3, i * 7].map(|it| it as u8));
+    check_mirror::<Rgba16Float>(|i| {
+        [i, i / 2, i * 3, i * 4].map(|it| f16::from_f32(it as f32 / 4.0))
+    });
+    check_mirror::<Rgba32Float>(|i| [0.1, 2.0, 3e9, 4.0].map(|it| it * i as f32));
+    check_mirror::<R32Float>(|i| i as f32 * 0.3);
+    check_mirror::<R32Uint>(|i| i * 12_000_000);
+}
+
+#[kernel(workgroup_size = 1)]
+pub fn probe(
+    image: &SampledTexture<Rgba8Unorm>,
+    heights: &SampledTexture<R32Float>,
+    at: &[Vec2],
+    out: &mut [Vec4],
+) {
+    let i = global_id().x as usize;
+    out[i] = image
+        .sample(at[i])
+        .truncate()
+        .extend(image.sample_repeating(at[i]).x + heights.sample(at[i]));
+}
+
+#[test]
+fn sampling_blends_the_nearest_texels() {
+    let image = SampledTexture::from_fn([2, 2], |x, y| [x as u8 * 255, y as u8 * 255, 51, 0]);
+    let heights = SampledTexture::from_fn([4, 1], |x, _| x as f32 / 4.0);
+    let at = [[0.25, 0.25], [0.5, 0.5], [0.625, 0.0], [0.0, 1.5], [-0.875, 0.375]].map(Vec2::from);
+    let mut expected = [Vec4::ZERO; 5];
+    wgweave::run_on_host(&probe::kernel(), Grid::threads(5), || {
+        probe(&image, &heights, &at, &mut expected)
+    })
+    .unwrap();
+    assert_eq!(expected[1], Vec4::new(0.5, 0.5, 0.2, 0.5 + 0.375));
+
+    let (image, heights) = (
+        device().texture([2, 2], image.pixels()).unwrap(),
+        device().texture([4, 1], heights.pixels()).unwrap(),
+    );
+    let mut out = zeros::<Vec4>(5);
+    probe::launch(device(), Grid::threads(5), &image, &heights, &tensor(&at), &mut out).unwrap();
+    for (found, expected) in read(&out).into_iter().zip(expected) {
+        assert!(found.distance(expected) < 0.01, "{found}, and the host gives {expected}");
+    }
+    assert_eq!(probe::kernel().features(), [wgweave::Feature::SampleF32]);
+}
+
+#[test]
+fn a_store_outside_the_texture_does_nothing() {
+    #[kernel(workgroup_size = 1)]
+    fn outside(image: &mut StorageTexture<R32Uint>) {
+        image.store(image.size(), 9);
+        image.store(UVec2::new(u32::MAX, 0), 9);
+    }
+    let mut image = device().texture([2, 1], &[1, 2]).unwrap();
+    outside::launch(device(), Grid::groups(1), &mut image).unwrap();
+    assert_eq!(image.to_vec().unwrap(), [1, 2]);
+}
+
+#[test]
+fn mistakes_with_textures() {
+    assert!(
+        message(device().blank_texture::<R32Uint>([0, 4]))
+            .starts_with("a texture cannot be 0×4; each side is from 1 to ")
+    );
+    assert!(
+        message(device().blank_texture::<R32Uint>([u32::MAX; 2]))
+            .starts_with("a texture cannot be 4294967295×4294967295")
+    );
+    assert_eq!(
+        message(device().texture::<R32Uint>([3, 2], &[1])),
+        "the shape [2, 3] does not hold 1 elements; its sizes must multiply to that"
+    );
+    let (floats, mut words) = (
+        device().blank_texture::<R32Float>([1, 1]).unwrap(),
+        device().blank_texture::<R32Uint>([1, 1]).unwrap(),
+    );
+    let launch =
+        |args| message(device().execute_named(&mirror::<R32Uint>::kernel(), Grid::groups(1), args));
+    assert_eq!(
+        launch(named! { "from" => &floats, "to" => &mut words }),
+        "kernel `mirror`: `from` was given a `&Texture<R32Float>`; pass a `&Texture<R32Uint>`"
+    );
+}
