@@ -91,5 +91,10 @@ pub fn expr(input: TokenStream) -> TokenStream {
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn library(options: TokenStream, item: TokenStream) -> TokenStream {
-    item::expand(item.into(), |item| library::expand(&options.to_string(), item)).into()
+    let mut item = proc_macro2::TokenStream::from(item);
+    // Compiled in the library, a function would lend its callers the library's overflow checks.
+    if syn::parse2::<syn::ItemFn>(item.clone()).is_ok() {
+        item = quote::quote!(#[inline] #item);
+    }
+    item::expand(item, |item| library::expand(&options.to_string(), item)).into()
 }
