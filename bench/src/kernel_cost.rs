@@ -1,10 +1,12 @@
-//! Times the building of a 200-line kernel: tracing it, printing its WGSL, and naga's validation.
+//! Times the building of a 200-line kernel: tracing it and printing its WGSL, and then naga's
+//! validation, which its first launch adds.
 
+use std::process::ExitCode;
 use std::time::Instant;
 
 use wgweave::prelude::*;
 
-const TARGET_MICROS: f64 = 1000.0;
+const TARGET_MICROS: u128 = 1000;
 
 #[function]
 fn ease(x: f32, gain: &mut f32) -> f32 {
@@ -48,24 +50,28 @@ macro_rules! staged_kernel {
 }
 staged_kernel!(1 2 3 4 5 6 7 8 9 10);
 
-fn main() {
+fn main() -> ExitCode {
     let time = |round| {
         let start = Instant::now();
         let kernel = staged::kernel(round);
+        let printed = start.elapsed();
         assert!(kernel.error().is_none(), "{kernel}");
-        start.elapsed().as_secs_f64() * 1e6
+        [printed, start.elapsed()].map(|time| time.as_micros())
     };
     let first = time(0);
-    let mut micros: Vec<_> = (1..=1001).map(time).collect();
-    micros.sort_by(f64::total_cmp);
-    let (median, lines) = (micros[500], staged::kernel(0).wgsl().lines().count());
-    println!("200 lines of Rust, {lines} of WGSL");
+    let rounds: Vec<_> = (1..=1001).map(time).collect();
+    let [printed, validated] = [0, 1].map(|stage| {
+        let mut micros: Vec<_> = rounds.iter().map(|round| round[stage]).collect();
+        *micros.select_nth_unstable(500).1
+    });
     println!(
-        "median {median:.0} µs (best {:.0}); the first of the process {first:.0} µs",
-        micros[0]
+        "200 lines of Rust, {} of WGSL; medians of 1001",
+        staged::kernel(0).wgsl().lines().count()
     );
     println!(
-        "target {TARGET_MICROS} µs: {}",
-        if median < TARGET_MICROS { "met" } else { "MISSED" }
+        "built and printed: {printed} µs, at most {TARGET_MICROS}; the process's first took {}",
+        first[0]
     );
+    println!("also validated: {validated} µs; the process's first took {}", first[1]);
+    u8::from(printed > TARGET_MICROS).into()
 }

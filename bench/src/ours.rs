@@ -30,6 +30,15 @@ fn offset(k: f32, from: &[f32], to: &mut [f32]) {
     }
 }
 
+#[kernel(workgroup_size = 256)]
+fn checked_increment(x: &mut [f32]) {
+    let i = global_id().x as usize;
+    if i < x.len() {
+        assert!(x[i].is_finite());
+        x[i] += 1.0;
+    }
+}
+
 pub fn run(device: &Device, results: &mut Results) -> Outcome {
     demo(device, results)?;
     launches(device, results)?;
@@ -69,15 +78,19 @@ fn demo(device: &Device, results: &mut Results) -> Outcome {
 
 fn launches(device: &Device, results: &mut Results) -> Outcome {
     let (count, grid) = (results.sizes.launches, Grid::threads(TINY));
-    for (way, by_name) in [("wgweave, typed", false), ("wgweave, by name", true)] {
+    let size = device.tensor(&[TINY as u32])?;
+    type Launch<'a> = &'a dyn Fn(&mut Tensor<f32>) -> wgweave::Result<()>;
+    let ways: [(_, Launch<'_>); 4] = [
+        ("wgweave, typed", &|x| increment::launch(device, grid, x)),
+        ("wgweave, by name", &|x| {
+            device.execute_named(&increment::kernel(), grid, named! { "x" => x })
+        }),
+        ("wgweave, with an assert", &|x| checked_increment::launch(device, grid, x)),
+        ("wgweave, indirect", &|x| increment::launch(device, IndirectGrid::threads(&size), x)),
+    ];
+    for (way, launch) in ways {
         let run = |x: &mut Tensor<f32>| {
-            for _ in 0..count {
-                if by_name {
-                    device.execute_named(&increment::kernel(), grid, named! { "x" => &mut *x })?;
-                } else {
-                    increment::launch(device, grid, x)?;
-                }
-            }
+            (0..count).try_for_each(|_| launch(x))?;
             Ok(device.synchronize()?)
         };
         let mut x = device.tensor(&input(TINY, 0))?;

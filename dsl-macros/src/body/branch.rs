@@ -5,9 +5,13 @@ use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::{Expr, ExprIf, ExprMatch, Ident, Pat, Result};
 
-use super::{Body, bare};
+use super::{Body, bare, optional};
 use crate::item::reject;
 use crate::tokens::local;
+
+/// Compilers limit nesting, so more arms than this follow one another under a flag.
+/// A jump out of each would not do: lavapipe nests those again, and miscompiles past 80 levels.
+const MAX_CHAINED_ARMS: usize = 16;
 
 /// What an `if` or a `while` tests.
 pub(super) struct Condition {
@@ -91,6 +95,30 @@ impl Body<'_> {
         let Some((_, _, last, _)) = arms.pop() else {
             return reject(expr.match_token, "this `match` needs an arm with no guard");
         };
+        if arms.len() > MAX_CHAINED_ARMS {
+            let (span, target, open) = (expr.match_token.span, local("__match"), local("__open"));
+            let (is_open, none) = (self.trace(span, "load", quote!(#open)), optional(None));
+            let [yes, no] = [true, false].map(|it| self.trace(span, "literal", quote!(#it)));
+            let take = |span, test, body| {
+                let (shut, give) = (
+                    self.trace(span, "assign", quote!(#none, #no, #open)),
+                    self.trace(span, "give", quote!(#target, #body)),
+                );
+                self.choose(span, test, quote!({ #shut; #give }), self.unit())
+            };
+            let arms = arms.into_iter().map(|(span, test, body, _)| {
+                take(span, self.both(span, is_open.clone(), test), body)
+            });
+            let last = take(span, is_open.clone(), last);
+            let (flag, block) = (
+                self.trace(span, "variable", quote!("unmatched", #yes)),
+                self.trace(span, "open_block", quote!("")),
+            );
+            let close = self.trace(span, "close_target", self.unit());
+            return Ok(
+                quote!({ #setup let (#open, #target) = (#flag, #block); #(#arms;)* #last; #close }),
+            );
+        }
         let chain = arms
             .into_iter()
             .rfold(last, |rest, (span, test, body, _)| self.choose(span, test, body, rest));

@@ -62,7 +62,9 @@ impl KernelBuilder {
 
     /// Prints and validates the kernel, or gives the first mistake made in building it.
     pub fn finish(self) -> Result<Kernel, BuildError> {
-        self.tracer.finish()
+        let kernel = self.tracer.finish()?;
+        kernel.layout()?;
+        Ok(kernel)
     }
 
     /// Declares a read-only buffer, as `name: &[T]` does.

@@ -184,6 +184,8 @@ impl Literal {
             (Method::isqrt, &[a]) => a.checked_isqrt()?,
             (Method::ilog2, &[a]) => a.checked_ilog2()?.into(),
             (Method::trailing_zeros, &[a]) if a != 0 => a.trailing_zeros().into(),
+            (Method::is_power_of_two, &[a]) => (a.count_ones() == 1).into(),
+            (Method::is_multiple_of, &[a, b]) => (a.checked_rem(b).unwrap_or(a) == 0).into(),
             (Method::div_ceil, &[a, b]) => (a + b - 1).checked_div(b)?,
             (Method::next_multiple_of, &[a, b]) => (a + b - 1).checked_div(b)? * b,
             (Method::next_power_of_two, &[a]) => (a as u128).next_power_of_two() as i128,

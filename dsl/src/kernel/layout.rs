@@ -26,7 +26,6 @@ pub struct Layout {
     /// Each filters linearly.
     pub samplers: Vec<(Slot, Edge)>,
     pub(crate) features: Vec<Feature>,
-    pub(crate) could_add_floats: bool,
     pub(crate) cooperative: bool,
 }
 
@@ -123,7 +122,6 @@ impl Layout {
             workgroup_memory,
             messages: None,
             samplers: Vec::new(),
-            could_add_floats: false,
             cooperative: workgroup_memory > 0
                 || features.iter().any(uses_subgroups)
                 || functions.any(|f| has_barrier(&f.body)),

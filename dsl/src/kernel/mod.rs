@@ -14,7 +14,7 @@ mod traced;
 
 use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use binding::{Binding, BindingKind};
 pub use features::Feature;
@@ -38,7 +38,14 @@ struct Shared {
     parts: Parts,
     /// Of the WGSL, so that a launch finds its compiled pipeline without reading the text.
     hash: u64,
-    traced: Option<traced::Traced>,
+    origin: Origin,
+}
+
+enum Origin {
+    /// Its layout is known, or why it has none.
+    Checked(Result<Layout, BuildError>),
+    /// naga takes longer than building and printing do, so it runs when the layout is first needed.
+    Traced(Box<traced::Traced>, OnceLock<Result<Layout, BuildError>>),
 }
 
 #[derive(PartialEq)]
@@ -47,19 +54,25 @@ struct Parts {
     wgsl: String,
     workgroup_size: [u32; 3],
     bindings: Vec<Binding>,
-    layout: Result<Layout, BuildError>,
 }
 
 impl Kernel {
-    fn new(parts: Parts, traced: Option<traced::Traced>) -> Self {
+    fn new(parts: Parts, origin: Origin) -> Self {
         let hash = rustc_hash::FxBuildHasher.hash_one(&parts.wgsl);
-        Self { shared: Arc::new(Shared { parts, hash, traced }), bounds_checks: true }
+        Self { shared: Arc::new(Shared { parts, hash, origin }), bounds_checks: true }
     }
 
     pub(crate) fn failed(name: String, error: BuildError) -> Self {
         let wgsl = error.to_string().lines().map(|line| format!("// {line}\n")).collect();
-        let (bindings, layout) = (Vec::new(), Err(error));
-        Self::new(Parts { name, wgsl, workgroup_size: [1; 3], bindings, layout }, None)
+        let parts = Parts { name, wgsl, workgroup_size: [1; 3], bindings: Vec::new() };
+        Self::new(parts, Origin::Checked(Err(error)))
+    }
+
+    fn checked(&self) -> &Result<Layout, BuildError> {
+        match &self.shared.origin {
+            Origin::Checked(layout) => layout,
+            Origin::Traced(traced, layout) => layout.get_or_init(|| traced.layout(self.bindings())),
+        }
     }
 
     /// The name of the Rust function, the builder or the WGSL entry point.
@@ -67,7 +80,7 @@ impl Kernel {
         &self.shared.parts.name
     }
 
-    /// The WGSL. If the kernel has an [`error`](Self::error), it is a comment that states it.
+    /// The WGSL. If an [`error`](Self::error) kept it from being printed, a comment that states it.
     pub fn wgsl(&self) -> &str {
         &self.shared.parts.wgsl
     }
@@ -84,13 +97,13 @@ impl Kernel {
 
     /// What it needs that not every device has. A launch on a device that lacks one is an error.
     pub fn features(&self) -> &[Feature] {
-        self.shared.parts.layout.as_ref().map_or(&[], |layout| &layout.features)
+        self.checked().as_ref().map_or(&[], |layout| &layout.features)
     }
 
     /// Why a `#[kernel]` could not be built, for the few faults that rustc cannot see, such as
     /// two functions that call each other. Launching the kernel gives the same error.
     pub fn error(&self) -> Option<&BuildError> {
-        self.shared.parts.layout.as_ref().err()
+        self.checked().as_ref().err()
     }
 
     /// The same kernel, compiled without the checks that keep its indices in range and its loops
@@ -112,7 +125,7 @@ impl Kernel {
 
     #[doc(hidden)]
     pub fn layout(&self) -> Result<&Layout, BuildError> {
-        self.shared.parts.layout.as_ref().map_err(BuildError::clone)
+        self.checked().as_ref().map_err(BuildError::clone)
     }
 }
 

@@ -3,7 +3,7 @@
 use naga::{AddressSpace, ArraySize, Expression, Handle, Literal, StorageAccess, TypeInner};
 
 use super::layout::{BufferLayout, Layout, ParameterBlock, Placement, Slot};
-use super::{Binding, Feature, Kernel, Parts};
+use super::{Binding, Feature, Kernel, Origin, Parts};
 use crate::ir::{ScalarType, Type};
 use crate::{BuildError, BuildErrorKind, wgsl};
 
@@ -72,9 +72,8 @@ fn reflect(source: &str, wanted: Option<&str>) -> Result<Kernel, BuildErrorKind>
         wgsl: source.to_owned(),
         workgroup_size,
         bindings,
-        layout: Ok(layout),
     };
-    Ok(Kernel::new(parts, None))
+    Ok(Kernel::new(parts, Origin::Checked(Ok(layout))))
 }
 
 fn unsupported<T>(name: &str, why: &str) -> Result<T, BuildErrorKind> {

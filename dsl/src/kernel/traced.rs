@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::layout::{BufferLayout, Layout, ParameterBlock, Placement, Slot, TextureLayout};
 use super::messages::MessageLayout;
-use super::{Binding, Feature, Kernel, Parts};
+use super::{Binding, Feature, Kernel, Origin, Parts};
 use crate::ir::{Module, Op, TextureFormat, TextureOp, Type, bounds};
 use crate::wgsl::{self, Printed, Variant, Word};
 use crate::{BuildError, BuildErrorKind};
@@ -12,67 +12,90 @@ use crate::{BuildError, BuildErrorKind};
 /// What a kernel from the macro or the builder keeps besides its WGSL.
 pub(super) struct Traced {
     module: Module,
+    printed: Printed,
     /// All but the default, without and with bounds checks, each printed when it is first needed.
-    variants: [[OnceLock<Result<Kernel, BuildError>>; 3]; 2],
+    variants: [[OnceLock<Kernel>; 3]; 2],
 }
 
 impl Kernel {
-    pub(crate) fn from_module(module: Module) -> Result<Self, BuildError> {
-        let parts = Parts::printed(&module, Variant::default())?;
-        Ok(Self::new(parts, Some(Traced { module, variants: Default::default() })))
+    pub(crate) fn from_module(module: Module) -> Self {
+        let printed = wgsl::print(&module, Variant::default());
+        let parts = Parts::of(&module, &printed);
+        let traced = Traced { module, printed, variants: Default::default() };
+        Self::new(parts, Origin::Traced(Box::new(traced), OnceLock::new()))
+    }
+
+    fn traced(&self) -> Option<&Traced> {
+        match &self.shared.origin {
+            Origin::Traced(traced, _) => Some(traced),
+            Origin::Checked(_) => None,
+        }
     }
 
     /// The form of this kernel that a launch needs. It takes the same arguments.
     #[doc(hidden)]
-    pub fn variant(&self, mut variant: Variant) -> Result<&Self, BuildError> {
-        variant.adds_floats &= self.layout()?.could_add_floats;
-        let number = usize::from(variant.passes_lengths) + 2 * usize::from(variant.adds_floats);
-        let (Some(Traced { module, variants }), 1..) = (&self.shared.traced, number) else {
-            return Ok(self);
-        };
-        let bounds_checks = self.bounds_checks;
-        let print =
-            || Ok(Self { bounds_checks, ..Self::new(Parts::printed(module, variant)?, None) });
-        let kept = &variants[usize::from(bounds_checks)][number - 1];
-        kept.get_or_init(print).as_ref().map_err(BuildError::clone)
+    pub fn variant(&self, Variant { passes_lengths, adds_floats }: Variant) -> &Self {
+        let Some(Traced { module, printed, variants }) = self.traced() else { return self };
+        let variant =
+            Variant { passes_lengths, adds_floats: adds_floats && printed.could_add_floats };
+        let number = usize::from(passes_lengths) + 2 * usize::from(variant.adds_floats);
+        if number == 0 {
+            return self;
+        }
+        variants[usize::from(self.bounds_checks)][number - 1].get_or_init(|| {
+            let printed = wgsl::print(module, variant);
+            let parts = Parts::of(module, &printed);
+            let origin = Origin::Checked(layout(module, &printed, &parts.bindings));
+            Self { bounds_checks: self.bounds_checks, ..Self::new(parts, origin) }
+        })
     }
 
     /// `None` unless it prints or asserts.
     #[doc(hidden)]
     pub fn messages(&self) -> Option<MessageLayout<'_>> {
-        let sites = &self.shared.traced.as_ref()?.module.sites;
+        let sites = &self.traced()?.module.sites;
         (!sites.is_empty()).then_some(MessageLayout(sites))
     }
 }
 
-impl Parts {
-    fn printed(module: &Module, variant: Variant) -> Result<Self, BuildError> {
-        let printed = wgsl::print(module, variant);
-        let (shader, info) = wgsl::validate(&printed.source).map_err(|rejection| {
-            let location = rejection.line.and_then(|line| printed.location_of(line));
-            let kind = BuildErrorKind::InvalidWgsl(rejection.report);
-            BuildError::new(&module.name, kind, location.or(Some(module.location)))
-        })?;
-
-        let mut slots = (0..).map(|binding| Slot { group: 0, binding });
-        let bindings = bindings(module, &printed, &mut slots);
-        let immediates = ParameterBlock { slot: None, words: 0..printed.words.len() };
-        let blocks = (!printed.words.is_empty()).then_some(immediates).into_iter().collect();
-        let mut layout = Layout::new(&shader, &info, 0, blocks);
-        layout.messages = if module.sites.is_empty() { None } else { slots.next() };
-        layout.samplers = slots.zip(printed.samplers).collect();
-        layout.could_add_floats = printed.could_add_floats;
-        if bindings.iter().any(samples_f32) {
-            layout.features.push(Feature::SampleF32);
-        }
-        Ok(Self {
-            name: module.name.clone(),
-            wgsl: printed.source,
-            workgroup_size: module.workgroup_size,
-            bindings,
-            layout: Ok(layout),
-        })
+impl Traced {
+    pub fn layout(&self, bindings: &[Binding]) -> Result<Layout, BuildError> {
+        layout(&self.module, &self.printed, bindings)
     }
+}
+
+impl Parts {
+    fn of(module: &Module, printed: &Printed) -> Self {
+        Self {
+            name: module.name.clone(),
+            wgsl: printed.source.clone(),
+            workgroup_size: module.workgroup_size,
+            bindings: bindings(module, printed, &mut slots_from(0)),
+        }
+    }
+}
+
+fn slots_from(first: usize) -> impl Iterator<Item = Slot> {
+    (first as u32..).map(|binding| Slot { group: 0, binding })
+}
+
+/// Validates the WGSL.
+fn layout(module: &Module, printed: &Printed, bindings: &[Binding]) -> Result<Layout, BuildError> {
+    let (shader, info) = wgsl::validate(&printed.source).map_err(|rejection| {
+        let location = rejection.line.and_then(|line| printed.location_of(line));
+        let kind = BuildErrorKind::InvalidWgsl(rejection.report);
+        BuildError::new(&module.name, kind, location.or(Some(module.location)))
+    })?;
+    let immediates = ParameterBlock { slot: None, words: 0..printed.words.len() };
+    let blocks = (!printed.words.is_empty()).then_some(immediates).into_iter().collect();
+    let mut layout = Layout::new(&shader, &info, 0, blocks);
+    let mut slots = slots_from(bindings.iter().filter_map(Binding::slot).count());
+    layout.messages = if module.sites.is_empty() { None } else { slots.next() };
+    layout.samplers = slots.zip(printed.samplers.iter().copied()).collect();
+    if bindings.iter().any(samples_f32) {
+        layout.features.push(Feature::SampleF32);
+    }
+    Ok(layout)
 }
 
 fn bindings(

@@ -13,13 +13,13 @@ pub fn subgroup_size() -> u32 {
     1
 }
 
-/// This invocation's number in its subgroup.
+/// This invocation's number in its subgroup. The workgroup must be one-dimensional.
 #[library(builtin)]
 pub fn subgroup_lane() -> u32 {
     0
 }
 
-/// This subgroup's number in its workgroup.
+/// This subgroup's number in its workgroup, which must be one-dimensional.
 #[library(builtin)]
 pub fn subgroup_id() -> u32 {
     local_index()

@@ -3,7 +3,7 @@
 use super::item::Item;
 use super::recorder::{Recorded, Recorder, unsupported};
 use super::{Tracer, Value};
-use crate::ir::{BinaryOp, Method, NodeId, Op, RecordKind, ScalarType, Type, UnaryOp};
+use crate::ir::{BinaryOp, Literal, Method, NodeId, Op, RecordKind, ScalarType, Type, UnaryOp};
 use crate::lang::Scalar;
 
 impl Tracer {
@@ -123,6 +123,11 @@ impl Recorder {
             // WGSL rejects a constant zero here, even in code that never runs.
             (_, Div) if self.is_integer_zero(rhs) => Ok(lhs),
             (_, Rem) if self.is_integer_zero(rhs) => Ok(rhs),
+            // Lavapipe gives zero for this.
+            (_, Div) if let Some(zero) = self.float_zero(rhs) => {
+                let infinity = self.literal(Literal::from_integer(1, ty).binary(Div, zero));
+                self.binary(Mul, lhs, infinity)
+            }
             // Unrolled loops are full of these.
             (_, Add) if is_zero(rhs) => Ok(lhs),
             (_, Add) if is_zero(lhs) => Ok(rhs),
@@ -147,7 +152,11 @@ impl Recorder {
         let is_float = ty.innermost().is_some_and(ScalarType::is_float);
         let has_scalar = self.ty(lhs) != self.ty(rhs);
         let is_plain = match op {
-            BinaryOp::Div => is_float,
+            BinaryOp::Div => {
+                let mut divisors = Vec::new();
+                self.scalars(rhs, &mut divisors)?;
+                is_float && divisors.iter().all(|&id| self.float_zero(id).is_none())
+            }
             BinaryOp::Rem | BinaryOp::Shl | BinaryOp::Shr => false,
             _ if op.is_bitwise() => !has_scalar && ty.innermost() != Some(ScalarType::Bool),
             _ => true,
@@ -226,6 +235,10 @@ impl Recorder {
                 self.push(Op::Method(Method::select, vec![otherwise, then, test]), self.ty(then))
             }
         }
+    }
+
+    pub(super) fn float_zero(&self, id: NodeId) -> Option<Literal> {
+        self.module[id].known.filter(|known| known.float() == Some(0.0))
     }
 
     pub(super) fn is_integer_zero(&self, id: NodeId) -> bool {

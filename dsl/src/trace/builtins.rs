@@ -16,6 +16,13 @@ impl Recorder {
         result: Type,
     ) -> Recorded<Item> {
         if let Some(builtin) = id_named(name) {
+            let is_flat = self.module.workgroup_size[1..] == [1, 1];
+            if !is_flat && matches!(builtin, Builtin::SubgroupLane | Builtin::SubgroupId) {
+                return unsupported(format!(
+                    "wgpu has `{name}` only in one-dimensional workgroups; give `workgroup_size` one \
+                     number, and work out x and y from `local_index`"
+                ));
+            }
             return Ok(Item::Node(self.leaf(Op::Builtin(builtin), result)));
         }
         let first = arguments.first().map(|&first| self.type_behind(first)).transpose()?.flatten();

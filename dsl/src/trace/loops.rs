@@ -214,6 +214,15 @@ impl Tracer {
         })
     }
 
+    /// Sets the value of a block, and goes on inside it.
+    #[track_caller]
+    pub fn give(&self, target: Target, value: Value) -> Value {
+        self.step(|r| {
+            let (depth, value) = (r.depth_of(target)?, r.result(value)?);
+            r.set_result(depth, value).map(|()| Item::Unit)
+        })
+    }
+
     /// `continue 'target`
     #[track_caller]
     pub fn continue_with(&self, target: Target) -> Value {
@@ -279,7 +288,8 @@ impl Recorder {
             return Err(BuildErrorKind::OutsideLoop);
         };
         let OpenTarget { label, kind, has_break, result } = target;
-        if let (TargetKind::Block | TargetKind::Unrolled, false) = (&kind, has_break) {
+        if let (TargetKind::Block | TargetKind::Unrolled, false, None) = (&kind, has_break, result)
+        {
             return Ok(self.splice(body));
         }
         body.result = None;

@@ -116,6 +116,7 @@ impl Recorder {
                 let default = self.node_of(default, &self.ty(value))?;
                 self.choose(is_some, |_| Ok(value), |_| Ok(default))
             }
+            ("unwrap", []) if self.known_outcome(is_some) == Some(true) => Ok(value),
             ("unwrap", []) => {
                 let condition = self.unary(UnaryOp::Not, is_some)?;
                 self.open(FrameKind::Arm, self.reachable());

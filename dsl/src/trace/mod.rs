@@ -101,9 +101,9 @@ impl Tracer {
         self.recorder.borrow_mut().keep(Item::Unit)
     }
 
-    /// Prints and validates what was recorded.
+    /// Prints what was recorded.
     pub(crate) fn finish(&self) -> Result<Kernel, BuildError> {
-        Kernel::from_module(self.recorder.borrow_mut().finish()?)
+        self.recorder.borrow_mut().finish().map(Kernel::from_module)
     }
 
     /// As `finish`, but a failure becomes a kernel that reports it when launched.

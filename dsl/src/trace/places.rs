@@ -285,7 +285,9 @@ impl Recorder {
         let is_plain = match (&view.ty, op) {
             (Type::Scalar(ScalarType::Bool), _) => false,
             (Type::Scalar(scalar), Rem) if scalar.is_float() => false,
-            (Type::Scalar(_), Div | Rem) => !self.is_integer_zero(value),
+            (Type::Scalar(_), Div | Rem) => {
+                !self.is_integer_zero(value) && self.float_zero(value).is_none()
+            }
             (Type::Vector(..), Add | Sub | Mul) => Self::packed_type(view).is_none(),
             (ty, _) => matches!(ty, Type::Scalar(_)),
         };

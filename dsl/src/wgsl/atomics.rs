@@ -21,7 +21,9 @@ pub(super) fn native_float_buffers(module: &Module) -> Vec<bool> {
 
 impl Printer<'_> {
     fn holds_float_bits(&self, place: &Place) -> bool {
-        self.module.root_type(place.root).innermost() == Some(ScalarType::F32)
+        let root = Some(self.module.root_type(place.root));
+        let ty = place.indices.iter().fold(root, |ty, &index| self.module.part_type(&ty?, index));
+        ty == Some(Type::Atomic(ScalarType::F32))
             && !matches!(place.root, Root::Buffer(buffer) if self.native_floats[buffer])
     }
 

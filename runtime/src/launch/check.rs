@@ -51,7 +51,7 @@ impl<'a> Launch<'a> {
         let has_empty = args.iter().any(|arg| tensor(arg).is_some_and(|storage| storage.len == 0));
         let (passes_lengths, adds_floats) =
             (has_empty && !groups.is_empty(), device.backend().adds_floats);
-        let (written, kernel) = (kernel, kernel.variant(Variant { passes_lengths, adds_floats })?);
+        let (written, kernel) = (kernel, kernel.variant(Variant { passes_lengths, adds_floats }));
         let words = smallvec![0; kernel.layout()?.word_count()];
         let mut launch = Self { device, written, kernel, groups, words, buffers: SmallVec::new() };
         check_aliasing(kernel.bindings(), args).map_err(|fault| refuse(kernel, fault))?;

@@ -28,6 +28,7 @@ macro_rules! same_as_rust {
 
 mod control;
 pub mod cooperation;
+mod corners;
 mod float_methods;
 mod floats;
 pub mod generics;

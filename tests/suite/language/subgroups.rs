@@ -189,6 +189,7 @@ fn check_product<const N: usize>() {
     let needed =
         Feature::CooperativeMatrix { size: N as u32, input: ScalarType::F16, sum: ScalarType::F32 };
     assert_eq!(product::<N>::kernel().features(), [Feature::F16, needed]);
+    println!("{needed}: {}", if launched.is_ok() { "run" } else { "refused" });
     if !device().supports(needed) {
         assert!(
             matches!(launched, Err(Error::MissingFeature { feature, .. }) if feature == needed)
