@@ -55,7 +55,7 @@ pub fn expand(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
     let cached = if function.sig.generics.params.is_empty() && constants.is_empty() {
         quote! {
             static KERNEL: ::std::sync::OnceLock<#wgweave::Kernel> = ::std::sync::OnceLock::new();
-            ::core::clone::Clone::clone(KERNEL.get_or_init(Self::__build))
+            #private::cached_kernel(&KERNEL, Self::__build)
         }
     } else {
         let bits = constants.iter().fold(
@@ -127,9 +127,7 @@ fn build(
     let (name, private, tracer) = (name_of(&function.sig.ident), private(), tracer());
     Ok(quote! {
         #bounds
-        let #tracer = &#private::Tracer::new(#name, #size);
-        #body;
-        #tracer.finish_or_keep_error()
+        #private::Tracer::new(#name, #size).kernel(&|#tracer| { #body; })
     })
 }
 
@@ -241,9 +239,7 @@ fn argument(PatType { attrs, pat, ty, .. }: &PatType) -> Result<Argument> {
         (ty, false) => {
             // Both uses name the bound in the same way, so rustc reports a wrong type once.
             let field = quote_spanned!(ty.span()=> <#ty as #private::Field>);
-            passed = Some(
-                quote!(#private::value_arg(#field::field_type(), |mut visit| #field::write(#ident, &mut visit))),
-            );
+            passed = Some(quote!(#field::pass(#ident, #private::value_arg)));
             quote_spanned!(span=> #tracer.parameter(#name, #field::field_type()))
         }
     };

@@ -87,7 +87,7 @@ fn builder_method(
         inputs.push(quote!(#name: #ty));
         values.push(value);
     }
-    let call = quote!(tracer.call(#callee, &[#(#values),*]));
+    let call = quote!(tracer.call(&[#(#values),*], #callee));
     let (output, result) = match callee::result_type(signature).map(spelled) {
         Some(ty) => (quote!(-> crate::builder::Expr<#ty>), quote!(crate::builder::Expr::of(#call))),
         None => (quote!(), quote!(#call;)),

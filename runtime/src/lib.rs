@@ -88,5 +88,6 @@ pub mod prelude {
 pub mod __private {
     pub use wgweave_dsl::__private::*;
 
-    pub use crate::launch::typed::{launch, submit, value_arg};
+    pub use crate::launch::typed::{launch, submit};
+    pub use crate::launch::value_arg;
 }

@@ -84,7 +84,7 @@ impl Body<'_> {
                 __Callee #generics::__callee(#slot)
             }
         }};
-        Ok(self.trace(name.span(), "call", quote!(#callee, &[#(#arguments),*])))
+        Ok(self.trace(name.span(), "call", quote!(&[#(#arguments),*], #callee)))
     }
 
     /// `f32::max(a, b)`, `Vec3::splat(x)`, `Op::combine(a, b)`
@@ -114,7 +114,7 @@ impl Body<'_> {
         let slot = self.slot(callee.span());
         *call.func = Expr::Verbatim(quote_spanned!(callee.span()=> #slot.pin(#callee)));
         let arguments = self.arguments(&mut call.args)?;
-        Ok(self.trace(span, "associated_call", quote!(#twin(#slot), #name, &[#(#arguments),*])))
+        Ok(self.trace(span, "associated_call", quote!(#name, &[#(#arguments),*], #twin(#slot))))
     }
 
     /// `Meters(1.0)`, `Some(x)`

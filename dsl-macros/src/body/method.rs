@@ -87,7 +87,7 @@ impl Body<'_> {
         let referent = quote_spanned!(span=> #slot.referent());
         let found = quote_spanned!(span=> (&#referent.sample()).#twin #turbofish());
         self.method_twins.insert(twin);
-        let rest = quote!(#found, #name, &[#receiver, #(#arguments),*]);
+        let rest = quote!(#name, &[#receiver, #(#arguments),*], #found);
         Ok(match kind_of(&name, arguments.len()) {
             Some(kind) => self.trace(span, kind, quote!(#referent, #rest)),
             None => {

@@ -1,8 +1,8 @@
-//! The kernels of generic functions, and of those with `#[comptime]` parameters.
+//! Each kernel is built once.
 
 use std::any::TypeId;
 use std::collections::BTreeMap;
-use std::sync::{PoisonError, RwLock};
+use std::sync::{OnceLock, PoisonError, RwLock};
 
 use crate::Kernel;
 
@@ -10,6 +10,11 @@ use crate::Kernel;
 const MAX_PER_FUNCTION: usize = 4096;
 
 type Specialisations = BTreeMap<Vec<u64>, Kernel>;
+
+/// The kernel of a function that has only one. This is not generic, to be compiled only here.
+pub fn cached_kernel(kept: &OnceLock<Kernel>, build: fn() -> Kernel) -> Kernel {
+    kept.get_or_init(build).clone()
+}
 
 /// The kernel of this function for `#[comptime]` values with these bits, built once.
 pub fn specialised_kernel(function: TypeId, bits: &[u64], build: &dyn Fn() -> Kernel) -> Kernel {

@@ -62,7 +62,7 @@ pub trait Found {
 
 impl Found for Callee {
     fn record(self, tracer: &Tracer, _: &str, arguments: &[Value]) -> Value {
-        tracer.call(self, arguments)
+        tracer.call(arguments, self)
     }
 }
 
@@ -95,7 +95,7 @@ macro_rules! method_kinds {
         impl Tracer {
             /// Records a call of a method whose name is of this kind.
             #[track_caller]
-            pub fn $check<R>(&self, _: Slot<R>, found: impl $kind<R>, name: &str, arguments: &[Value]) -> Value {
+            pub fn $check<R>(&self, _: Slot<R>, name: &str, arguments: &[Value], found: impl $kind<R>) -> Value {
                 found.record(self, name, arguments)
             }
         }
@@ -143,16 +143,16 @@ impl Tracer {
     pub fn own_method<R, Gives: ?Sized>(
         &self,
         _: (Slot<R>, Slot<Gives>),
-        found: impl OwnMethod<R, Gives>,
         name: &str,
         arguments: &[Value],
+        found: impl OwnMethod<R, Gives>,
     ) -> Value {
         found.record(self, name, arguments)
     }
 
     /// Records `Type::name(arguments)`.
     #[track_caller]
-    pub fn associated_call(&self, found: impl Found, name: &str, arguments: &[Value]) -> Value {
+    pub fn associated_call(&self, name: &str, arguments: &[Value], found: impl Found) -> Value {
         found.record(self, name, arguments)
     }
 }

@@ -3,14 +3,14 @@
 //! - `slot`: carries a type that rustc inferred out of code that never runs.
 //! - `calls`: finds what a call means, or says why kernels cannot make it.
 //! - `operands`: which types have operators, and which can be named.
-//! - `cache`: keeps the kernels that a `static` cannot.
+//! - `cache`: keeps each kernel once it is built.
 
 mod cache;
 mod calls;
 mod operands;
 mod slot;
 
-pub use cache::{append_bits, specialised_kernel};
+pub use cache::{append_bits, cached_kernel, specialised_kernel};
 pub use calls::*;
 pub use operands::*;
 pub use slot::*;

@@ -134,6 +134,9 @@ impl Tracer {
     }
 }
 
+/// Visits the scalars of some value.
+pub type Flatten<'a> = dyn Fn(&mut dyn FnMut(u64)) + 'a;
+
 /// A [`KernelValue`], with all that generated code asks of one under a single name. rustc then
 /// reports a wrong type once.
 #[diagnostic::on_unimplemented(
@@ -147,6 +150,7 @@ pub trait Field: Sized {
     fn zero() -> Self;
     fn write(self, visit: &mut impl FnMut(u64));
     fn read(next: &mut impl FnMut() -> u64) -> Option<Self>;
+    fn pass<A>(self, make: fn(Type, &Flatten<'_>) -> A) -> A;
 }
 
 #[diagnostic::do_not_recommend]
@@ -165,6 +169,10 @@ impl<T: KernelValue> Field for T {
 
     fn read(next: &mut impl FnMut() -> u64) -> Option<Self> {
         T::unflatten(next)
+    }
+
+    fn pass<A>(self, make: fn(Type, &Flatten<'_>) -> A) -> A {
+        make(T::kernel_type(), &|mut visit| self.flatten(&mut visit))
     }
 }
 

@@ -133,9 +133,10 @@ struct Call {
 }
 
 impl Tracer {
-    /// Calls a function, first recording it if it is new.
+    /// Calls a function, first recording it if it is new. The callee comes last, since while it is
+    /// alive, every call in generated code needs a path for unwinding.
     #[track_caller]
-    pub fn call(&self, callee: Callee, arguments: &[Value]) -> Value {
+    pub fn call(&self, arguments: &[Value], callee: Callee) -> Value {
         let Some(body) = callee.body else {
             return self.step(|r| r.call_without_body(callee, arguments));
         };

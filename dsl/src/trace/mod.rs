@@ -106,8 +106,9 @@ impl Tracer {
         self.recorder.borrow_mut().finish().map(Kernel::from_module)
     }
 
-    /// As `finish`, but a failure becomes a kernel that reports it when launched.
-    pub fn finish_or_keep_error(&self) -> Kernel {
+    /// Records `body`, and finishes. A failure becomes a kernel that reports it when launched.
+    pub fn kernel(self, body: &dyn Fn(&Self)) -> Kernel {
+        body(&self);
         let name = self.recorder.borrow().module.name.clone();
         self.finish().unwrap_or_else(|error| Kernel::failed(name, error))
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use smallvec::SmallVec;
-use wgweave_dsl::__private::{Type, parameter_words};
+use wgweave_dsl::__private::{Field, Flatten, Type, parameter_words};
 
 use crate::lang::KernelValue;
 use crate::storage::Storage;
@@ -83,13 +83,12 @@ pub(super) enum Given<'a> {
     },
 }
 
-impl Arg<'_> {
-    pub(super) fn of_value(ty: Type, flatten: impl FnOnce(&mut dyn FnMut(u64))) -> Self {
-        let (mut bits, mut words) = (SmallVec::<[u64; 4]>::new(), SmallVec::new());
-        flatten(&mut |scalar| bits.push(scalar));
-        let words = parameter_words(&ty, &bits, &mut words).map(|()| words);
-        Self(Given::Value { ty, words })
-    }
+/// A parameter of this type.
+pub fn value_arg(ty: Type, flatten: &Flatten<'_>) -> Arg<'static> {
+    let (mut bits, mut words) = (SmallVec::<[u64; 4]>::new(), SmallVec::new());
+    flatten(&mut |scalar| bits.push(scalar));
+    let words = parameter_words(&ty, &bits, &mut words).map(|()| words);
+    Arg(Given::Value { ty, words })
 }
 
 macro_rules! resources {
@@ -111,7 +110,7 @@ resources!(Tensor Texture);
 
 impl<T: KernelValue> From<T> for Arg<'_> {
     fn from(value: T) -> Self {
-        Self::of_value(T::kernel_type(), |mut visit| value.flatten(&mut visit))
+        value.pass(value_arg)
     }
 }
 

@@ -14,7 +14,7 @@ pub(crate) mod typed;
 
 use std::sync::Arc;
 
-pub use args::{Arg, Args};
+pub use args::{Arg, Args, value_arg};
 pub use fault::ArgumentError;
 pub use grid::{IndirectGrid, LaunchGrid};
 use smallvec::SmallVec;
