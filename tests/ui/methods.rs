@@ -67,6 +67,11 @@ fn width_of_usize(n: usize, out: &mut [f32]) {
     out[0] = n.leading_zeros() as f32;
 }
 
+#[kernel]
+fn inferred_generic(out: &mut [Vec3]) {
+    out[0] = global_id().cast();
+}
+
 #[function]
 impl std::ops::Neg for Complex {
     type Output = Self;

@@ -1,5 +1,8 @@
 //! Programs that are valid Rust, and that a direct translation would make invalid WGSL.
 
+// Some of these are written oddly on purpose.
+#![allow(clippy::never_loop, clippy::unnecessary_literal_unwrap)]
+
 use wgweave::lang::math::{convert, smoothstep};
 use wgweave::lang::{subgroup_add, subgroup_lane, subgroup_max, subgroup_size};
 use wgweave::prelude::*;

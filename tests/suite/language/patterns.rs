@@ -1,7 +1,14 @@
 //! `match`, destructuring, and the tuples, arrays and options that they take apart.
 
 // Some of these are written oddly on purpose.
-#![allow(clippy::needless_late_init, clippy::manual_unwrap_or, clippy::toplevel_ref_arg)]
+#![allow(
+    clippy::needless_late_init,
+    clippy::manual_unwrap_or,
+    clippy::toplevel_ref_arg,
+    clippy::match_overlapping_arm,
+    clippy::blocks_in_conditions,
+    clippy::redundant_pattern_matching
+)]
 
 use wgweave::prelude::*;
 

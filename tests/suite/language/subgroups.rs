@@ -208,7 +208,7 @@ fn check_product<const N: usize>() {
     assert_eq!(read(&c), expected);
 
     // Stores that are out of range or misaligned do nothing.
-    for start in [N * N + 4, 2 * N * N, 1, usize::MAX / 2 & 0x7fff_fff0] {
+    for start in [N * N + 4, 2 * N * N, 1, 0x7fff_fff0] {
         product::<N>::launch(device(), Grid::groups(1), start, &left, &right, &mut c).unwrap();
         assert_eq!(read(&c), expected, "from {start}");
     }

@@ -13,6 +13,7 @@ fn texts(messages: &[Message]) -> Vec<&str> {
 const PRINT_LINE: u32 = line!() + 5;
 
 #[kernel(workgroup_size = [2, 2])]
+#[allow(clippy::print_literal)]
 fn describe(x: &[f32], particle: Particle, width: usize) {
     let id = global_id();
     println!("{id} has {:>width$.2}, {{braces}} and {}", x[id.x as usize], "text");
@@ -168,7 +169,7 @@ fn each_way_to_fail_says_what_rust_says() {
         let panic = std::panic::catch_unwind(|| fail(case, 0)).unwrap_err();
         let on_host = panic
             .downcast_ref::<String>()
-            .map_or_else(|| *panic.downcast_ref::<&str>().unwrap(), |text| text);
+            .map_or_else(|| *panic.downcast_ref::<&str>().unwrap(), String::as_str);
         assert_eq!(first.text, on_host);
     }
 }
@@ -177,7 +178,7 @@ fn each_way_to_fail_says_what_rust_says() {
 fn a_failure_leaves_no_invocation_waiting_at_a_barrier() {
     #[kernel(workgroup_size = 64)]
     fn meet(out: &mut [u32]) {
-        assert!(local_index() % 2 == 0);
+        assert!(local_index() & 1 == 0);
         workgroup_barrier();
         out[0] = 1;
     }
