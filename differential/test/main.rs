@@ -100,7 +100,7 @@ fn is_varied(outputs: &[u32]) -> bool {
 
 #[test]
 fn random_kernels_give_what_rust_gives() {
-    let device = Device::gpu().unwrap();
+    let mut device = Device::gpu().unwrap();
     let (mut failed, mut dull) = (Vec::new(), Vec::new());
     for case in CASES {
         // If a driver crashes, `--nocapture` shows on which seed.
@@ -110,6 +110,8 @@ fn random_kernels_give_what_rust_gives() {
             Err(fault) => {
                 eprintln!("\n\n==== seed {} ====\n{}\n{fault}", case.seed, case.source);
                 failed.push(case.seed);
+                // A kernel that loses the device must not fail the ones after it.
+                device = Device::gpu().unwrap();
             }
         }
     }

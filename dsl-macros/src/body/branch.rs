@@ -3,8 +3,10 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
+use syn::visit::Visit;
 use syn::{Expr, ExprIf, ExprMatch, Ident, Pat, Result};
 
+use super::expression::operator;
 use super::{Body, bare, optional};
 use crate::item::reject;
 use crate::tokens::local;
@@ -20,6 +22,26 @@ pub(super) struct Condition {
     pub test: TokenStream,
     /// Statements that start the code that runs if it holds.
     pub bindings: TokenStream,
+}
+
+fn may_have_effects(expr: &Expr) -> bool {
+    struct Search(bool);
+    impl Visit<'_> for Search {
+        fn visit_expr(&mut self, expr: &Expr) {
+            self.0 |= match expr {
+                Expr::Binary(binary) => matches!(operator(&binary.op), Some((_, true))),
+                other => matches!(other, Expr::Call(_) | Expr::MethodCall(_) | Expr::Assign(_)),
+            };
+            syn::visit::visit_expr(self, expr);
+        }
+
+        fn visit_macro(&mut self, _: &syn::Macro) {
+            self.0 = true;
+        }
+    }
+    let mut search = Search(false);
+    search.visit_expr(expr);
+    search.0
 }
 
 impl Body<'_> {
@@ -65,9 +87,14 @@ impl Body<'_> {
         matched: &Ident,
     ) -> Result<(TokenStream, TokenStream)> {
         let Pat::Guard(guarded) = pattern else { return self.test_and_bind(pattern, matched) };
-        let (test, bindings) = self.test_and_bind(&guarded.pat, matched)?;
-        let guard = self.value(&mut guarded.guard)?;
-        Ok((self.both(guarded.if_token.span, test, quote!({ #bindings #guard })), bindings))
+        // Rust runs a guard again for each alternative of a `|` that matches.
+        let splits = may_have_effects(&guarded.guard);
+        let (ways, bindings) = self.ways_and_bindings(&guarded.pat, matched, splits)?;
+        let (span, guard) = (guarded.if_token.span, self.value(&mut guarded.guard)?);
+        let attempts =
+            ways.into_iter().map(|way| self.both(span, way, quote!({ #bindings #guard })));
+        let test = attempts.reduce(|first, second| self.either(span, first, second));
+        Ok((test.expect("a pattern has at least one way to match"), bindings))
     }
 
     pub(super) fn match_arms(
@@ -146,6 +173,15 @@ impl Body<'_> {
     /// `first && second`
     pub(super) fn both(&self, span: Span, first: TokenStream, second: TokenStream) -> TokenStream {
         self.choose(span, first, second, self.trace(span, "literal", quote!(false)))
+    }
+
+    pub(super) fn either(
+        &self,
+        span: Span,
+        first: TokenStream,
+        second: TokenStream,
+    ) -> TokenStream {
+        self.choose(span, first, self.trace(span, "literal", quote!(true)), second)
     }
 
     pub(super) fn not(&self, span: Span, test: TokenStream) -> TokenStream {

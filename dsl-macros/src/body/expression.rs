@@ -209,7 +209,7 @@ impl Body<'_> {
             let (lhs, rhs) = (self.value(&mut binary.left)?, self.value(&mut binary.right)?);
             return Ok(match binary.op {
                 BinOp::And(_) => self.both(span, lhs, rhs),
-                _ => self.choose(span, lhs, self.trace(span, "literal", quote!(true)), rhs),
+                _ => self.either(span, lhs, rhs),
             });
         };
         // A literal can take its type from the other side, unless that is a count or a literal.

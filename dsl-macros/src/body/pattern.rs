@@ -10,11 +10,31 @@ use super::expression::member_name;
 use crate::item::reject;
 use crate::tokens::{is_capitalised, local, name_of};
 
+/// A guard is written out once for each way in which its pattern can match.
+const MAX_WAYS: usize = 64;
+
+/// At most one of these can match.
+fn are_distinct_integers(alternatives: &syn::PatOr) -> bool {
+    let mut seen = Vec::new();
+    alternatives.cases.iter().all(|case| match case {
+        Pat::Lit(syn::ExprLit { lit: syn::Lit::Int(number), .. }) => {
+            let value = number.base10_parse::<i128>().ok();
+            let is_new = !seen.contains(&value);
+            seen.push(value);
+            is_new
+        }
+        _ => false,
+    })
+}
+
 #[derive(Default)]
 struct Matching {
     /// In a `let`, every name is a binding. Elsewhere, one with a capital is a constant.
     is_refutable: bool,
+    /// The alternatives of a `|` are kept apart, in `choices`.
+    splits: bool,
     tests: Vec<TokenStream>,
+    choices: Vec<Vec<TokenStream>>,
     bindings: Vec<(Ident, TokenStream)>,
 }
 
@@ -43,10 +63,38 @@ impl Body<'_> {
         pattern: &Pat,
         matched: &Ident,
     ) -> Result<(TokenStream, TokenStream)> {
-        let mut matching = Matching { is_refutable: true, ..Matching::default() };
+        let (mut ways, statements) = self.ways_and_bindings(pattern, matched, false)?;
+        Ok((ways.remove(0), statements))
+    }
+
+    /// The same, but if it `splits`, with a test for each choice among alternatives.
+    pub(super) fn ways_and_bindings(
+        &mut self,
+        pattern: &Pat,
+        matched: &Ident,
+        splits: bool,
+    ) -> Result<(Vec<TokenStream>, TokenStream)> {
+        let mut matching = Matching { is_refutable: true, splits, ..Matching::default() };
         self.walk(pattern, matched.to_token_stream(), &mut matching)?;
         let statements = matching.statements();
-        Ok((self.all_of(pattern.span(), matching.tests), statements))
+        Ok((self.ways(pattern, matching)?, statements))
+    }
+
+    fn ways(&self, pattern: &Pat, matching: Matching) -> Result<Vec<TokenStream>> {
+        let mut ways = vec![matching.tests];
+        for choice in matching.choices {
+            if ways.len() * choice.len() > MAX_WAYS {
+                return reject(
+                    pattern,
+                    "Rust repeats a guard for each alternative, and these are too many; compute the guard before the `match`",
+                );
+            }
+            let extended = ways.iter().flat_map(|way| {
+                choice.iter().map(|test| [way, std::slice::from_ref(test)].concat())
+            });
+            ways = extended.collect();
+        }
+        Ok(ways.into_iter().map(|tests| self.all_of(pattern.span(), tests)).collect())
     }
 
     pub(super) fn all_of(&self, span: Span, tests: Vec<TokenStream>) -> TokenStream {
@@ -179,8 +227,9 @@ impl Body<'_> {
         matching: &mut Matching,
     ) -> Result<()> {
         let (span, mut tests) = (pattern.span(), Vec::new());
+        let splits = matching.splits && !are_distinct_integers(pattern);
         for case in &pattern.cases {
-            let mut own = Matching { is_refutable: true, ..Matching::default() };
+            let mut own = Matching { is_refutable: true, splits, ..Matching::default() };
             self.walk(case, value.clone(), &mut own)?;
             if let Some((name, _)) = own.bindings.first() {
                 return reject(
@@ -188,7 +237,11 @@ impl Body<'_> {
                     "a kernel's `|` patterns cannot bind names; write an arm for each, or bind the whole with `name @ (..)`",
                 );
             }
-            tests.push(self.all_of(span, own.tests));
+            tests.extend(self.ways(case, own)?);
+        }
+        if splits {
+            matching.choices.push(tests);
+            return Ok(());
         }
         matching.tests.extend(
             tests

@@ -163,3 +163,15 @@ fn an_assertion_that_always_fails_and_code_after_it() {
     sized::<6>::launch(&device, Grid::groups(1), &mut out).unwrap();
     assert!(message(out.to_vec()).ends_with("6 is no power of two"));
 }
+
+const WIDE: [f32; 9] =
+    [0.5, 3.9, -7.0, 4294967296.0, 2.091433e13, -9.45e10, 1.8e19, 3e19, f32::NAN];
+
+// A driver may merge two casts into one, if nothing else uses the first.
+same_as_rust! {
+    an_f32_narrowed_through_u64(x: f32 = WIDE) -> u32 => { x as u64 as u32 }
+    an_f32_narrowed_through_i64(x: f32 = WIDE) -> i32 => { x as i64 as i32 }
+    an_f32_narrowed_to_the_other_sign(x: f32 = WIDE) -> u32 => { x.abs() as i64 as u32 }
+    an_f64_narrowed_through_u64(x: f32 = WIDE) -> u32 => { (x as f64 + 1.5) as u64 as u32 }
+    an_f64_narrowed_through_i64(x: f32 = WIDE) -> i32 => { (x as f64 + 1.5) as i64 as i32 }
+}

@@ -119,3 +119,16 @@ same_as_rust! {
         [(a, 1u32) == (b, 1), [a, b] != [b, a], Some(a) == if b > 0.0 { Some(b) } else { None }]
     }
 }
+
+same_as_rust! {
+    a_guard_runs_again_for_each_alternative_that_matches(a: u32 = SMALL, b: u32 = SMALL) -> (u32, u32, bool) => {
+        let mut runs = 0;
+        let arm = match (a, b) {
+            (0..=3, _) | (_, 1..) if { runs += 1; runs == 2 } => 1,
+            (1 | 2, 0..=5 | 2..=9) if { runs += 10; false } => 2,
+            _ => 3,
+        };
+        let found = matches!(a, 0..=4 | 2.. if { runs += 100; b == 1 });
+        (arm, runs, found)
+    }
+}

@@ -190,8 +190,13 @@ fn sub_overflows_T(a: T, b: T) -> bool {
 }
 
 // T: u32 u64
+// By halves, since NVIDIA's compiler can crash on the usual tests.
 fn mul_overflows_T(a: T, b: T) -> bool {
-    return b != 0 && a > MAX / b;
+    let half = BITS / 2u;
+    let high = vec2(a >> half, b >> half);
+    let low = vec2(a & (MAX >> half), b & (MAX >> half));
+    let middle = high.x * low.y + low.x * high.y + ((low.x * low.y) >> half);
+    return (high.x != 0 && high.y != 0) || (middle >> half) != 0;
 }
 
 // T: i32 i64
