@@ -10,7 +10,7 @@ fn texts(messages: &[Message]) -> Vec<&str> {
     messages.iter().map(|message| &message.text[..]).collect()
 }
 
-const PRINT_LINE: u32 = line!() + 5;
+const PRINT_LINE: u32 = line!() + 6;
 
 #[kernel(workgroup_size = [2, 2])]
 #[allow(clippy::print_literal)]
