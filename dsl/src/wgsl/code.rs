@@ -15,6 +15,7 @@ enum Binds {
     Chain(&'static str),
 }
 
+#[derive(Clone)]
 pub(super) struct Code {
     text: String,
     binds: Binds,

@@ -196,7 +196,19 @@ impl Printer<'_> {
     fn binary(&mut self, op: BinaryOp, lhs: NodeId, rhs: NodeId) -> Code {
         let ty = self.scalar_of(lhs);
         let (lhs, rhs) = (self.value(lhs), self.value(rhs));
+        self.operate(ty, lhs, op, rhs)
+    }
+
+    pub(super) fn operate(&mut self, ty: ScalarType, lhs: Code, op: BinaryOp, rhs: Code) -> Code {
         match op {
+            BinaryOp::Lt if ty == ScalarType::I64 => self.helper("less_i64".into(), [lhs, rhs]),
+            BinaryOp::Gt if ty == ScalarType::I64 => self.helper("greater_i64".into(), [lhs, rhs]),
+            BinaryOp::Le if ty == ScalarType::I64 => {
+                Code::prefix("!", self.operate(ty, lhs, BinaryOp::Gt, rhs))
+            }
+            BinaryOp::Ge if ty == ScalarType::I64 => {
+                Code::prefix("!", self.operate(ty, lhs, BinaryOp::Lt, rhs))
+            }
             // WGSL's `!=` is false for a NaN.
             BinaryOp::Ne if ty.is_float() => Code::prefix("!", Code::infix(lhs, "==", rhs)),
             BinaryOp::Rem if ty.is_float() => self.helper(format!("rem_{ty}"), [lhs, rhs]),

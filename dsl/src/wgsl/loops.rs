@@ -3,7 +3,7 @@
 use super::Printer;
 use super::code::Code;
 use super::literal;
-use crate::ir::{Block, Literal, Module, Range, ScalarType};
+use crate::ir::{BinaryOp, Block, Literal, Module, Range, ScalarType};
 
 /// The simplest WGSL loop that visits a range exactly.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,7 +43,7 @@ impl Printer<'_> {
         let scope = self.names.mark();
         let (start, end) = (self.value(range.start), self.value(range.end));
         let i = self.declare(range.counter);
-        let within = if range.inclusive { "<=" } else { "<" };
+        let within = if range.inclusive { BinaryOp::Le } else { BinaryOp::Lt };
         let ty = counter_type(self.module, range);
         let known_step = self.module.constant(range.step).and_then(Literal::integer);
         let step = match known_step {
@@ -75,12 +75,13 @@ impl Printer<'_> {
                     let left = convert(ty.unsigned(), format!("{end} - {i}"));
                     format!("{i} += {}", convert(ty, format!("min({step}, {left})")))
                 };
-                let test = Code::infix(Code::atom(&i), within, end);
+                let test = self.operate(ty, Code::atom(&i), within, end);
                 let header = format!("for (var {i} = {start}; {test}; {advance})");
                 self.braced(header, |printer| printer.block(body));
             }
             LoopForm::Down => {
-                self.braced(format!("for (var {i} = {end}; {i} > {start};)"), |printer| {
+                let test = self.operate(ty, Code::atom(&i), BinaryOp::Gt, start);
+                self.braced(format!("for (var {i} = {end}; {test};)"), |printer| {
                     printer.line(format!("{i}--;"));
                     printer.block(body);
                 })
@@ -95,7 +96,8 @@ impl Printer<'_> {
                     Some(1) => format!("{i} == {last}"),
                     _ => format!("{} < {step}", convert(ty.unsigned(), left)),
                 };
-                self.braced(format!("if {start} {within} {end}"), |printer| {
+                let is_entered = self.operate(ty, start.clone(), within, end.clone());
+                self.braced(format!("if {is_entered}"), |printer| {
                     printer.line(format!("var {i} = {first};"));
                     if !range.inclusive {
                         printer.line(format!("{i}--;"));

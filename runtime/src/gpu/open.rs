@@ -34,6 +34,9 @@ const MAX_TENSOR_BYTES: u64 = 2 * u32::MAX as u64;
 
 impl Gpu {
     pub fn open() -> Result<Self> {
+        // NVIDIA's driver can crash if one thread looks for adapters while another opens one.
+        static OPENING: Mutex<()> = Mutex::new(());
+        let _alone = OPENING.lock();
         let options = wgpu::RequestAdapterOptions {
             power_preference: wgpu::PowerPreference::HighPerformance,
             ..Default::default()

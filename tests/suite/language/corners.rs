@@ -175,3 +175,21 @@ same_as_rust! {
     an_f64_narrowed_through_u64(x: f32 = WIDE) -> u32 => { (x as f64 + 1.5) as u64 as u32 }
     an_f64_narrowed_through_i64(x: f32 = WIDE) -> i32 => { (x as f64 + 1.5) as i64 as i32 }
 }
+
+// A driver may reason about these as if they could not wrap.
+same_as_rust! {
+    the_minimum_stays_negative(x: i32 = [i32::MIN, -3, 0, i32::MAX]) -> (bool, bool, f32, bool) => {
+        let wide = (x as i64) << 32;
+        (x.wrapping_abs() < 0, wide.wrapping_abs() < 0, x.wrapping_abs() as f32, (x.wrapping_abs() >> 4) < 0)
+    }
+}
+
+same_as_rust! {
+    a_doubled_i64_keeps_its_sign(x: i64 = [i64::MIN, -1 << 40, -1, 0, 7, 1 << 31, 1 << 62], y: u32 = [0, 1]) -> (i32, i64, u32) => {
+        let (mut kind, mut turns) = (3, 0);
+        if x + x <= 0 { kind = if y & 1 == 0 { 1 } else { 2 }; }
+        if x * 4 < -2 { kind += 10; }
+        for _ in 1..(x % 8) * 2 { turns += 1; }
+        (kind, x / 5 + x % 8, turns)
+    }
+}

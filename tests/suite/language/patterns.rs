@@ -6,6 +6,7 @@
     clippy::manual_unwrap_or,
     clippy::toplevel_ref_arg,
     clippy::match_overlapping_arm,
+    clippy::manual_range_patterns,
     clippy::blocks_in_conditions,
     clippy::redundant_pattern_matching
 )]

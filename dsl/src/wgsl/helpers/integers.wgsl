@@ -16,6 +16,29 @@ fn unsigned_abs_T(x: T) -> U {
 }
 
 // T: i32 i64
+// The minimum stays negative, which NVIDIA's builtin assumes away.
+fn abs_T(x: T) -> T {
+    return T(unsigned_abs_T(x));
+}
+
+// T: i64
+// By halves, since NVIDIA's compiler can lose the sign of a shifted 64-bit operand.
+fn less_T(a: T, b: T) -> bool {
+    let high = vec2(i32(a >> 32u), i32(b >> 32u));
+    return high.x < high.y || (high.x == high.y && u32(i32(a)) < u32(i32(b)));
+}
+
+// T: i64
+fn greater_T(a: T, b: T) -> bool {
+    return less_T(b, a);
+}
+
+// T: i64
+fn is_positive_T(x: T) -> bool {
+    return less_T(0, x);
+}
+
+// T: i32
 fn is_positive_T(x: T) -> bool {
     return x > 0;
 }
@@ -261,7 +284,7 @@ fn div_euclid_T(a: T, b: T) -> T {
 // T: i32 i64
 fn rem_euclid_T(a: T, b: T) -> T {
     let rest = a % b;
-    return select(rest, rest + abs(b), rest < 0);
+    return select(rest, rest + abs_T(b), rest < 0);
 }
 
 // T: i32 i64
