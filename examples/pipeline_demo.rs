@@ -4,6 +4,7 @@
 
 use std::error::Error;
 use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
@@ -27,6 +28,9 @@ struct Options {
     /// Timed rounds of each mode; the median is reported
     #[arg(long, default_value = "9")]
     rounds: NonZeroUsize,
+    /// Also profile one round of each mode, and write a trace for Perfetto or chrome://tracing
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
 }
 
 /// Below this, pipelining is not worth claiming.
@@ -116,10 +120,27 @@ impl Work {
         }
         Ok((elapsed, pipeline.map(AsyncPipeline::shutdown)))
     }
+
+    /// The pipeline is made shallow enough for several batches, so that the trace shows the host
+    /// preparing one while the GPU runs another.
+    fn trace(&self, depth: usize, path: &Path) -> wgweave::Result<()> {
+        let (device, depth) = (self.a.device(), depth.min(self.additions.div_ceil(2)));
+        let (pipeline, profiler) = (AsyncPipeline::new(device, depth)?, device.profiler()?);
+        for (name, pipeline) in [("waiting", None), ("pipelined", Some(&pipeline))] {
+            profiler.section("warming up", || {
+                (0..WARM_UP_RUNS).try_for_each(|_| self.run(pipeline).map(drop))
+            })?;
+            profiler.section(name, || self.run(pipeline))?;
+        }
+        let profile = profiler.finish()?;
+        profile.save_trace(path)?;
+        println!("Trace:       {}, at a depth of {depth}\n\n{profile}", path.display());
+        Ok(())
+    }
 }
 
 fn run(options: &Options) -> Result<(), Box<dyn Error>> {
-    let Options { elements, additions, depth, rounds } = options;
+    let Options { elements, additions, depth, rounds, trace } = options;
     let device = Device::auto()?;
     println!("Adapter:     {}", device.info());
     println!("Work:        {additions} additions of {elements} f32 values, each into a new output");
@@ -141,6 +162,9 @@ fn run(options: &Options) -> Result<(), Box<dyn Error>> {
     println!("Speedup:     {speedup:.2}×");
     println!("Time saved:  {saved:.3} ms ({:.0}%)", 100.0 * saved / waiting);
     println!("Statistics:  {} (last round)", stats.unwrap_or_default());
+    if let Some(path) = trace {
+        work.trace(depth.get(), path)?;
+    }
     if speedup < WORTHWHILE_SPEEDUP {
         println!(
             "\nThe speedup is under {WORTHWHILE_SPEEDUP}×: pipelining does not help much here."

@@ -9,11 +9,13 @@ mod ours;
 mod pytorch;
 mod raw;
 mod report;
+mod sequences;
+mod transfers;
 
 use std::process::ExitCode;
 
 use clap::Parser;
-use measure::{Outcome, Results, Sizes};
+use measure::{Outcome, Results, Sizes, Work};
 
 /// Times wgweave, hand-written wgpu and PyTorch on the same work, and checks the speed targets.
 #[derive(Parser)]
@@ -27,19 +29,28 @@ struct Options {
     /// Tiny sizes and no targets, to check that every case runs and is right
     #[arg(long)]
     smoke: bool,
+    /// Time only these kinds of work
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<Work>,
 }
 
 fn run(options: &Options) -> Outcome<bool> {
     let sizes = if options.smoke { Sizes::SMOKE } else { Sizes::FULL };
-    let mut results = Results::new(sizes);
+    let wanted = if options.only.is_empty() { &Work::ALL[..] } else { &options.only };
+    let mut results = Results::new(sizes, wanted);
     let device = wgweave::Device::gpu()?;
     println!("{}", device.info());
     if device.info().is_software && !options.smoke {
         return Err("this adapter is software, and its timings say nothing; use --smoke".into());
     }
     ours::run(&device, &mut results)?;
+    sequences::run(&device, &mut results)?;
+    transfers::ours(&device, &mut results)?;
     drop(device);
-    by_hand::run(&raw::Gpu::open()?, &mut results)?;
+    let gpu = raw::Gpu::open()?;
+    by_hand::run(&gpu, &mut results)?;
+    transfers::by_hand(&gpu, &mut results)?;
+    drop(gpu);
     if !options.no_pytorch {
         pytorch::run(&options.python, &mut results)?;
     }

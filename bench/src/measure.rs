@@ -15,6 +15,8 @@ pub struct Sizes {
     pub round_trips: usize,
     pub large_len: usize,
     pub large_additions: usize,
+    /// Of a long kernel's loop.
+    pub turns: u32,
     pub samples: usize,
     pub warm_up: Duration,
 }
@@ -27,6 +29,7 @@ impl Sizes {
         round_trips: 100,
         large_len: 64 << 20,
         large_additions: 20,
+        turns: 500_000,
         samples: 31,
         warm_up: Duration::from_millis(200),
     };
@@ -38,12 +41,13 @@ impl Sizes {
         round_trips: 2,
         large_len: 1 << 16,
         large_additions: 2,
+        turns: 100,
         samples: 1,
         warm_up: Duration::ZERO,
     };
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Work {
     /// Additions, each into a new output.
     Demo,
@@ -55,11 +59,28 @@ pub enum Work {
     RoundTrip,
     /// One large addition, repeated.
     LargeAdd,
+    /// Two long, independent sequences.
+    Overlap,
+    /// From ordinary memory into a tensor.
+    Upload,
+    /// From a tensor into ordinary memory that exists.
+    Download,
+    /// From a tensor into newly allocated memory.
+    DownloadNew,
 }
 
 impl Work {
-    pub const ALL: [Self; 5] =
-        [Self::Demo, Self::Launches, Self::Varied, Self::RoundTrip, Self::LargeAdd];
+    pub const ALL: [Self; 9] = [
+        Self::Demo,
+        Self::Launches,
+        Self::Varied,
+        Self::RoundTrip,
+        Self::LargeAdd,
+        Self::Overlap,
+        Self::Upload,
+        Self::Download,
+        Self::DownloadNew,
+    ];
 }
 
 pub struct Case {
@@ -77,12 +98,13 @@ impl Case {
 
 pub struct Results {
     pub sizes: Sizes,
+    pub wanted: Vec<Work>,
     pub cases: Vec<Case>,
 }
 
 impl Results {
-    pub fn new(sizes: Sizes) -> Self {
-        Self { sizes, cases: Vec::new() }
+    pub fn new(sizes: Sizes, wanted: &[Work]) -> Self {
+        Self { sizes, wanted: wanted.to_vec(), cases: Vec::new() }
     }
 
     pub fn add(&mut self, work: Work, way: &str, mut samples: Vec<f64>) {
@@ -90,13 +112,17 @@ impl Results {
         self.cases.push(Case { work, way: way.to_owned(), samples });
     }
 
-    /// Warms up, then times `run`. What it returns is dropped off the clock.
+    /// Warms up, then times `run`. What it returns is dropped off the clock. Work that is not
+    /// wanted runs once, for the check that follows it.
     pub fn time<T>(
         &mut self,
         work: Work,
         way: &str,
         mut run: impl FnMut() -> Outcome<T>,
     ) -> Outcome {
+        if !self.wanted.contains(&work) {
+            return run().map(drop);
+        }
         let start = Instant::now();
         while run().map(|_| start.elapsed() < self.sizes.warm_up)? {}
         let samples = (0..self.sizes.samples).map(|_| {

@@ -15,7 +15,7 @@ fn add(a: &[f32], b: &[f32], sum: &mut [f32]) {
 }
 
 #[kernel(workgroup_size = 256)]
-fn increment(x: &mut [f32]) {
+pub fn increment(x: &mut [f32]) {
     let i = global_id().x as usize;
     if i < x.len() {
         x[i] += 1.0;
@@ -23,7 +23,7 @@ fn increment(x: &mut [f32]) {
 }
 
 #[kernel(workgroup_size = 256)]
-fn offset(k: f32, from: &[f32], to: &mut [f32]) {
+pub fn offset(k: f32, from: &[f32], to: &mut [f32]) {
     let i = global_id().x as usize;
     if i < to.len() {
         to[i] = from[i] + k;

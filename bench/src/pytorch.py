@@ -6,7 +6,8 @@ import time
 import torch
 
 (TINY, DEMO_LEN, DEMO_ADDITIONS, LAUNCHES, ROUND_TRIPS, LARGE_LEN, LARGE_ADDITIONS, SAMPLES,
- WARM_UP_MS) = map(int, sys.argv[1:])
+ WARM_UP_MS) = map(int, sys.argv[1:10])
+WANTED = sys.argv[10:]
 
 
 def on_host(length, seed):
@@ -23,6 +24,8 @@ def measure(work, way, run):
         return elapsed
 
     sample()
+    if work not in WANTED:
+        return
     end = time.perf_counter() + WARM_UP_MS / 1000
     while time.perf_counter() < end:
         sample()
@@ -108,8 +111,20 @@ def large_add():
     verify("PyTorch", total, 2, 1)
 
 
+def transfers():
+    tensor = torch.zeros(LARGE_LEN).cuda()
+    for way, place in [("PyTorch, pageable", lambda x: x), ("PyTorch, pinned", lambda x: x.pin_memory())]:
+        host = place(on_host(LARGE_LEN, 1))
+        measure("Upload", way, lambda: tensor.copy_(host))
+        tensor += 1
+        measure("Download", way, lambda: host.copy_(tensor))
+        verify(way, host, 1, 2)
+    measure("DownloadNew", "PyTorch, pageable", tensor.cpu)
+
+
 print(f"PyTorch {torch.__version__} on {torch.cuda.get_device_name()}")
 demo()
 in_place()
 varied()
 large_add()
+transfers()

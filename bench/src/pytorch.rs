@@ -20,6 +20,7 @@ pub fn run(python: &str, results: &mut Results) -> Outcome {
     let output = Command::new(python)
         .args(["-c", include_str!("pytorch.py")])
         .args(numbers.map(|number| number.to_string()))
+        .args(results.wanted.iter().map(|work| format!("{work:?}")))
         .stderr(Stdio::inherit())
         .output();
     let Some(output) = output.ok().filter(|output| output.status.success()) else {

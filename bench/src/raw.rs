@@ -126,7 +126,7 @@ impl Gpu {
         encoder
     }
 
-    fn encoder(&self) -> CommandEncoder {
+    pub fn encoder(&self) -> CommandEncoder {
         self.device.create_command_encoder(&Default::default())
     }
 

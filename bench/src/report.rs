@@ -14,7 +14,7 @@ const fn target(work: Work, ours: &'static str, at_most: f64, of: &'static str) 
     Target { work, ours, at_most, of }
 }
 
-const TARGETS: [Target; 8] = [
+const TARGETS: [Target; 13] = [
     target(Work::Demo, "wgweave, pipelined", 1.0 / 4.0, "wgweave, waiting for each"),
     target(Work::Demo, "wgweave, pipelined", 1.0, "PyTorch, no syncs"),
     target(Work::Launches, "wgweave, typed", 1.25, "wgpu, best"),
@@ -23,6 +23,11 @@ const TARGETS: [Target; 8] = [
     target(Work::Launches, "wgweave, by name", 1.0 / 1.8, "PyTorch, eager"),
     target(Work::RoundTrip, "wgweave", 3.0, "PyTorch"),
     target(Work::LargeAdd, "wgweave, macro", 1.0 / 0.97, "wgpu, same kernel"),
+    target(Work::Launches, "wgweave, replayed", 1.1, "wgpu, best"),
+    target(Work::Varied, "wgweave, replayed", 1.1, "wgpu, best"),
+    target(Work::Overlap, "together", 0.6, "in turn"),
+    target(Work::Upload, "wgweave", 1.0 / 4.0, "PyTorch, pageable"),
+    target(Work::Download, "wgweave", 1.0 / 1.5, "PyTorch, pageable"),
 ];
 
 /// A heading, and how many operations share one sample's time.
@@ -40,6 +45,10 @@ fn describe(work: Work, sizes: &Sizes) -> (String, usize) {
         }
         Work::RoundTrip => ("launch, then read 1 KiB, µs".into(), round_trips),
         Work::LargeAdd => (format!("add on {large_len} f32, µs"), large_additions),
+        Work::Overlap => ("two long, independent sequences, µs".into(), 1),
+        Work::Upload => (format!("upload {large_len} f32, µs"), 1),
+        Work::Download => (format!("download {large_len} f32 into memory that exists, µs"), 1),
+        Work::DownloadNew => (format!("download {large_len} f32 into new memory, µs"), 1),
     }
 }
 
@@ -48,16 +57,21 @@ pub fn print_times(results: &Results) {
         "\nMedian of {} samples [10th, 90th percentile]; all outputs verified.",
         results.sizes.samples
     );
-    for work in Work::ALL {
+    for &work in &results.wanted {
         let (heading, operations) = describe(work, &results.sizes);
         println!("\n{heading}");
         for case in results.cases.iter().filter(|case| case.work == work) {
             let [low, median, high] =
                 [10, 50, 90].map(|percent| case.percentile(percent) * 1e6 / operations as f64);
             print!("  {:<28}{median:>10.2}  [{low:.2}, {high:.2}]", case.way);
-            if work == Work::LargeAdd {
-                // Two reads and a write, of four bytes each.
-                print!("  {:.0} GB/s", 12.0 * results.sizes.large_len as f64 / median / 1e3);
+            let bytes_each = match work {
+                // Two reads and a write.
+                Work::LargeAdd => Some(12.0),
+                Work::Upload | Work::Download | Work::DownloadNew => Some(4.0),
+                _ => None,
+            };
+            if let Some(bytes) = bytes_each {
+                print!("  {:.1} GB/s", bytes * results.sizes.large_len as f64 / median / 1e3);
             }
             println!();
         }

@@ -1,9 +1,12 @@
 //! Everything that can go wrong at run time.
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
-use crate::{ArgumentError, BuildError, Feature, GridError, Message, Shape};
+use crate::{ArgumentError, BuildError, Feature, GridError, Message, SequenceError, Shape};
 
 /// A `Result` whose error is wgweave's.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -18,6 +21,15 @@ pub enum Error {
     NoAdapter {
         /// wgpu's account of the search.
         detail: String,
+    },
+    /// No adapter is the one that was asked for.
+    #[error("there is no adapter {wanted}; choose among {}", numbered(known))]
+    #[non_exhaustive]
+    UnknownAdapter {
+        /// The number or name asked for.
+        wanted: String,
+        /// The adapters' names, in order.
+        known: Vec<String>,
     },
     /// The adapter would not open.
     #[error("`{adapter}` could not be opened: {detail}; check that its driver is working")]
@@ -48,6 +60,15 @@ pub enum Error {
         kernel: String,
         /// What is wrong, and with which argument.
         fault: ArgumentError,
+    },
+    /// A sequence was recorded or evaluated wrongly.
+    #[error("sequence `{sequence}`: {fault}")]
+    #[non_exhaustive]
+    Sequence {
+        /// The sequence's name.
+        sequence: String,
+        /// What is wrong.
+        fault: SequenceError,
     },
     /// The kernel needs more of something than this device has.
     #[error("kernel `{kernel}` needs {needed} {what}, and this device allows {limit}; {remedy}")]
@@ -118,6 +139,55 @@ pub enum Error {
         /// The number of values.
         len: usize,
     },
+    /// A view, or a read or write of a part, reaches outside its tensor.
+    #[error(
+        "the range {start}..{end} is not within this tensor's 0..{len}; keep it inside, with its start first"
+    )]
+    #[non_exhaustive]
+    OutOfRange {
+        /// The first position asked for.
+        start: u128,
+        /// The one after the last.
+        end: u128,
+        /// How many there are.
+        len: usize,
+    },
+    /// A tensor does not fit the type of array that was asked for.
+    #[error("this tensor has the shape {shape}, and the array {detail}")]
+    #[non_exhaustive]
+    ArrayShape {
+        /// The tensor's shape.
+        shape: Shape,
+        /// Why it does not fit.
+        detail: String,
+    },
+    /// A wgpu buffer cannot be a tensor.
+    #[error("this wgpu buffer cannot be a tensor: {detail}")]
+    #[non_exhaustive]
+    ForeignBuffer {
+        /// The cause.
+        detail: String,
+    },
+    /// A file could not be read, understood or written.
+    #[error("`{}` {detail}", path.display())]
+    #[non_exhaustive]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// The cause.
+        detail: String,
+    },
+    /// A tensor could not be loaded from a file, or put in one.
+    #[error("tensor `{name}`{} {detail}", path.as_ref().map(|it| format!(" of `{}`", it.display())).unwrap_or_default())]
+    #[non_exhaustive]
+    StoredTensor {
+        /// The file, if it was read from one.
+        path: Option<PathBuf>,
+        /// The tensor's name.
+        name: String,
+        /// The cause.
+        detail: String,
+    },
     /// A tensor would be larger than the device can bind.
     #[error(
         "a tensor of shape {shape} needs {bytes} bytes, and this device binds at most {limit}; \
@@ -186,12 +256,62 @@ pub enum Error {
         /// The cause.
         detail: String,
     },
+    /// A wait gave up.
+    #[error(
+        "the command had not finished after {waited:?}; it goes on, and its ticket can be waited for again"
+    )]
+    #[non_exhaustive]
+    Timeout {
+        /// The timeout.
+        waited: Duration,
+    },
+    /// A closure that was passed to wgweave panicked. The device is unharmed.
+    #[error("your callback panicked: {message}")]
+    #[non_exhaustive]
+    Panicked {
+        /// The panic's message.
+        message: String,
+    },
+    /// The device has no clock to profile with.
+    #[error(
+        "`{adapter}` has no timestamps, so it cannot be profiled; if the wgpu device is your own, request `TIMESTAMP_QUERY`"
+    )]
+    #[non_exhaustive]
+    NoTimestamps {
+        /// The adapter's name.
+        adapter: String,
+    },
+    /// A second profiler was asked for.
+    #[error("this device is already being profiled; finish or drop that profiler first")]
+    AlreadyProfiling,
     /// A pipeline was asked to read or write a tensor of another device.
     #[error("this tensor is on another device than the pipeline; use a pipeline of its own device")]
     OtherDevice,
     /// A pipeline was asked for with a depth of zero.
     #[error("a pipeline's depth is how many commands may be in flight, so it must be at least 1")]
     ZeroDepth,
+}
+
+// From this size on, clippy warns users about each function that returns one.
+const _: () = assert!(size_of::<Error>() < 128);
+
+impl Error {
+    pub(crate) fn file(path: &Path, detail: String) -> Self {
+        Self::File { path: path.to_owned(), detail }
+    }
+}
+
+/// Gives a panic's message in place of unwinding further.
+pub(crate) fn catch_panic<T>(run: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(run)).map_err(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        text.or(panic.downcast_ref().copied()).unwrap_or("(no message)").to_owned()
+    })
+}
+
+fn numbered(names: &[String]) -> String {
+    let names = names.iter().enumerate().map(|(index, name)| format!("{index} (`{name}`)"));
+    names.collect::<Vec<_>>().join(", ")
 }
 
 fn do_without(feature: Feature) -> &'static str {

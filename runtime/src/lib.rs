@@ -38,30 +38,39 @@
 //!   [`builder`], or in WGSL with [`Kernel::from_wgsl`].
 //! - A [`Device`] makes [`Tensor`]s and launches kernels on them, in program order.
 //! - An [`AsyncPipeline`] gives each command a [`Ticket`], and bounds the work in flight.
+//! - A [`Sequence`] is recorded once, and evaluated many times.
+//! - A [`Profiler`] tells where the GPU's time goes.
+//!
+//! The optional features `glam`, `ndarray` and `safetensors` add conversions to those crates' types
+//! and files. Diagnostics go through `tracing`.
 
-// The kernel that prepares an indirect launch names this crate as users do.
+// This crate's own kernels name it as users do.
 extern crate self as wgweave;
 
 mod device;
 mod error;
 mod gpu;
+mod interop;
 mod launch;
 mod pipeline;
+mod profile;
 mod reports;
-mod shape;
-mod storage;
+mod sequence;
 mod tensor;
-mod texture;
 mod ticket;
 
-pub use device::{Device, DeviceInfo, DeviceStats};
+pub use device::{Device, DeviceInfo, DeviceKind, DeviceLimits, DeviceStats, MemoryStats};
 pub use error::{Error, Result};
+#[cfg(feature = "safetensors")]
+pub use interop::TensorFile;
 pub use launch::{Arg, Args, ArgumentError, IndirectGrid, LaunchGrid};
 pub use pipeline::{AsyncPipeline, PipelineStats};
-pub use shape::Shape;
-pub use tensor::Tensor;
-pub use texture::Texture;
+pub use profile::{ActivityKind, Profile, ProfileRow, Profiler};
+pub use sequence::{Outputs, Recorder, Sequence, SequenceError};
+pub use tensor::{Shape, Tensor, Texture};
 pub use ticket::Ticket;
+/// The version of wgpu that [`Device::from_wgpu`] takes.
+pub use wgpu;
 pub use wgweave_dsl::{
     Binding, BindingKind, BuildError, BuildErrorKind, Feature, Grid, GridError, GridSize,
     HostRunError, Kernel, Message, builder, f16, lang, run_on_host,
@@ -78,8 +87,8 @@ pub mod prelude {
         workgroup_barrier, workgroup_id, workgroup_memory, workgroup_size,
     };
     pub use crate::{
-        Args, AsyncPipeline, Device, Grid, IndirectGrid, Kernel, Tensor, Texture, Ticket, f16,
-        function, kernel, named,
+        Args, AsyncPipeline, Device, Grid, IndirectGrid, Kernel, Sequence, Tensor, Texture, Ticket,
+        f16, function, kernel, named,
     };
 }
 

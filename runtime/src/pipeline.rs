@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 
@@ -10,6 +9,7 @@ use crate::gpu::BatchId;
 use crate::lang::KernelValue;
 use crate::launch::Launch;
 use crate::reports::Suspects;
+use crate::sequence::capture;
 use crate::{Args, Device, Error, Kernel, LaunchGrid, Result, Tensor, Ticket};
 
 /// Keeps up to `depth` commands in flight on a device, and gives each a [`Ticket`].
@@ -110,16 +110,13 @@ impl AsyncPipeline {
 
     /// Submits a launch with its arguments bound by name. A `#[kernel]` also has a typed `submit`.
     pub fn submit(&self, kernel: &Kernel, grid: impl LaunchGrid, args: Args<'_>) -> Result<Ticket> {
-        Ok(self.launch(&Launch::by_name(&self.device, kernel, grid.source(), &args)?))
+        self.launch(&Launch::by_name(&self.device, kernel, grid.source(), &args)?)
     }
 
-    pub(crate) fn launch(&self, launch: &Launch<'_>) -> Ticket {
-        self.accept(|| {
-            let recorded = launch.record().inspect_err(|error| launch.poison_outputs(error));
-            let mut ticket =
-                Ticket::new(&self.device, recorded.as_ref().map(|it| it.0).map_err(Clone::clone));
-            ticket.suspects = recorded.map(|(_, suspects)| suspects).unwrap_or_default();
-            ticket
+    pub(crate) fn launch(&self, launch: &Launch<'_>) -> Result<Ticket> {
+        self.accept(|| match launch.record().inspect_err(|error| launch.poison_outputs(error)) {
+            Ok((batch, suspects)) => Ticket::new(&self.device, Ok(batch), suspects),
+            Err(error) => Ticket::new(&self.device, Err(error), Suspects::default()),
         })
     }
 
@@ -127,25 +124,24 @@ impl AsyncPipeline {
     pub fn write<T: KernelValue>(&self, tensor: &mut Tensor<T>, values: &[T]) -> Result<Ticket> {
         self.check_device(tensor)?;
         let bytes = tensor.encode(values)?;
-        Ok(self.accept(|| {
-            let batch = tensor.upload(&bytes).inspect_err(|error| {
-                tensor.storage.poison(Arc::new(error.clone()));
-            });
-            Ticket::new(&self.device, batch)
-        }))
+        self.accept(|| {
+            let region = &tensor.region;
+            let batch = region.upload(&bytes).inspect_err(|error| region.storage.poison(error));
+            Ticket::new(&self.device, batch, Suspects::default())
+        })
     }
 
     /// Submits a [`Tensor::read`].
     pub fn read<T: KernelValue>(&self, tensor: &Tensor<T>) -> Result<Ticket<Vec<T>>> {
         self.check_device(tensor)?;
-        Ok(self.accept(|| tensor.read()))
+        self.accept(|| tensor.read())
     }
 
     /// A ticket that is done once a command can be submitted without blocking.
     pub fn room(&self) -> Ticket {
         let ledger = self.settled();
         let oldest = ledger.oldest().filter(|_| ledger.in_flight >= self.depth);
-        Ticket::new(&self.device, Ok(oldest.unwrap_or_default()))
+        Ticket::new(&self.device, Ok(oldest.unwrap_or_default()), Suspects::default())
     }
 
     /// Blocks until every command submitted so far has run or failed, and gives the first failure
@@ -198,7 +194,8 @@ impl AsyncPipeline {
     }
 
     /// Waits for room, then records one command. No lock is held while waiting or recording.
-    fn accept<T>(&self, record: impl FnOnce() -> Ticket<T>) -> Ticket<T> {
+    fn accept<T>(&self, record: impl FnOnce() -> Ticket<T>) -> Result<Ticket<T>> {
+        capture::forbid(&self.device, "submit to a pipeline")?;
         let mut ledger = self.settled();
         while ledger.in_flight >= self.depth {
             let oldest = ledger.oldest();
@@ -226,7 +223,7 @@ impl AsyncPipeline {
                 }
             }
         }
-        ticket
+        Ok(ticket)
     }
 }
 

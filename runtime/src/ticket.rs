@@ -2,14 +2,18 @@
 
 use std::fmt;
 use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::sync::{Arc, OnceLock};
+use std::task::{Context, Poll, Wake};
+use std::time::Duration;
 
-use crate::gpu::{BatchId, Readback};
+use parking_lot::Mutex;
+
+use crate::error::catch_panic;
+use crate::gpu::BatchId;
 use crate::reports::Suspects;
-use crate::{Device, Result};
-
-/// Makes a value of the bytes that were read, given one number that describes them.
-pub(crate) type Decoder<T> = fn(&[u8], usize) -> Result<T>;
+use crate::sequence::capture;
+use crate::tensor::Region;
+use crate::{Device, Error, Result};
 
 /// The outcome of one command. [`wait`](Self::wait) for it, or `.await` it on any executor; both
 /// work any number of times (await `&ticket` to keep it). Dropping it does not cancel the command.
@@ -18,41 +22,73 @@ pub struct Ticket<T = ()> {
     /// The batch that carries the command, or why it failed before reaching one.
     batch: Result<BatchId>,
     pub(crate) suspects: Suspects,
-    readback: Option<Readback>,
-    decoder: (Decoder<T>, usize),
+    /// Makes the value, given how the command went.
+    value: Box<dyn Fn(Result<()>) -> Result<T> + Send + Sync>,
 }
 
 impl Ticket {
-    pub(crate) fn new(device: &Device, batch: Result<BatchId>) -> Self {
-        let suspects = Suspects::default();
-        Self {
-            device: device.clone(),
-            batch,
-            suspects,
-            readback: None,
-            decoder: (|_, _| Ok(()), 0),
-        }
+    pub(crate) fn new(device: &Device, batch: Result<BatchId>, suspects: Suspects) -> Self {
+        Self::with_value(device, batch, suspects, |outcome| outcome)
+    }
+}
+
+impl<T: 'static> Ticket<T> {
+    pub(crate) fn with_value(
+        device: &Device,
+        batch: Result<BatchId>,
+        suspects: Suspects,
+        value: impl Fn(Result<()>) -> Result<T> + Send + Sync + 'static,
+    ) -> Self {
+        Self { device: device.clone(), batch, suspects, value: Box::new(value) }
+    }
+
+    pub(crate) fn of_read(
+        region: &Region,
+        decode: impl Fn(&[u8]) -> Result<T> + Send + Sync + 'static,
+    ) -> Self {
+        let (device, mut suspects) = (region.device(), Suspects::default());
+        let read =
+            capture::forbid(device, "read a tensor").and_then(|()| region.read(&mut suspects));
+        let batch = read.as_ref().map(|it| it.batch()).map_err(Clone::clone);
+        Self::with_value(device, batch, suspects, move |outcome| {
+            outcome.and(read.as_ref().map_err(Clone::clone))?.with_bytes(&decode)?
+        })
+    }
+
+    /// Calls `callback` with the outcome as soon as there is one, whether or not anyone waits.
+    ///
+    /// It runs once, on the device's thread or on one that waits for the new ticket, so keep it
+    /// short. The new ticket is done after it, with the command's error if there was one, or with
+    /// [`Error::Panicked`] if the callback panicked. The device is unharmed either way.
+    pub fn on_done(self, callback: impl FnOnce(Result<T>) + Send + 'static) -> Ticket {
+        let (device, batch) = (self.device.clone(), self.batch.clone().unwrap_or_default());
+        let run = move || {
+            let outcome = self.wait();
+            let failure = outcome.as_ref().map(drop).map_err(Clone::clone);
+            catch_panic(|| callback(outcome)).map_err(|message| Error::Panicked { message })?;
+            failure
+        };
+        let once =
+            Arc::new(Callback { run: Mutex::new(Some(Box::new(run))), outcome: OnceLock::new() });
+        device.backend().wake_after(batch, &Arc::clone(&once).into());
+        Ticket::with_value(&device, Ok(batch), Suspects::default(), move |_| once.run())
     }
 }
 
 impl<T> Ticket<T> {
-    pub(crate) fn of_read(
-        device: &Device,
-        read: Result<Readback>,
-        suspects: Suspects,
-        decoder: (Decoder<T>, usize),
-    ) -> Self {
-        let batch = read.as_ref().map(Readback::batch).map_err(Clone::clone);
-        Self { device: device.clone(), batch, suspects, readback: read.ok(), decoder }
-    }
-
     /// Blocks until the command has run or failed.
     pub fn wait(&self) -> Result<T> {
-        self.device.backend().wait(self.batch()?)?;
-        self.value()
+        self.finish(self.device.backend().wait(self.batch()?))
     }
 
-    /// Whether [`wait`](Self::wait) would return at once.
+    /// The same, but gives [`Error::Timeout`] if that takes longer than `timeout`. The command
+    /// goes on, and the ticket can be waited for again.
+    pub fn wait_timeout(&self, timeout: Duration) -> Result<T> {
+        let outcome = self.device.backend().wait_at_most(self.batch()?, timeout);
+        self.finish(outcome.ok_or(Error::Timeout { waited: timeout })?)
+    }
+
+    /// Whether the command has run or failed.
     pub fn is_done(&self) -> bool {
         let backend = self.device.backend();
         backend.poll();
@@ -63,19 +99,36 @@ impl<T> Ticket<T> {
         self.batch.clone()
     }
 
-    fn value(&self) -> Result<T> {
+    fn finish(&self, outcome: Result<()>) -> Result<T> {
         self.device.settle_reports();
-        self.suspects.check()?;
-        let (decode, description) = self.decoder;
-        match &self.readback {
-            Some(readback) => readback.with_bytes(|bytes| decode(bytes, description))?,
-            None => decode(&[], description),
-        }
+        (self.value)(outcome.and_then(|()| self.suspects.check()))
     }
 
     fn poll_ref(&self, context: &mut Context<'_>) -> Poll<Result<T>> {
         let outcome = self.device.backend().poll_batch(self.batch()?, context.waker());
-        outcome.map(|outcome| outcome.and_then(|()| self.value()))
+        outcome.map(|outcome| self.finish(outcome))
+    }
+}
+
+type Run = dyn FnOnce() -> Result<()> + Send;
+
+/// Run by whichever comes first, the worker or a waiter, so that neither waits for the other.
+struct Callback {
+    run: Mutex<Option<Box<Run>>>,
+    outcome: OnceLock<Result<()>>,
+}
+
+impl Callback {
+    fn run(&self) -> Result<()> {
+        self.outcome.get_or_init(|| self.run.lock().take().map_or(Ok(()), |run| run())).clone()
+    }
+}
+
+impl Wake for Callback {
+    fn wake(self: Arc<Self>) {
+        if let Err(error) = self.run() {
+            tracing::debug!(%error, "a ticket with a callback failed");
+        }
     }
 }
 

@@ -21,4 +21,10 @@ mod manual {
     struct Language;
     #[doc = include_str!("../../docs/runtime.md")]
     struct Runtime;
+    #[doc = include_str!("../../docs/sequences.md")]
+    struct Sequences;
+    #[doc = include_str!("../../docs/interop.md")]
+    struct Interop;
+    #[doc = include_str!("../../docs/profiling.md")]
+    struct Profiling;
 }

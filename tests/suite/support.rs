@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use wgweave::prelude::*;
+use wgweave::wgpu;
 
 /// For tests that do not count what the device does.
 pub fn device() -> &'static Device {
@@ -33,6 +34,95 @@ pub fn read<T: KernelValue>(tensor: &Tensor<T>) -> Vec<T> {
 #[track_caller]
 pub fn message<T: std::fmt::Debug, E: std::fmt::Display>(result: Result<T, E>) -> String {
     result.unwrap_err().to_string()
+}
+
+/// Whether this is a process of the test's own. If not, it runs the test in one, after the shell
+/// commands of `setup`, and checks that it passed.
+pub fn runs_alone(setup: &str) -> bool {
+    const FLAG: &str = "WGWEAVE_TEST_ALONE";
+    if std::env::var_os(FLAG).is_some() {
+        return true;
+    }
+    let (suite, thread) = (std::env::current_exe().unwrap(), std::thread::current());
+    let mut command = std::process::Command::new(if setup.is_empty() {
+        &suite
+    } else {
+        "sh".as_ref() as &std::path::Path
+    });
+    if !setup.is_empty() {
+        command.args(["-c", &format!("{setup}; exec \"$0\" \"$@\"")]).arg(&suite);
+    }
+    let output = command.args(["--exact", thread.name().unwrap()]).env(FLAG, "1").output().unwrap();
+    let [printed, errors] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+    assert!(
+        output.status.success() && printed.contains("1 passed"),
+        "{}\n{printed}{errors}",
+        output.status
+    );
+    false
+}
+
+/// An application with a wgpu device of its own, which has wgpu's default limits.
+pub struct App {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+}
+
+impl App {
+    pub fn open(required_features: wgpu::Features) -> Self {
+        static ADAPTER: LazyLock<wgpu::Adapter> = LazyLock::new(|| {
+            let instance =
+                wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
+            pollster::block_on(instance.request_adapter(&Default::default())).unwrap()
+        });
+        let descriptor = wgpu::DeviceDescriptor { required_features, ..Default::default() };
+        let (device, queue) = pollster::block_on(ADAPTER.request_device(&descriptor)).unwrap();
+        Self { device, queue }
+    }
+
+    pub fn join(&self) -> Device {
+        Device::from_wgpu(self.device.clone(), self.queue.clone()).unwrap()
+    }
+
+    pub fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size,
+            usage,
+            mapped_at_creation: false,
+        })
+    }
+
+    /// Without wgweave.
+    pub fn read(&self, slice: wgpu::BufferSlice<'_>) -> Vec<u32> {
+        let (sender, words) = std::sync::mpsc::channel();
+        wgpu::util::DownloadBuffer::read_buffer(&self.device, &self.queue, &slice, move |bytes| {
+            sender.send(bytemuck::cast_slice(&bytes.unwrap()).to_vec()).unwrap();
+        });
+        self.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+        words.recv().unwrap()
+    }
+}
+
+/// Launches work of a tenth of a second or so, and gives its output and the first element's value.
+pub fn slow(device: &Device) -> wgweave::Result<(Tensor<u32>, u32)> {
+    #[function]
+    fn stirred(seed: u32, turns: u32) -> u32 {
+        let mut state = seed + 1;
+        for _ in 0..turns {
+            state = (state ^ (state >> 7)) * 2_654_435_761;
+        }
+        state
+    }
+    #[kernel(workgroup_size = 64)]
+    fn stir(turns: u32, out: &mut [u32]) {
+        out[global_id().x as usize] = stirred(global_id().x, turns);
+    }
+    // lavapipe cuts a long loop short, so it gets more invocations instead.
+    let (len, turns) = if device.info().is_software { (8192, 50_000) } else { (64, 5_000_000) };
+    let (expected, mut out) = (stirred(0, turns), device.zeros(len)?);
+    stir::launch(device, Grid::threads(len), turns, &mut out)?;
+    Ok((out, expected))
 }
 
 #[kernel(workgroup_size = 256)]

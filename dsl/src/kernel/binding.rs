@@ -75,6 +75,11 @@ impl Binding {
     }
 
     #[doc(hidden)]
+    pub fn has_type_of(&self, other: &Self) -> bool {
+        self.ty == other.ty
+    }
+
+    #[doc(hidden)]
     pub fn placement(&self) -> &Placement {
         &self.placement
     }

@@ -38,9 +38,9 @@ pub fn encode<T: KernelValue>(values: &[T]) -> Result<Cow<'_, [u8]>, u64> {
 }
 
 /// The `len` values in a buffer, or the index of one with an enum that holds none of its variants.
-pub fn decode<T: KernelValue>(bytes: &[u8], len: usize) -> Result<Vec<T>, usize> {
+pub fn decode<T: KernelValue>(bytes: &[u8], len: usize) -> Result<Cow<'_, [T]>, usize> {
     if let Some(values) = T::from_plain_bytes(bytes) {
-        return Ok(values.to_vec());
+        return Ok(Cow::Borrowed(values));
     }
     let ty = T::kernel_type();
     let (stride, offsets) = (ty.stride(), ty.scalar_offsets());

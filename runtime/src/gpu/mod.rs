@@ -4,19 +4,31 @@
 //! needs its results, or when the GPU would otherwise go idle. Batches are numbered, and finish in
 //! order, so a number is all that a waiter needs.
 //!
-//! - `open`: choosing the adapter.
+//! - `adapters`, `open`: finding and opening a device.
 //! - `program`, `shader`, `tiles`, `tiled_shader`: a kernel, as this device runs it.
-//! - `pool`, `texture`, `readback`: memory.
-//! - `record`, `batch`: putting calls in a batch, and encoding it.
-//! - `submit`, `timeline`, `worker`: sending batches, and learning that they have finished.
+//! - `pool`, `span`, `staging`, `texture`, `shared`: memory.
+//! - `launch`, `bind_groups`, `copy`, `upload`, `readback`: the commands.
+//! - `record`, `batch`, `encode`: putting them in a batch, and encoding it.
+//! - `submit`, `wait`, `timeline`, `worker`: sending batches, and learning that they have finished.
+//! - `stamps`, `stopwatch`: timing them.
 
+pub(crate) mod adapters;
 mod batch;
+mod bind_groups;
+mod copy;
+mod encode;
+mod launch;
 mod open;
 mod pool;
 mod program;
 mod readback;
 mod record;
 mod shader;
+mod shared;
+mod span;
+mod staging;
+mod stamps;
+mod stopwatch;
 mod submit;
 #[cfg(test)]
 mod tests;
@@ -24,25 +36,29 @@ mod texture;
 mod tiled_shader;
 mod tiles;
 mod timeline;
+mod upload;
+mod wait;
 mod worker;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+pub(crate) use launch::Dispatched;
 use parking_lot::Mutex;
 pub(crate) use pool::Allocation;
 pub(crate) use readback::Readback;
-pub(crate) use record::{BufferUse, Dispatched};
+pub(crate) use record::BufferUse;
+pub(crate) use span::Span;
 pub(crate) use worker::Worker;
 
-use crate::{DeviceInfo, DeviceStats, Feature};
+use crate::error::catch_panic;
+use crate::{DeviceInfo, DeviceStats};
 
 /// Batches are numbered from 1. Batch 0 is always finished.
 pub(crate) type BatchId = u64;
 
 pub(crate) struct Gpu {
     pub info: DeviceInfo,
-    pub features: Vec<Feature>,
     /// It has an instruction for atomic float addition.
     pub adds_floats: bool,
     device: wgpu::Device,
@@ -53,36 +69,42 @@ pub(crate) struct Gpu {
     /// Held from taking a batch until it is submitted, which keeps batches in order.
     /// Never taken while holding `recorder`.
     submitting: Mutex<()>,
+    /// Of several waiters one polls, since all of them would starve the threads that submit.
+    polling: Mutex<()>,
     /// The parameters that do not travel as immediates, rewritten before each batch.
     uniforms: wgpu::Buffer,
-    staging: Mutex<readback::StagingPool>,
+    for_reads: staging::StagingPool,
+    for_writes: Arc<staging::StagingPool>,
     timeline: Arc<timeline::Timeline>,
     alarm: worker::Alarm,
+    stopwatch: stopwatch::Stopwatch,
 }
 
 impl Gpu {
-    /// The most workgroups along one axis of a dispatch.
-    pub fn max_workgroups(&self) -> u32 {
-        self.limits.max_compute_workgroups_per_dimension
-    }
-
     pub fn stats(&self) -> DeviceStats {
         let recorder = self.recorder.lock();
         DeviceStats {
             batches: self.timeline.submitted(),
             kernels_compiled: self.programs.compiled.load(Relaxed),
             buffers_created: recorder.pool.created,
-            bind_groups_created: recorder.bind_groups_created,
+            bind_groups_created: recorder.bind_groups.created,
         }
     }
 
-    /// Runs wgpu calls, and gives their first error in place of wgpu's panic.
     fn catching<T>(&self, calls: impl FnOnce() -> T) -> Result<T, wgpu::Error> {
-        use wgpu::ErrorFilter::*;
-        let scopes =
-            [Validation, Internal, OutOfMemory].map(|kind| self.device.push_error_scope(kind));
-        let value = calls();
-        let errors = scopes.into_iter().rev().map(|scope| pollster::block_on(scope.pop()));
-        errors.fold(None, Option::or).map_or(Ok(value), Err)
+        catching(&self.device, calls)
     }
+}
+
+/// Runs wgpu calls, and gives their first error in place of wgpu's panic. A shader's compiler may
+/// panic all the same, and so may an application's callback, which wgpu runs in any call.
+fn catching<T>(device: &wgpu::Device, calls: impl FnOnce() -> T) -> Result<T, wgpu::Error> {
+    use wgpu::ErrorFilter::*;
+    let scopes = [Validation, Internal, OutOfMemory].map(|kind| device.push_error_scope(kind));
+    let value = catch_panic(calls).map_err(|message| {
+        let description = format!("a panic inside wgpu: {message}");
+        wgpu::Error::Internal { source: message.into(), description }
+    });
+    let errors = scopes.into_iter().rev().map(|scope| pollster::block_on(scope.pop()));
+    errors.fold(None, Option::or).map_or(value, Err)
 }

@@ -1,23 +1,15 @@
-//! Chooses an adapter, and opens it with everything that it offers.
+//! Opens an adapter with everything that it offers, or joins an application's device.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
-use wgpu::{BufferUsages, Features, InstanceFlags};
+use wgpu::{BufferUsages, Features};
 
 use super::Gpu;
+use super::adapters::{self, Choice};
 use super::batch::UNIFORM_BYTES;
 use super::timeline::Timeline;
-use crate::lang::ScalarType;
-use crate::{DeviceInfo, Error, Feature, Result};
-
-/// One for the process: loading the drivers is slow, and some of them mind being unloaded.
-static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
-    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-    // The same in debug builds, where wgpu would otherwise load the slow validation layers.
-    descriptor.flags = InstanceFlags::VALIDATION_INDIRECT_CALL;
-    wgpu::Instance::new(descriptor.with_env())
-});
+use crate::{Error, Result};
 
 /// Used where the adapter has them. Existing WGSL may need any of these.
 const WANTED: Features = Features::IMMEDIATES
@@ -27,27 +19,19 @@ const WANTED: Features = Features::IMMEDIATES
     .union(Features::SHADER_FLOAT32_ATOMIC)
     .union(Features::SUBGROUP)
     .union(Features::FLOAT32_FILTERABLE)
+    .union(Features::TIMESTAMP_QUERY)
+    .union(Features::TIMESTAMP_QUERY_INSIDE_ENCODERS)
+    .union(Features::TIMESTAMP_QUERY_INSIDE_PASSES)
     .union(Features::EXPERIMENTAL_COOPERATIVE_MATRIX);
 
-/// A kernel's lengths are `u32`, and the smallest element has two bytes.
-const MAX_TENSOR_BYTES: u64 = 2 * u32::MAX as u64;
-
 impl Gpu {
-    pub fn open() -> Result<Self> {
-        // NVIDIA's driver can crash if one thread looks for adapters while another opens one.
+    pub fn open(choice: Choice<'_>) -> Result<Self> {
         static OPENING: Mutex<()> = Mutex::new(());
-        let _alone = OPENING.lock();
-        let options = wgpu::RequestAdapterOptions {
-            power_preference: wgpu::PowerPreference::HighPerformance,
-            ..Default::default()
-        };
-        let adapter = pollster::block_on(INSTANCE.request_adapter(&options))
-            .map_err(|error| Error::NoAdapter { detail: error.to_string() })?;
-        let (about, limits) = (adapter.get_info(), adapter.limits());
+        let (adapter, _alone) = (adapters::choose(choice)?, OPENING.lock());
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("wgweave"),
             required_features: adapter.features() & WANTED,
-            required_limits: limits.clone(),
+            required_limits: adapter.limits(),
             // SAFETY: the one experimental feature in `WANTED` is cooperative matrices. What wgpu
             // leaves unchecked there is their loads and stores, which the tracer keeps in range
             // and aligned, and which `Kernel::from_wgsl` refuses.
@@ -56,7 +40,7 @@ impl Gpu {
         };
         let (device, queue) =
             pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| {
-                Error::OpenDevice { adapter: about.name.clone(), detail: error.to_string() }
+                Error::OpenDevice { adapter: adapter.get_info().name, detail: error.to_string() }
             })?;
 
         let timeline = Arc::new(Timeline::default());
@@ -65,63 +49,58 @@ impl Gpu {
             on_loss.fail(if message.is_empty() { format!("{reason:?}") } else { message });
         });
         device.on_uncaptured_error(Arc::new(move |error| drop(on_error.fail(error))));
+        Self::new(device, queue, Some(adapter), timeline)
+    }
 
-        let uniforms = device.create_buffer(&wgpu::BufferDescriptor {
+    /// The application's handlers of errors and of loss stay in place. A loss shows all the same,
+    /// when a submission or a mapping is refused.
+    pub fn join(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self> {
+        if device.queue() != queue {
+            return Err(Error::OpenDevice {
+                adapter: device.adapter_info().name,
+                detail: "the queue is another device's".to_owned(),
+            });
+        }
+        let adapter = adapters::behind(&device);
+        Self::new(device, queue, adapter, Arc::default())
+    }
+
+    fn new(
+        device: wgpu::Device,
+        queue: wgpu::Queue,
+        adapter: Option<&wgpu::Adapter>,
+        timeline: Arc<Timeline>,
+    ) -> Result<Self> {
+        let (about, features, limits) = (device.adapter_info(), device.features(), device.limits());
+        let info = adapters::describe(about, features, &limits, adapter);
+        let descriptor = wgpu::BufferDescriptor {
             label: Some("parameters"),
             size: UNIFORM_BYTES as u64,
             usage: BufferUsages::UNIFORM | BufferUsages::COPY_DST,
             mapped_at_creation: false,
-        });
-        timeline.check()?;
-        let largest = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
-        let info = DeviceInfo {
-            name: about.name,
-            backend: format!("{:?}", about.backend),
-            driver: format!("{} {}", about.driver, about.driver_info).trim().to_owned(),
-            is_software: about.device_type == wgpu::DeviceType::Cpu,
-            max_tensor_bytes: largest.min(MAX_TENSOR_BYTES) / 4 * 4,
         };
+        let uniforms =
+            super::catching(&device, || device.create_buffer(&descriptor)).map_err(|error| {
+                Error::OpenDevice { adapter: info.name.clone(), detail: error.to_string() }
+            })?;
+        timeline.check()?;
+        tracing::info!(adapter = %info, "opened a device");
         Ok(Self {
             info,
-            features: features_of(&adapter),
-            adds_floats: device.features().contains(Features::SHADER_FLOAT32_ATOMIC),
+            adds_floats: features.contains(Features::SHADER_FLOAT32_ATOMIC),
             device,
             queue,
             limits,
             programs: Default::default(),
             recorder: Mutex::default(),
             submitting: Mutex::default(),
+            polling: Mutex::default(),
             uniforms,
-            staging: Mutex::default(),
+            for_reads: Default::default(),
+            for_writes: Arc::default(),
             timeline,
             alarm: Default::default(),
+            stopwatch: Default::default(),
         })
     }
-}
-
-fn features_of(adapter: &wgpu::Adapter) -> Vec<Feature> {
-    let flags = [
-        (Features::SHADER_F16, Feature::F16),
-        (Features::SHADER_F64, Feature::F64),
-        (Features::SHADER_INT64, Feature::Int64),
-        (Features::SUBGROUP, Feature::Subgroups),
-        (Features::FLOAT32_FILTERABLE, Feature::SampleF32),
-    ];
-    let has = |flag| adapter.features().contains(flag);
-    let scalar = |ty| match ty {
-        wgpu::CooperativeScalarType::F16 => Some(ScalarType::F16),
-        wgpu::CooperativeScalarType::F32 => Some(ScalarType::F32),
-        _ => None,
-    };
-    let matrices = adapter.cooperative_matrix_properties().into_iter().filter_map(|it| {
-        let is_square = it.m_size == it.n_size && it.n_size == it.k_size;
-        let (input, sum) = (scalar(it.ab_type)?, scalar(it.cr_type)?);
-        (is_square && has(Features::EXPERIMENTAL_COOPERATIVE_MATRIX))
-            .then_some(Feature::CooperativeMatrix { size: it.m_size, input, sum })
-    });
-    flags
-        .into_iter()
-        .filter_map(|(flag, feature)| has(flag).then_some(feature))
-        .chain(matrices)
-        .collect()
 }

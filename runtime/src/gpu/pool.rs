@@ -1,6 +1,6 @@
 //! Whole buffers, kept for reuse: wgpu makes and drops them slowly.
 //!
-//! Tensors never share a buffer, because wgpu's barriers cover whole buffers. A buffer is free as
+//! Only views share a buffer, because wgpu's barriers cover whole buffers. A buffer is free as
 //! soon as its tensor is dropped, since the next owner's work is recorded after the last one's.
 
 use std::collections::VecDeque;
@@ -12,9 +12,9 @@ use rustc_hash::FxHashMap;
 use wgpu::BufferUsages;
 
 use super::{BatchId, Gpu};
-use crate::{Error, Result};
+use crate::{Error, MemoryStats, Result};
 
-/// The pool keeps this much, or as much as tensors have ever held at once.
+/// With no limit set, the pool keeps this much, or as much as tensors have ever held at once.
 const MIN_KEPT_BYTES: u64 = 256 << 20;
 
 /// Up to this size, another buffer costs less than ending a batch in order to reuse one.
@@ -22,6 +22,10 @@ const CHEAP_BYTES: u64 = 256 << 10;
 
 /// An empty tensor is bound as one element, which may be this large if it is seen as vectors.
 const LARGEST_VECTOR: u64 = 32;
+
+/// Indirect grids need the first, and an application that draws a tensor the others.
+const FOR_DRAWING: BufferUsages =
+    BufferUsages::INDIRECT.union(BufferUsages::VERTEX).union(BufferUsages::INDEX);
 
 #[derive(Clone)]
 pub(super) enum Memory {
@@ -40,6 +44,8 @@ pub(super) struct Block {
     pub read_in: AtomicU64,
     /// It still holds a former owner's data.
     pub needs_zeros: AtomicBool,
+    /// An application holds it too.
+    pub is_shared: AtomicBool,
 }
 
 /// A tensor's or texture's hold on a block.
@@ -65,11 +71,12 @@ impl Allocation {
 impl Drop for Allocation {
     fn drop(&mut self) {
         let mut recorder = self.gpu.recorder.lock();
-        if let Memory::Texture(_) = self.block.memory {
-            return recorder.forget_bind_groups(&[self.block.id]);
+        recorder.pool.held_bytes -= self.block.size;
+        if matches!(self.block.memory, Memory::Texture(_)) || self.block.is_shared.load(Relaxed) {
+            return recorder.bind_groups.forget(&[self.block.id]);
         }
         recorder.pool.put(Arc::clone(&self.block));
-        let keep = recorder.pool.peak_bytes.max(MIN_KEPT_BYTES);
+        let keep = recorder.pool.limit();
         recorder.shrink_pool(keep);
     }
 }
@@ -88,10 +95,15 @@ pub(super) struct Pool {
     free_bytes: u64,
     held_bytes: u64,
     peak_bytes: u64,
+    limit: Option<u64>,
     pub created: u64,
 }
 
 impl Pool {
+    fn limit(&self) -> u64 {
+        self.limit.unwrap_or(self.peak_bytes.max(MIN_KEPT_BYTES))
+    }
+
     fn take(&mut self, size: u64, submitted: BatchId) -> Option<Arc<Block>> {
         let blocks = self.free.get_mut(&size)?;
         let (_, block) = blocks.pop_front_if(|(_, block)| {
@@ -106,11 +118,9 @@ impl Pool {
     /// wgpu fills new memory with zeros itself.
     fn adopt(&mut self, memory: Memory, size: u64) -> Arc<Block> {
         self.created += 1;
-        if let Memory::Buffer(_) = memory {
-            self.hold(size);
-        }
-        let (used_in, read_in, needs_zeros) = Default::default();
-        Arc::new(Block { id: self.created, memory, size, used_in, read_in, needs_zeros })
+        self.hold(size);
+        let (used_in, read_in, needs_zeros, is_shared) = Default::default();
+        Arc::new(Block { id: self.created, memory, size, used_in, read_in, needs_zeros, is_shared })
     }
 
     fn hold(&mut self, size: u64) {
@@ -120,7 +130,6 @@ impl Pool {
 
     fn put(&mut self, block: Arc<Block>) {
         let size = block.size;
-        self.held_bytes -= size;
         self.free_bytes += size;
         self.clock += 1;
         self.free.entry(size).or_default().push_back((self.clock, block));
@@ -152,26 +161,55 @@ impl Gpu {
             Some(block) => block,
             None => {
                 let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-                let buffer = self.create_buffer(size, usage | BufferUsages::INDIRECT)?;
+                let buffer = self.create_buffer(size, usage | FOR_DRAWING)?;
                 self.recorder.lock().pool.adopt(Memory::Buffer(buffer), size)
             }
         };
         Ok(Allocation { gpu: Arc::clone(self), block, bytes, padded_bytes })
     }
 
-    /// A texture is not pooled. A copy of it takes `bytes`.
-    pub(super) fn adopt_texture(
-        self: &Arc<Self>,
-        view: wgpu::TextureView,
-        bytes: u64,
-    ) -> Allocation {
-        let block = self.recorder.lock().pool.adopt(Memory::Texture(view), bytes);
+    /// A texture, or an application's buffer. A copy of it takes `bytes`.
+    pub(super) fn adopt_memory(self: &Arc<Self>, memory: Memory, bytes: u64) -> Allocation {
+        let block = self.recorder.lock().pool.adopt(memory, bytes);
         Allocation { gpu: Arc::clone(self), block, bytes, padded_bytes: bytes }
     }
 
+    pub fn memory(&self) -> MemoryStats {
+        let driver_bytes =
+            self.device.generate_allocator_report().map(|it| it.total_reserved_bytes);
+        let staging_bytes = self.for_reads.bytes() + self.for_writes.bytes();
+        let pool = &self.recorder.lock().pool;
+        MemoryStats {
+            used_bytes: pool.held_bytes,
+            peak_bytes: pool.peak_bytes,
+            pooled_bytes: pool.free_bytes,
+            pool_limit: pool.limit(),
+            staging_bytes,
+            driver_bytes,
+        }
+    }
+
+    pub fn limit_pool(&self, bytes: u64) {
+        let mut recorder = self.recorder.lock();
+        recorder.pool.limit = Some(bytes);
+        recorder.shrink_pool(bytes);
+    }
+
+    /// It waits first, since work in flight holds memory, and hands its staging buffers back.
+    pub fn release_memory(&self) -> Result<()> {
+        self.synchronize()?;
+        self.recorder.lock().shrink_pool(0);
+        self.for_reads.clear();
+        self.for_writes.clear();
+        self.poll();
+        Ok(())
+    }
+
+    /// One that the host writes comes mapped.
     pub(super) fn create_buffer(&self, size: u64, usage: BufferUsages) -> Result<wgpu::Buffer> {
-        let descriptor =
-            wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
+        tracing::debug!(size, ?usage, "creating a buffer");
+        let mapped_at_creation = usage.contains(BufferUsages::MAP_WRITE);
+        let descriptor = wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation };
         self.allocating(size, || self.device.create_buffer(&descriptor))
     }
 
@@ -179,9 +217,8 @@ impl Gpu {
     pub(super) fn allocating<T>(&self, bytes: u64, calls: impl Fn() -> T) -> Result<T> {
         let mut attempt = self.catching(&calls);
         if let Err(wgpu::Error::OutOfMemory { .. }) = attempt {
-            self.recorder.lock().shrink_pool(0);
-            self.staging.lock().clear();
-            self.synchronize()?;
+            tracing::warn!(bytes, "out of memory; freeing what is kept, and trying again");
+            self.release_memory()?;
             attempt = self.catching(&calls);
         }
         self.timeline.check()?;

@@ -23,6 +23,7 @@ const MAX_PROGRAMS: usize = 4096;
 
 pub(super) struct Program {
     pub id: u64,
+    pub name: Arc<str>,
     pub pipeline: wgpu::ComputePipeline,
     /// The buffers and textures, the messages, the samplers, then the uniforms.
     pub layout: wgpu::BindGroupLayout,
@@ -81,10 +82,19 @@ impl Gpu {
         let layout = kernel.layout()?;
         let interface = self.interface(kernel, layout, tiled);
         self.check_fits(kernel, layout, &interface)?;
-        let compiled = self.compile(kernel, layout, interface);
         self.timeline.check()?;
+        let _spans = (
+            tracing::debug_span!("compile", kernel = kernel.name()).entered(),
+            self.host_span("compile"),
+        );
+        let compiled = match (self.compile(kernel, layout, interface), self.timeline.check()) {
+            // wgpu takes any fault of the driver's compiler for a lost device.
+            (_, Err(loss)) => Err(format!("the driver failed on it, and {loss}")),
+            (compiled, Ok(())) => compiled,
+        };
         let program = compiled
             .map_err(|detail| Error::Compile { kernel: kernel.name().to_owned(), detail })?;
+        tracing::debug!(kernel = kernel.name(), "compiled a kernel");
         let (program, mut cache) = (Arc::new(program), cache.write());
         if cache.len() >= MAX_PROGRAMS {
             cache.clear();
@@ -129,7 +139,9 @@ impl Gpu {
     fn check_fits(&self, kernel: &Kernel, layout: &Layout, interface: &Interface) -> Result<()> {
         let name = || kernel.name().to_owned();
         // The most particular is the last.
-        if let Some(&feature) = kernel.features().iter().rfind(|it| !self.features.contains(it)) {
+        if let Some(&feature) =
+            kernel.features().iter().rfind(|it| !self.info.features.contains(it))
+        {
             return Err(Error::MissingFeature {
                 kernel: name(),
                 feature,
@@ -237,6 +249,7 @@ impl Gpu {
         let (layout, pipeline, samplers) = created.map_err(|error| error.to_string())?;
         Ok(Program {
             id: self.programs.compiled.fetch_add(1, Relaxed),
+            name: kernel.name().into(),
             pipeline,
             layout,
             samplers,

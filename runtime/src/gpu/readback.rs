@@ -1,61 +1,56 @@
-//! Copies to the host, through staging buffers that are kept for reuse.
+//! Copies to the host, through staging buffers.
 
-use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 use wgpu::BufferUsages;
 
+use super::batch::Read;
 use super::pool::size_class;
-use super::{Allocation, BatchId, Gpu};
+use super::record::Recorder;
+use super::{BatchId, BufferUse, Gpu, Span};
 use crate::Result;
-
-const MAX_KEPT_BYTES: u64 = 512 << 20;
-const MAX_KEPT_BUFFERS: usize = 64;
-
-/// Unmapped staging buffers, oldest first.
-#[derive(Default)]
-pub(super) struct StagingPool(VecDeque<wgpu::Buffer>);
-
-impl StagingPool {
-    fn take(&mut self, size: u64) -> Option<wgpu::Buffer> {
-        self.0.remove(self.0.iter().rposition(|buffer| buffer.size() == size)?)
-    }
-
-    fn put(&mut self, buffer: wgpu::Buffer) {
-        self.0.push_back(buffer);
-        while self.0.len() > MAX_KEPT_BUFFERS
-            || self.0.iter().map(wgpu::Buffer::size).sum::<u64>() > MAX_KEPT_BYTES
-        {
-            self.0.pop_front();
-        }
-    }
-
-    pub fn clear(&mut self) {
-        self.0.clear();
-    }
-}
 
 /// A recorded copy. Its staging buffer is mapped from the end of its batch until this is dropped.
 pub(crate) struct Readback {
     gpu: Arc<Gpu>,
     /// Locked while viewed, since wgpu tracks views of a buffer and refuses some overlaps.
     staging: Mutex<wgpu::Buffer>,
-    bytes: usize,
+    copied: u64,
+    /// Of the whole words that are copied.
+    wanted: Range<usize>,
     batch: BatchId,
 }
 
 impl Gpu {
-    pub fn read(self: &Arc<Self>, source: &Allocation) -> Result<Readback> {
-        let size = size_class(source.padded_bytes()).min(self.info.max_tensor_bytes);
-        let pooled = self.staging.lock().take(size);
-        let staging = match pooled {
+    pub fn read(self: &Arc<Self>, source: Span<'_>) -> Result<Readback> {
+        let (offset, bytes) = source.words();
+        let size = size_class(bytes).min(self.info.max_tensor_bytes);
+        let staging = match self.for_reads.take(size) {
             Some(staging) => staging,
             None => self.create_buffer(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST)?,
         };
-        let batch = self.record_read(source, &staging)?;
-        let bytes = source.bytes() as usize;
-        Ok(Readback { gpu: Arc::clone(self), staging: Mutex::new(staging), bytes, batch })
+        let (used, block) = (BufferUse::reading(source), &source.allocation.block);
+        let batch = self.record(
+            |batch| !used.conflicts_with(batch),
+            |Recorder { batch, .. }| {
+                used.join(batch);
+                block.read_in.store(batch.id, Relaxed);
+                let (source, staging) = (block.memory.clone(), staging.clone());
+                batch.reads.push(Read { source, offset, staging, bytes });
+                Ok(())
+            },
+        )?;
+        let skipped = (source.offset - offset) as usize;
+        Ok(Readback {
+            gpu: Arc::clone(self),
+            staging: Mutex::new(staging),
+            copied: bytes,
+            wanted: skipped..skipped + source.bytes as usize,
+            batch,
+        })
     }
 }
 
@@ -66,11 +61,11 @@ impl Readback {
 
     /// Only once its batch has finished.
     pub fn with_bytes<T>(&self, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        let _span = self.gpu.host_span("drain staging");
         let staging = self.staging.lock();
-        let mapped = (self.bytes as u64).next_multiple_of(4).max(4);
-        let view =
-            staging.get_mapped_range(..mapped).map_err(|error| self.gpu.timeline.fail(error))?;
-        Ok(read(&view[..self.bytes]))
+        let view = staging.get_mapped_range(..self.copied);
+        let view = view.map_err(|error| self.gpu.timeline.fail(error))?;
+        Ok(read(&view[self.wanted.clone()]))
     }
 }
 
@@ -80,7 +75,7 @@ impl Drop for Readback {
         if self.gpu.timeline.completed() >= self.batch && self.gpu.timeline.check().is_ok() {
             let staging = self.staging.get_mut();
             staging.unmap();
-            self.gpu.staging.lock().put(staging.clone());
+            self.gpu.for_reads.put(staging.clone());
         }
     }
 }

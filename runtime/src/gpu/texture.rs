@@ -6,6 +6,7 @@ use wgpu::{BindingType, TextureSampleType, TextureUsages, TextureViewDimension};
 use wgweave_dsl::__private::{Edge, TextureFormat, TextureLayout};
 
 use super::batch::Read;
+use super::pool::Memory;
 use super::{Allocation, Gpu};
 use crate::{Error, Result};
 
@@ -94,7 +95,7 @@ impl Gpu {
         };
         let texture = self.allocating(bytes, || self.device.create_texture(&descriptor))?;
         let view = self.allocating(bytes, || texture.create_view(&Default::default()))?;
-        Ok(self.adopt_texture(view, bytes))
+        Ok(self.adopt_memory(Memory::Texture(view), bytes))
     }
 
     pub(super) fn write_pixels(&self, texture: &wgpu::Texture, bytes: &[u8]) -> Result<()> {

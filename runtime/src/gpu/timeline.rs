@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 use std::fmt::Display;
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, OnceLock};
 use std::task::Waker;
 
 use parking_lot::Mutex;
@@ -28,6 +28,38 @@ struct InFlight {
     index: Option<wgpu::SubmissionIndex>,
 }
 
+/// One thing that a batch waits for, held by a callback of wgpu's.
+pub(super) struct Pending {
+    timeline: Arc<Timeline>,
+    batch: BatchId,
+    was_called: bool,
+}
+
+impl Pending {
+    pub fn another(&self) -> Self {
+        let mut in_flight = self.timeline.in_flight.lock();
+        in_flight.iter_mut().filter(|it| it.id == self.batch).for_each(|it| it.callbacks += 1);
+        Self { timeline: Arc::clone(&self.timeline), batch: self.batch, was_called: false }
+    }
+
+    pub fn finish(mut self, outcome: Result<(), wgpu::BufferAsyncError>) {
+        self.was_called = true;
+        match outcome {
+            Ok(()) => self.timeline.advance(self.batch),
+            Err(error) => drop(self.timeline.fail(error)),
+        }
+    }
+}
+
+impl Drop for Pending {
+    /// When one callback panics, on any thread, wgpu drops the rest. Their waiters must not hang.
+    fn drop(&mut self) {
+        if !self.was_called {
+            self.timeline.fail("a callback of this wgpu device panicked");
+        }
+    }
+}
+
 impl Timeline {
     pub fn submitted(&self) -> BatchId {
         self.submitted.load(SeqCst)
@@ -39,7 +71,11 @@ impl Timeline {
 
     /// Fails every unfinished and later batch, and gives the first failure.
     pub fn fail(&self, detail: impl Display) -> Error {
-        self.failure.get_or_init(|| Error::DeviceLost { detail: detail.to_string() }).clone()
+        let failure = Error::DeviceLost { detail: detail.to_string() };
+        if self.failure.set(failure.clone()).is_ok() {
+            tracing::error!(%failure);
+        }
+        self.check().err().unwrap_or(failure)
     }
 
     pub fn check(&self) -> Result<()> {
@@ -50,9 +86,10 @@ impl Timeline {
         if self.completed() >= batch { Some(Ok(())) } else { self.check().err().map(Err) }
     }
 
-    /// A batch is about to be submitted, and is finished after this many calls of `advance`.
-    pub fn begin(&self, id: BatchId, callbacks: usize) {
-        self.in_flight.lock().push_back(InFlight { id, callbacks, index: None });
+    /// A batch is finished once what this gives is, and every `another` made of it.
+    pub fn begin(self: &Arc<Self>, id: BatchId) -> Pending {
+        self.in_flight.lock().push_back(InFlight { id, callbacks: 1, index: None });
+        Pending { timeline: Arc::clone(self), batch: id, was_called: false }
     }
 
     pub fn sent(&self, id: BatchId, index: Option<wgpu::SubmissionIndex>) {
@@ -68,7 +105,7 @@ impl Timeline {
         in_flight.iter().rev().filter(|sent| sent.id <= batch).find_map(|sent| sent.index.clone())
     }
 
-    pub fn advance(&self, id: BatchId) {
+    fn advance(&self, id: BatchId) {
         // wgpu also calls back for work that a lost device never ran.
         if self.check().is_err() {
             return;

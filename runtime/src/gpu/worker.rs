@@ -1,14 +1,14 @@
 //! The thread that keeps a device moving while nobody waits on it: it submits a batch that has
 //! been left open, polls wgpu, and wakes futures. An idle device costs it no time.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle, Thread};
 use std::time::{Duration, Instant};
 
 use super::Gpu;
+use crate::error::catch_panic;
 use crate::{Error, Result};
 
 /// A batch stays open for one to two ticks, so that a burst of launches shares it.
@@ -28,11 +28,33 @@ pub(super) struct Alarm {
     thread: OnceLock<Thread>,
     asleep: AtomicBool,
     stop: AtomicBool,
+    /// How many threads are recording commands that should share a batch.
+    holds: AtomicUsize,
+}
+
+/// While it lives, the worker leaves the open batch alone.
+pub(crate) struct Hold<'a>(&'a Alarm);
+
+impl Gpu {
+    pub fn hold_batch(&self) -> Hold<'_> {
+        self.alarm.holds.fetch_add(1, SeqCst);
+        Hold(&self.alarm)
+    }
+}
+
+impl Drop for Hold<'_> {
+    fn drop(&mut self) {
+        self.0.holds.fetch_sub(1, SeqCst);
+    }
 }
 
 impl Alarm {
     pub fn ring(&self) {
         self.thread.get().map(Thread::unpark);
+    }
+
+    pub fn is_this_thread(&self) -> bool {
+        self.thread.get().is_some_and(|worker| worker.id() == thread::current().id())
     }
 
     pub fn ring_if_asleep(&self) {
@@ -83,7 +105,9 @@ fn run(gpu: &Gpu) {
         }
         for waker in due {
             // One executor's panic must not strand the other futures.
-            let _ = catch_unwind(AssertUnwindSafe(|| waker.wake()));
+            if let Err(message) = catch_panic(|| waker.wake()) {
+                tracing::error!(message, "a waker panicked");
+            }
         }
 
         // Set before looking, so that work recorded from here on rings the alarm.
@@ -100,7 +124,8 @@ fn run(gpu: &Gpu) {
             Err(_) => (false, 0),
         };
 
-        if has_work && seen_since.elapsed() >= TICK && in_flight < ENOUGH_IN_FLIGHT {
+        let is_due = seen_since.elapsed() >= TICK && gpu.alarm.holds.load(SeqCst) == 0;
+        if has_work && is_due && in_flight < ENOUGH_IN_FLIGHT {
             gpu.submit_through(open);
         } else if is_awaited {
             gpu.pause_and_poll(

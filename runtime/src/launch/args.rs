@@ -4,10 +4,9 @@ use std::borrow::Cow;
 use std::fmt;
 
 use smallvec::SmallVec;
-use wgweave_dsl::__private::{Field, Flatten, Type, parameter_words};
+use wgweave_dsl::__private::{Flatten, HostData, Type, parameter_words};
 
-use crate::lang::KernelValue;
-use crate::storage::Storage;
+use crate::tensor::Region;
 use crate::{Tensor, Texture};
 
 /// Arguments by name, in any order: `named! { "a" => 2.0f32, "x" => &x, "y" => &mut y }`.
@@ -32,7 +31,7 @@ macro_rules! named {
 /// ```
 #[derive(Debug, Default)]
 pub struct Args<'a> {
-    pub(super) entries: Vec<(Cow<'a, str>, Arg<'a>)>,
+    entries: Vec<(Cow<'a, str>, Arg<'a>)>,
 }
 
 impl<'a> Args<'a> {
@@ -52,6 +51,10 @@ impl<'a> Args<'a> {
         self.push(name, value);
         self
     }
+
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (&str, &Arg<'a>)> {
+        self.entries.iter().map(|(name, arg)| (&**name, arg))
+    }
 }
 
 impl<'a, N: Into<Cow<'a, str>>, V: Into<Arg<'a>>> Extend<(N, V)> for Args<'a> {
@@ -68,13 +71,20 @@ impl<'a, N: Into<Cow<'a, str>>, V: Into<Arg<'a>>> FromIterator<(N, V)> for Args<
     }
 }
 
-/// One argument: a value, or a reference to a `Tensor` or a `Texture`. It displays as its Rust type.
-pub struct Arg<'a>(pub(super) Given<'a>);
+/// One argument: a value, a reference to a `Tensor` or a `Texture`, or, for a sequence's upload, a
+/// reference to a slice, an array or a `Vec`. It displays as its Rust type.
+pub struct Arg<'a>(pub(crate) Given<'a>);
 
-pub(super) enum Given<'a> {
+pub(crate) enum Given<'a> {
     Resource {
-        storage: &'a Storage,
+        region: &'a Region,
         mutable: bool,
+    },
+    /// In place of its bytes, a `usize` in it that does not fit.
+    Slice {
+        element: Type,
+        len: usize,
+        bytes: Result<Cow<'a, [u8]>, u64>,
     },
     /// In place of its words, a `usize` in it that does not fit.
     Value {
@@ -95,31 +105,32 @@ macro_rules! resources {
     ($($resource:ident)*) => {$(
         impl<'a, T> From<&'a $resource<T>> for Arg<'a> {
             fn from(resource: &'a $resource<T>) -> Self {
-                Self(Given::Resource { storage: &resource.storage, mutable: false })
+                Self(Given::Resource { region: &resource.region, mutable: false })
             }
         }
 
         impl<'a, T> From<&'a mut $resource<T>> for Arg<'a> {
             fn from(resource: &'a mut $resource<T>) -> Self {
-                Self(Given::Resource { storage: &resource.storage, mutable: true })
+                Self(Given::Resource { region: &resource.region, mutable: true })
             }
         }
     )*};
 }
 resources!(Tensor Texture);
 
-impl<T: KernelValue> From<T> for Arg<'_> {
-    fn from(value: T) -> Self {
-        value.pass(value_arg)
+impl<'a, T: HostData<'a>> From<T> for Arg<'a> {
+    fn from(data: T) -> Self {
+        data.pass(value_arg, |element, len, bytes| Self(Given::Slice { element, len, bytes }))
     }
 }
 
 impl fmt::Display for Arg<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
-            Given::Resource { storage, mutable } => {
-                write!(f, "&{}{storage}", if *mutable { "mut " } else { "" })
+            Given::Resource { region, mutable } => {
+                write!(f, "&{}{region}", if *mutable { "mut " } else { "" })
             }
+            Given::Slice { element, .. } => write!(f, "&[{element}]"),
             Given::Value { ty, .. } => ty.fmt(f),
         }
     }

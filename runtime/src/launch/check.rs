@@ -5,8 +5,8 @@ use wgweave_dsl::__private::{BufferLayout, Placement, Type, Variant};
 
 use super::args::Given;
 use super::grid::Source;
-use super::{Arg, Args, ArgumentError, Bound, Groups, Launch};
-use crate::storage::Storage;
+use super::{Arg, Args, ArgumentError, Bound, Groups, Launch, nearest};
+use crate::tensor::Region;
 use crate::{Binding, BindingKind, Device, Error, Kernel, Result};
 
 /// One argument for each binding, in the kernel's order.
@@ -48,7 +48,7 @@ impl<'a> Launch<'a> {
                 Groups::Indirect(grid.check(device).map_err(|fault| refuse(kernel, fault))?)
             }
         };
-        let has_empty = args.iter().any(|arg| tensor(arg).is_some_and(|storage| storage.len == 0));
+        let has_empty = args.iter().any(|arg| tensor(arg).is_some_and(|region| region.len == 0));
         let (passes_lengths, adds_floats) =
             (has_empty && !groups.is_empty(), device.backend().adds_floats);
         let (written, kernel) = (kernel, kernel.variant(Variant { passes_lengths, adds_floats }));
@@ -68,7 +68,7 @@ impl<'a> Launch<'a> {
         all: &Ordered<'a>,
     ) -> Result<(), ArgumentError> {
         let name = || binding.name().to_owned();
-        let (storage, mutable, overwritten) = match (binding.placement(), &arg.0) {
+        let (region, mutable, overwritten) = match (binding.placement(), &arg.0) {
             (Placement::Parameter { words, .. }, Given::Value { ty, words: given })
                 if binding.accepts(ty) =>
             {
@@ -78,14 +78,14 @@ impl<'a> Launch<'a> {
                 words.iter().zip(given).for_each(|(&word, &value)| self.words[word] = value);
                 return Ok(());
             }
-            (Placement::Buffer(layout), &Given::Resource { storage, mutable })
-                if !storage.is_texture() && binding.accepts(&storage.element) =>
+            (Placement::Buffer(layout), &Given::Resource { region, mutable })
+                if !region.is_texture() && binding.accepts(&region.element) =>
             {
-                self.measure(binding, layout, storage)?;
-                (storage, mutable, self.overwrites(layout, storage, all))
+                self.measure(binding, layout, region)?;
+                (region, mutable, self.overwrites(layout, region, all))
             }
-            (Placement::Texture(layout), &Given::Resource { storage, mutable }) if matches!(storage.element, Type::Texture(given) if given.format == layout.ty.format) => {
-                (storage, mutable, false)
+            (Placement::Texture(layout), &Given::Resource { region, mutable }) if matches!(region.element, Type::Texture(given) if given.format == layout.ty.format) => {
+                (region, mutable, false)
             }
             _ => {
                 return Err(ArgumentError::WrongType {
@@ -95,14 +95,14 @@ impl<'a> Launch<'a> {
                 });
             }
         };
-        if storage.device != *self.device {
+        if region.device() != self.device {
             return Err(ArgumentError::OtherDevice { name: name() });
         }
         let writable = binding.kind() == BindingKind::ReadWrite;
         if writable && !mutable {
             return Err(ArgumentError::ReadOnly { name: name() });
         }
-        self.buffers.push(Bound { name: binding.name(), storage, writable, overwritten });
+        self.buffers.push(Bound { name: binding.name(), region, writable, overwritten });
         Ok(())
     }
 
@@ -111,16 +111,16 @@ impl<'a> Launch<'a> {
         &mut self,
         binding: &Binding,
         layout: &BufferLayout,
-        storage: &Storage,
+        region: &Region,
     ) -> Result<(), ArgumentError> {
-        let (bytes, &BufferLayout { min_bytes, stride, .. }) = (storage.allocation.bytes(), layout);
+        let (bytes, &BufferLayout { min_bytes, stride, .. }) = (region.bytes(), layout);
         let fits = bytes >= min_bytes && (bytes - min_bytes).is_multiple_of(stride);
         if !fits && !self.groups.is_empty() {
             let name = binding.name().to_owned();
             return Err(match min_bytes {
                 0 => ArgumentError::PartialVector {
                     name,
-                    len: storage.len,
+                    len: region.len,
                     vector: binding.type_name(),
                 },
                 _ => ArgumentError::WrongSize { name, bytes, min_bytes, stride },
@@ -132,23 +132,24 @@ impl<'a> Launch<'a> {
         Ok(())
     }
 
-    fn overwrites(&self, layout: &BufferLayout, storage: &Storage, all: &Ordered<'_>) -> bool {
+    fn overwrites(&self, layout: &BufferLayout, region: &Region, all: &Ordered<'_>) -> bool {
         let (Groups::Known(groups), Some(limits)) = (&self.groups, &layout.overwritten_within)
         else {
             return false;
         };
-        let len = storage.allocation.bytes() / layout.stride;
+        let len = region.bytes() / layout.stride;
         let is_long_enough = |&other: &usize| match (
             self.kernel.bindings()[other].placement(),
             tensor(all[other]),
         ) {
-            (Placement::Buffer(layout), Some(other)) => {
-                other.allocation.bytes() / layout.stride >= len
-            }
+            (Placement::Buffer(layout), Some(other)) => other.bytes() / layout.stride >= len,
             _ => false,
         };
         let threads = u64::from(groups[0]) * u64::from(self.kernel.workgroup_size()[0]);
-        !self.groups.is_empty() && threads >= len && limits.iter().all(is_long_enough)
+        region.span().is_whole()
+            && !self.groups.is_empty()
+            && threads >= len
+            && limits.iter().all(is_long_enough)
     }
 }
 
@@ -156,9 +157,9 @@ fn refuse(kernel: &Kernel, fault: ArgumentError) -> Error {
     Error::Argument { kernel: kernel.name().to_owned(), fault }
 }
 
-fn tensor<'a>(arg: &Arg<'a>) -> Option<&'a Storage> {
+fn tensor<'a>(arg: &Arg<'a>) -> Option<&'a Region> {
     match arg.0 {
-        Given::Resource { storage, .. } => Some(storage),
+        Given::Resource { region, .. } => Some(region),
         _ => None,
     }
 }
@@ -174,7 +175,7 @@ fn expected(binding: &Binding) -> String {
 
 fn order<'a>(bindings: &[Binding], args: &'a Args<'_>) -> Result<Ordered<'a>, ArgumentError> {
     let mut found: SmallVec<[Option<&Arg<'_>>; 8]> = smallvec![None; bindings.len()];
-    for (name, arg) in &args.entries {
+    for (name, arg) in args.entries() {
         let Some(position) = bindings.iter().position(|binding| binding.name() == name) else {
             return Err(unknown(name, bindings, args));
         };
@@ -193,23 +194,17 @@ fn order<'a>(bindings: &[Binding], args: &'a Args<'_>) -> Result<Ordered<'a>, Ar
 /// Suggests the nearest of the names that were not passed.
 fn unknown(name: &str, bindings: &[Binding], args: &Args<'_>) -> ArgumentError {
     let known: Vec<_> = bindings.iter().map(|binding| binding.name().to_owned()).collect();
-    let unpassed =
-        known.iter().filter(|known| args.entries.iter().all(|(given, _)| given != *known));
-    let typed = name.trim().trim_start_matches("r#").to_lowercase();
-    let suggestion = unpassed
-        .map(|known| (strsim::damerau_levenshtein(&typed, &known.to_lowercase()), known))
-        .filter(|&(distance, known)| distance <= known.chars().count().div_ceil(3))
-        .min()
-        .map(|(_, known)| known.clone());
+    let unpassed = known.iter().filter(|known| args.entries().all(|(given, _)| given != *known));
+    let suggestion = nearest(name, unpassed);
     ArgumentError::Unknown { name: name.to_owned(), suggestion, known }
 }
 
 fn check_aliasing(bindings: &[Binding], args: &Ordered<'_>) -> Result<(), ArgumentError> {
     let buffers =
         bindings.iter().zip(args).filter_map(|(binding, arg)| Some((binding, tensor(arg)?)));
-    for (position, (second, storage)) in buffers.clone().enumerate() {
+    for (position, (second, region)) in buffers.clone().enumerate() {
         for (first, other) in buffers.clone().take(position) {
-            if std::ptr::eq(storage, other)
+            if region.span().overlaps(other.span())
                 && [first.kind(), second.kind()].contains(&BindingKind::ReadWrite)
             {
                 let (first, second) = (first.name().to_owned(), second.name().to_owned());

@@ -12,7 +12,7 @@ pub enum ArgumentError {
         names: Vec<String>,
     },
     /// The kernel has no argument of this name.
-    #[error("there is no argument `{name}`; {}", advice(suggestion.as_deref(), known))]
+    #[error("there is no argument `{name}`; {}", advice("the kernel takes", suggestion.as_deref(), known))]
     #[non_exhaustive]
     Unknown {
         /// The name given.
@@ -47,9 +47,9 @@ pub enum ArgumentError {
         /// The argument.
         name: String,
     },
-    /// One tensor was bound twice, and the kernel may write to it.
+    /// One tensor was bound twice, or two views overlap, and the kernel may write to one.
     #[error(
-        "`{first}` and `{second}` are the same tensor, and the kernel may write to it; \
+        "`{first}` and `{second}` share elements, and the kernel may write to them; \
          pass two tensors, or write a kernel that works in place"
     )]
     #[non_exhaustive]
@@ -60,7 +60,7 @@ pub enum ArgumentError {
         second: String,
     },
     /// A tensor belongs to another device.
-    #[error("`{name}` is on another device; copy it with `device.tensor(&tensor.to_vec()?)`")]
+    #[error("`{name}` is on another device; copy it with `tensor.copy_to(&device)`")]
     #[non_exhaustive]
     OtherDevice {
         /// The argument.
@@ -113,10 +113,26 @@ fn quoted(names: &[String]) -> String {
     format!("`{}`", names.join("`, `"))
 }
 
-fn advice(suggestion: Option<&str>, known: &[String]) -> String {
-    match suggestion {
-        Some(name) => format!("did you mean `{name}`?"),
-        None if known.is_empty() => "the kernel takes none".to_owned(),
-        None => format!("the kernel takes {}", quoted(known)),
+/// The name that `name` is probably a misspelling of.
+pub(crate) fn nearest<'k>(
+    name: &str,
+    known: impl IntoIterator<Item = &'k String>,
+) -> Option<String> {
+    let typed = name.trim().trim_start_matches("r#").to_lowercase();
+    (known.into_iter())
+        .map(|known| (strsim::damerau_levenshtein(&typed, &known.to_lowercase()), known))
+        .filter(|&(distance, known)| distance <= known.chars().count().div_ceil(3))
+        .min()
+        .map(|(_, known)| known.clone())
+}
+
+/// What to say of an unknown name. `has` introduces the known ones.
+pub(crate) fn advice(has: &str, suggestion: Option<&str>, known: &[String]) -> String {
+    const LISTED: usize = 20;
+    match (suggestion, known.len()) {
+        (Some(name), _) => format!("did you mean `{name}`?"),
+        (None, 0) => format!("{has} none"),
+        (None, ..=LISTED) => format!("{has} {}", quoted(known)),
+        (None, count) => format!("{has} {} and {} more", quoted(&known[..LISTED]), count - LISTED),
     }
 }

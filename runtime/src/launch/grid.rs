@@ -1,8 +1,11 @@
 //! The size of a launch: known to the host, or held in a tensor.
 
-use super::{Arg, ArgumentError, Launch};
+use std::fmt;
+
+use super::{Arg, ArgumentError, Given, Launch};
 use crate::lang::{UVec3, global_id};
 use crate::reports::Subject;
+use crate::tensor::Region;
 use crate::{Device, Grid, Kernel, Result, Tensor, kernel};
 
 /// What a launch takes as its size: a [`Grid`] or an [`IndirectGrid`].
@@ -36,25 +39,25 @@ impl Sealed for IndirectGrid<'_> {
 /// The tensor has one, two or three elements, one for each axis. Unlike a [`Grid`], this cannot be
 /// split: past the device's limit, commonly 65,535 workgroups along an axis, nothing runs, and
 /// reading the launch's outputs gives [`Error::IndirectGrid`](crate::Error::IndirectGrid).
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct IndirectGrid<'a> {
-    size: &'a Tensor<u32>,
-    counts_threads: bool,
+    pub(super) size: &'a Region,
+    pub(super) counts_threads: bool,
 }
 
 impl<'a> IndirectGrid<'a> {
     /// At least this many invocations, rounded up to whole workgroups.
     pub fn threads(size: &'a Tensor<u32>) -> Self {
-        Self { size, counts_threads: true }
+        Self { size: &size.region, counts_threads: true }
     }
 
     /// Exactly this many workgroups.
     pub fn groups(size: &'a Tensor<u32>) -> Self {
-        Self { size, counts_threads: false }
+        Self { size: &size.region, counts_threads: false }
     }
 
     pub(super) fn check(self, device: &Device) -> Result<Self, ArgumentError> {
-        match self.size.len() {
+        match self.size.len {
             _ if self.size.device() != device => {
                 Err(ArgumentError::OtherDevice { name: "grid".to_owned() })
             }
@@ -70,14 +73,21 @@ impl<'a> IndirectGrid<'a> {
         let unit = if self.counts_threads { kernel.workgroup_size().into() } else { UVec3::ONE };
         let (mut groups, counter) = (device.zeros::<u32>(3)?, count_workgroups::kernel());
         let args: [Arg<'_>; 4] = [
-            self.size.into(),
+            Arg(Given::Resource { region: self.size, mutable: false }),
             unit.into(),
-            device.backend().max_workgroups().into(),
+            device.info().limits.workgroups.into(),
             (&mut groups).into(),
         ];
         Launch::in_order(device, &counter, Source::Known(Grid::threads(3)), &args)?
             .record_as(Subject::GridOf(kernel.name()))?;
         Ok(groups)
+    }
+}
+
+impl fmt::Debug for IndirectGrid<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let unit = if self.counts_threads { "threads" } else { "groups" };
+        write!(f, "IndirectGrid::{unit}({}[{}])", self.size, self.size.len)
     }
 }
 

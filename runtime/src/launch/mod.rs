@@ -4,24 +4,28 @@
 //! - `grid`: grids that the host knows, and those that a tensor holds.
 //! - `check`: every fault that is the caller's, found before anything changes.
 //! - `fault`: those faults, in words.
+//! - `kept`: a launch that a sequence replays.
 //! - `typed`: the way in for generated code.
 
 mod args;
 mod check;
 mod fault;
 mod grid;
+mod kept;
 pub(crate) mod typed;
 
-use std::sync::Arc;
-
+pub(crate) use args::Given;
 pub use args::{Arg, Args, value_arg};
 pub use fault::ArgumentError;
+pub(crate) use fault::{advice, nearest};
 pub use grid::{IndirectGrid, LaunchGrid};
+pub(crate) use kept::KeptLaunch;
 use smallvec::SmallVec;
 
 use crate::gpu::{BatchId, BufferUse, Dispatched};
 use crate::reports::{Subject, Suspects};
-use crate::storage::Storage;
+use crate::sequence::{Step, capture};
+use crate::tensor::Region;
 use crate::{Device, Error, Kernel, Result};
 
 /// A launch whose arguments fit its kernel.
@@ -50,13 +54,21 @@ impl Groups<'_> {
 
 struct Bound<'a> {
     name: &'a str,
-    storage: &'a Storage,
+    region: &'a Region,
     writable: bool,
-    /// The launch sets every element, and reads none.
+    /// The launch sets every element of its storage, and reads none.
     overwritten: bool,
 }
 
 impl Launch<'_> {
+    /// Records it for the device, or as a step of the sequence that this thread is recording.
+    pub fn run(&self) -> Result<()> {
+        if !capture::take(self.device, || Ok(Step::Launch(self.keep()?, Vec::new())))? {
+            self.record()?;
+        }
+        Ok(())
+    }
+
     /// Adds the launch to the device's open batch, and gives the launches whose failure would be
     /// its own. After an error, no tensor has changed.
     pub fn record(&self) -> Result<(BatchId, Suspects)> {
@@ -66,54 +78,47 @@ impl Launch<'_> {
     fn record_as(&self, subject: Subject<'_>) -> Result<(BatchId, Suspects)> {
         let (backend, mut suspects) = (self.device.backend(), Suspects::default());
         for buffer in self.buffers.iter().filter(|buffer| !buffer.overwritten) {
-            buffer.storage.check_valid(Some(buffer.name), &mut suspects)?;
+            buffer.region.storage.check_valid(Some(buffer.name), &mut suspects)?;
         }
         let prepared;
         let groups = match &self.groups {
             Groups::Known(groups) => Dispatched::Known(*groups),
             Groups::Indirect(grid) => {
                 prepared = grid.prepare(self.kernel)?;
-                prepared.storage.check_valid(None, &mut suspects)?;
-                Dispatched::Indirect(&prepared.storage.allocation)
+                prepared.region.storage.check_valid(None, &mut suspects)?;
+                Dispatched::Indirect(&prepared.region.storage.allocation)
             }
         };
         let messages =
             self.written.messages().map(|layout| backend.allocate(4 * layout.words() as u64, 4));
         let messages = messages.transpose()?;
 
-        let uses = self.buffers.iter().map(|&Bound { storage, writable, overwritten, .. }| {
-            BufferUse { allocation: &storage.allocation, writable, overwritten }
+        let uses = self.buffers.iter().map(|&Bound { region, writable, overwritten, .. }| {
+            BufferUse { span: region.span(), writable, overwritten }
         });
         let own = messages.iter().map(|allocation| BufferUse {
-            allocation,
+            span: allocation.whole(),
             writable: true,
             overwritten: false,
         });
         let uses: SmallVec<[_; 8]> = uses.chain(own).collect();
         let mut batch = backend.launch(self.kernel, groups, &self.words, &uses)?;
         if let Some(messages) = &messages {
-            let readback = backend.read(messages)?;
+            let readback = backend.read(messages.whole())?;
             batch = readback.batch();
             self.device.settle_reports();
             suspects.add(self.device.reports().expect(self.written, subject, readback));
         }
-        let is_changed =
-            |buffer: &&Bound<'_>| buffer.overwritten || (buffer.writable && !suspects.is_empty());
-        self.buffers
-            .iter()
-            .filter(is_changed)
-            .for_each(|buffer| buffer.storage.written_by(&suspects));
+        for buffer in self.buffers.iter().filter(|buffer| buffer.writable) {
+            buffer.region.storage.written_by(&suspects, buffer.overwritten);
+        }
         Ok((batch, suspects))
     }
 
-    /// Marks what a failed launch should have written, with the failure that started the chain.
+    /// Marks what a failed launch should have written.
     pub fn poison_outputs(&self, error: &Error) {
-        let cause = match error {
-            Error::Poisoned { cause, .. } => Arc::clone(cause),
-            first => Arc::new(first.clone()),
-        };
         for buffer in self.buffers.iter().filter(|buffer| buffer.writable) {
-            buffer.storage.poison(Arc::clone(&cause));
+            buffer.region.storage.poison(error);
         }
     }
 }

@@ -10,7 +10,7 @@ pub fn launch(
     grid: impl LaunchGrid,
     args: &[Arg<'_>],
 ) -> Result<()> {
-    Launch::in_order(device, kernel, grid.source(), args)?.record().map(drop)
+    Launch::in_order(device, kernel, grid.source(), args)?.run()
 }
 
 /// Submits a launch to a pipeline.
@@ -20,5 +20,5 @@ pub fn submit(
     grid: impl LaunchGrid,
     args: &[Arg<'_>],
 ) -> Result<Ticket> {
-    Ok(pipeline.launch(&Launch::in_order(pipeline.device(), kernel, grid.source(), args)?))
+    pipeline.launch(&Launch::in_order(pipeline.device(), kernel, grid.source(), args)?)
 }

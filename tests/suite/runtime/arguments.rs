@@ -69,7 +69,7 @@ fn each_mistake_has_its_own_message_and_changes_nothing() {
     );
     refused(
         rest().with("weights", &far),
-        "`weights` is on another device; copy it with `device.tensor(&tensor.to_vec()?)`",
+        "`weights` is on another device; copy it with `tensor.copy_to(&device)`",
     );
 }
 
@@ -83,7 +83,7 @@ fn writing_needs_a_tensor_of_its_own_passed_as_mut() {
     );
     assert_eq!(
         message(run(rest().with("values", &out))),
-        "kernel `weigh`: `values` and `out` are the same tensor, and the kernel may write to it; \
+        "kernel `weigh`: `values` and `out` share elements, and the kernel may write to them; \
          pass two tensors, or write a kernel that works in place"
     );
     assert_eq!(read(&out), [7.0, 8.0]);

@@ -4,6 +4,8 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
+use crate::{Error, Result};
+
 /// The sizes of a tensor's axes, outermost first. Made from a length, or from sizes such as
 /// `[2, 3]`.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -12,6 +14,13 @@ pub struct Shape(SmallVec<[usize; 4]>);
 impl Shape {
     pub(crate) fn sizes(&self) -> &[usize] {
         &self.0
+    }
+
+    pub(crate) fn check_holds(&self, len: usize) -> Result<()> {
+        match self.element_count() == len as u128 {
+            true => Ok(()),
+            false => Err(Error::ShapeMismatch { shape: self.clone(), len }),
+        }
     }
 
     /// Saturates, so that an overflowing shape is too large and never wraps to a small one.

@@ -5,16 +5,17 @@ use std::marker::PhantomData;
 
 use wgweave_dsl::__private::{TextureType, Type};
 
+use super::{Region, Storage};
 use crate::gpu::Gpu;
 use crate::lang::Format;
-use crate::storage::Storage;
+use crate::sequence::{Step, capture};
 use crate::{Device, Error, Result, Ticket};
 
 /// Pixels of the [`Format`] `F` on a [`Device`]. A kernel reads it as a
 /// [`SampledTexture`](crate::lang::SampledTexture), or writes it as a
 /// [`StorageTexture`](crate::lang::StorageTexture). It keeps program order as a tensor does.
 pub struct Texture<F> {
-    pub(crate) storage: Storage,
+    pub(crate) region: Region,
     size: [u32; 2],
     format: PhantomData<F>,
 }
@@ -24,8 +25,12 @@ impl<F: Format> Texture<F> {
         let allocation =
             device.backend().allocate_texture(F::FORMAT, size, size_of::<F::Pixel>())?;
         let ty = Type::Texture(TextureType { format: F::FORMAT, storage: false });
-        let storage = Storage::new(device, allocation, ty, size[0] as usize * size[1] as usize);
-        Ok(Self { storage, size, format: PhantomData })
+        let (len, bytes) = (size[0] as usize * size[1] as usize, allocation.bytes());
+        let region = Region::new(Storage::new(device, allocation), ty, len, bytes);
+        // A sequence that makes a texture blanks it in each evaluation.
+        let zeros = || vec![0; len * size_of::<F::Pixel>()];
+        capture::take(device, || Ok(Step::Write(region.clone(), zeros())))?;
+        Ok(Self { region, size, format: PhantomData })
     }
 
     /// Its width and height.
@@ -35,7 +40,7 @@ impl<F: Format> Texture<F> {
 
     /// The device that it lives on.
     pub fn device(&self) -> &Device {
-        &self.storage.device
+        self.region.device()
     }
 
     /// Waits for the work recorded so far, and copies the pixels to the host, row by row.
@@ -45,7 +50,8 @@ impl<F: Format> Texture<F> {
 
     /// Starts copying the pixels, as they are at this point of the program, to the host.
     pub fn read(&self) -> Ticket<Vec<F::Pixel>> {
-        self.storage.read(self.size[0] as usize * size_of::<F::Pixel>(), |bytes, row_bytes| {
+        let row_bytes = self.size[0] as usize * size_of::<F::Pixel>();
+        Ticket::of_read(&self.region, move |bytes| {
             let rows = bytes.chunks(Gpu::row_pitch(row_bytes));
             // A mapping is aligned for every pixel type, and so is each row in it.
             Ok(rows.map(|row| bytemuck::cast_slice(&row[..row_bytes])).collect::<Vec<_>>().concat())
@@ -54,16 +60,16 @@ impl<F: Format> Texture<F> {
 
     /// Replaces every pixel, after the work recorded so far has used the old ones.
     pub fn write(&mut self, pixels: &[F::Pixel]) -> Result<()> {
-        if pixels.len() != self.storage.len {
+        if pixels.len() != self.region.len {
             let [width, height] = self.size.map(|side| side as usize);
             return Err(Error::ShapeMismatch { shape: [height, width].into(), len: pixels.len() });
         }
-        self.storage.upload(bytemuck::cast_slice(pixels)).map(drop)
+        super::write(&self.region, bytemuck::cast_slice(pixels))
     }
 }
 
 impl<F> fmt::Debug for Texture<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}[{}×{}]", self.storage, self.size[0], self.size[1])
+        write!(f, "{}[{}×{}]", self.region, self.size[0], self.size[1])
     }
 }

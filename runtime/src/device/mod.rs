@@ -1,12 +1,20 @@
 //! Where tensors live and kernels run.
 
+mod info;
+
 use std::fmt;
 use std::sync::Arc;
 
+pub use info::{DeviceInfo, DeviceKind, DeviceLimits, DeviceStats, MemoryStats};
+
+use crate::error::catch_panic;
+use crate::gpu::adapters::{self, Choice};
 use crate::gpu::{Gpu, Worker};
+use crate::interop::SharedBuffers;
 use crate::lang::{Format, KernelValue};
 use crate::launch::Launch;
 use crate::reports::Reports;
+use crate::sequence::capture;
 use crate::{Args, Error, Feature, Kernel, LaunchGrid, Message, Result, Shape, Tensor, Texture};
 
 /// Makes tensors and launches kernels. Clones are cheap, and share everything.
@@ -21,6 +29,7 @@ pub struct Device {
 struct Shared {
     gpu: Arc<Gpu>,
     reports: Reports,
+    buffers: SharedBuffers,
     /// Stops with the last handle.
     _worker: Worker,
 }
@@ -41,11 +50,32 @@ impl Device {
     }
 
     /// The best adapter that wgpu finds. With no GPU this may be a software driver, as
-    /// [`DeviceInfo::is_software`] tells. `WGPU_BACKEND` limits the search.
+    /// [`DeviceInfo::is_software`] tells. `WGPU_BACKEND`, `WGPU_ADAPTER_NAME` and `WGPU_POWER_PREF`
+    /// steer the choice, as in other wgpu programs.
     pub fn gpu() -> Result<Self> {
-        let gpu = Arc::new(Gpu::open()?);
+        Self::start(Gpu::open(Choice::Best)?)
+    }
+
+    /// Every adapter, of the backends that `WGPU_BACKEND` allows, as first found by this process.
+    /// Several can be open at once.
+    pub fn adapters() -> Vec<DeviceInfo> {
+        adapters::list()
+    }
+
+    /// The adapter at this position in [`adapters`](Self::adapters).
+    pub fn by_index(index: usize) -> Result<Self> {
+        Self::start(Gpu::open(Choice::Index(index))?)
+    }
+
+    /// The adapter of this name, or else the first whose name contains it, in any case.
+    pub fn by_name(name: &str) -> Result<Self> {
+        Self::start(Gpu::open(Choice::Name(name))?)
+    }
+
+    pub(crate) fn start(gpu: Gpu) -> Result<Self> {
+        let (gpu, (reports, buffers)) = (Arc::new(gpu), Default::default());
         let _worker = Worker::start(&gpu)?;
-        Ok(Self { shared: Arc::new(Shared { gpu, reports: Reports::default(), _worker }) })
+        Ok(Self { shared: Arc::new(Shared { gpu, reports, buffers, _worker }) })
     }
 
     /// The adapter behind this device.
@@ -55,12 +85,28 @@ impl Device {
 
     /// Whether kernels that need `feature` can run here. [`Kernel::features`] lists what one needs.
     pub fn supports(&self, feature: Feature) -> bool {
-        self.backend().features.contains(&feature)
+        self.info().features.contains(&feature)
     }
 
     /// Counts of the costly things that this device has done.
     pub fn stats(&self) -> DeviceStats {
         self.backend().stats()
+    }
+
+    /// How much memory it holds, and for what.
+    pub fn memory(&self) -> MemoryStats {
+        self.backend().memory()
+    }
+
+    /// Keeps at most this much of dropped tensors' memory for new ones. Until this is called, the
+    /// limit is 256 MiB, or as much as tensors have held at once if that is more.
+    pub fn set_pool_limit(&self, bytes: u64) {
+        self.backend().limit_pool(bytes);
+    }
+
+    /// Waits for the work so far, and frees the pool and the staging buffers.
+    pub fn release_memory(&self) -> Result<()> {
+        self.backend().release_memory()
     }
 
     /// A one-dimensional tensor holding a copy of `values`.
@@ -75,9 +121,7 @@ impl Device {
         values: &[T],
     ) -> Result<Tensor<T>> {
         let shape = shape.into();
-        if shape.element_count() != values.len() as u128 {
-            return Err(Error::ShapeMismatch { shape, len: values.len() });
-        }
+        shape.check_holds(values.len())?;
         let mut tensor = self.zeros(shape)?;
         tensor.write(values)?;
         Ok(tensor)
@@ -112,26 +156,32 @@ impl Device {
         grid: impl LaunchGrid,
         args: Args<'_>,
     ) -> Result<()> {
-        Launch::by_name(self, kernel, grid.source(), &args)?.record().map(drop)
+        Launch::by_name(self, kernel, grid.source(), &args)?.run()
     }
 
     /// Blocks until everything recorded so far has run. Reading a tensor needs no such call.
     ///
     /// It also gives the first assertion that has failed in a kernel since it was last called.
     pub fn synchronize(&self) -> Result<()> {
+        capture::forbid(self, "wait for the device")?;
         self.backend().synchronize()?;
         self.settle_reports();
         self.reports().take_failure()
     }
 
     /// Runs `work`, and gives what this device's kernels print meanwhile instead of printing it.
-    /// It waits for the device before and after.
+    /// It waits for the device before and after. A panic in `work` is [`Error::Panicked`].
     pub fn capture_prints(&self, work: impl FnOnce() -> Result<()>) -> Result<Vec<Message>> {
         let drain = || self.backend().synchronize().map(|()| self.settle_reports());
         drain()?;
         let capture = self.reports().capture();
-        work().and(drain())?;
+        let worked = catch_panic(work).map_err(|message| Error::Panicked { message });
+        worked.flatten().and(drain())?;
         Ok(capture.finish())
+    }
+
+    pub(crate) fn shared_buffers(&self) -> &SharedBuffers {
+        &self.shared.buffers
     }
 
     pub(crate) fn reports(&self) -> &Reports {
@@ -160,41 +210,4 @@ impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Device({})", self.info())
     }
-}
-
-/// The adapter behind a [`Device`]. It displays as one line.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct DeviceInfo {
-    /// Such as `NVIDIA H100 80GB HBM3`.
-    pub name: String,
-    /// The graphics API, such as `Vulkan`.
-    pub backend: String,
-    /// The driver's name and version.
-    pub driver: String,
-    /// A driver that runs on the CPU, such as lavapipe. Its timings say nothing about a GPU.
-    pub is_software: bool,
-    /// The size of the largest tensor.
-    pub max_tensor_bytes: u64,
-}
-
-impl fmt::Display for DeviceInfo {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let software = if self.is_software { ", software" } else { "" };
-        write!(f, "{} [{}, {}{software}]", self.name, self.backend, self.driver)
-    }
-}
-
-/// Counts since a [`Device`] was opened. In a steady loop only `batches` grows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct DeviceStats {
-    /// Submissions to the GPU, each with at most one compute pass.
-    pub batches: u64,
-    /// Kernels compiled by the driver.
-    pub kernels_compiled: u64,
-    /// Tensors that the pool could not supply.
-    pub buffers_created: u64,
-    /// Sets of tensors that a kernel had not been bound to before.
-    pub bind_groups_created: u64,
 }

@@ -1,0 +1,11 @@
+//! Other crates' devices, arrays and files.
+
+#[cfg(feature = "ndarray")]
+mod ndarray;
+#[cfg(feature = "safetensors")]
+mod safetensors;
+mod wgpu;
+
+#[cfg(feature = "safetensors")]
+pub use self::safetensors::TensorFile;
+pub(crate) use self::wgpu::SharedBuffers;

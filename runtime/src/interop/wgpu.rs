@@ -1,0 +1,100 @@
+//! An application's own wgpu device, and buffers that pass both ways.
+
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+
+use crate::gpu::Gpu;
+use crate::lang::KernelValue;
+use crate::reports::Suspects;
+use crate::sequence::capture;
+use crate::tensor::{Region, Storage};
+use crate::{Device, Error, Result, Shape, Tensor};
+
+/// One buffer has one storage, however often it changes hands, or its uses could not be ordered.
+#[derive(Default)]
+pub(crate) struct SharedBuffers(Mutex<Vec<Weak<Storage>>>);
+
+impl SharedBuffers {
+    fn storage_of(
+        &self,
+        buffer: &wgpu::Buffer,
+        make: impl FnOnce() -> Result<Arc<Storage>>,
+    ) -> Result<Arc<Storage>> {
+        let mut known = self.0.lock();
+        known.retain(|storage| storage.strong_count() > 0);
+        let mut alive = known.iter().filter_map(Weak::upgrade);
+        if let Some(storage) = alive.find(|storage| storage.allocation.buffer() == Some(buffer)) {
+            return Ok(storage);
+        }
+        make().inspect(|storage| known.push(Arc::downgrade(storage)))
+    }
+}
+
+impl Device {
+    /// Runs kernels on an application's own device and queue, within their features and limits.
+    ///
+    /// The application's handlers of errors and of device loss stay in place. wgweave polls the
+    /// device, so wgpu's callbacks may run on its threads, and must not call wgweave or panic.
+    pub fn from_wgpu(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self> {
+        Self::start(Gpu::join(device, queue)?)
+    }
+
+    /// The wgpu device and queue that it runs on. `None` for a device that does not use wgpu.
+    pub fn wgpu(&self) -> Option<(&wgpu::Device, &wgpu::Queue)> {
+        Some(self.backend().handles())
+    }
+
+    /// Submits the work recorded so far, without waiting for it. Call it before submitting wgpu
+    /// commands of your own that use a tensor's buffer, so that they come after that work.
+    pub fn flush(&self) -> Result<()> {
+        capture::forbid(self, "flush the device")?;
+        self.backend().flush()
+    }
+
+    /// The start of a buffer of this wgpu device, as a tensor, with no copy.
+    ///
+    /// The buffer needs the usages `STORAGE`, `COPY_SRC` and `COPY_DST`. The tensor's commands come
+    /// after what has been submitted to the queue when they are called.
+    pub fn tensor_from_wgpu<T: KernelValue>(
+        &self,
+        buffer: &wgpu::Buffer,
+        shape: impl Into<Shape>,
+    ) -> Result<Tensor<T>> {
+        let (shape, element) = (shape.into(), T::kernel_type());
+        let len = Tensor::<T>::len_of(self, &shape)?;
+        let bytes = len as u64 * element.stride() as u64;
+        if bytes == 0 {
+            return self.zeros(shape);
+        }
+        let adopt =
+            || Ok(Storage::new(self, self.backend().adopt(buffer, bytes.next_multiple_of(4))?));
+        let storage = self.shared_buffers().storage_of(buffer, adopt)?;
+        if let held = storage.allocation.bytes()
+            && held < bytes
+        {
+            let detail = format!(
+                "it is already a tensor of {held} bytes, and the shape needs {bytes}; make the largest tensor first"
+            );
+            return Err(Error::ForeignBuffer { detail });
+        }
+        Ok(Tensor::of_region(Region::new(storage, element, len, bytes), shape))
+    }
+}
+
+impl<T> Tensor<T> {
+    /// The part of a wgpu buffer that holds the elements, with no copy. It has the usages `STORAGE`,
+    /// `COPY_SRC`, `COPY_DST`, `VERTEX`, `INDEX` and `INDIRECT`, unless it was the application's.
+    ///
+    /// This [flushes](Device::flush) the device. The buffer never returns to the pool, so a clone
+    /// of it stays yours after the tensor is dropped.
+    pub fn as_wgpu(&self) -> Result<wgpu::BufferSlice<'_>> {
+        let (device, storage, span) = (self.device(), &self.region.storage, self.region.span());
+        capture::forbid(device, "share a tensor's buffer")?;
+        storage.check_valid(None, &mut Suspects::default())?;
+        let buffer = storage.allocation.buffer().expect("a tensor is in a buffer");
+        device.backend().share(&storage.allocation)?;
+        device.shared_buffers().storage_of(buffer, || Ok(Arc::clone(storage)))?;
+        Ok(buffer.slice(span.offset..span.offset + span.bytes))
+    }
+}

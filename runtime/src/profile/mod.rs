@@ -1,0 +1,136 @@
+//! Where a device's time goes.
+//!
+//! - `log`: what is gathered meanwhile.
+//! - `table`, `trace`: the two ways to see it.
+
+mod log;
+mod table;
+mod trace;
+
+use std::fmt;
+use std::time::Duration;
+
+pub(crate) use log::{Activity, Log};
+
+use crate::{Device, Result};
+
+/// Takes a [`Profile`] of a device, from [`Device::profiler`] until [`finish`](Self::finish).
+///
+/// ```
+/// # use wgweave::prelude::*;
+/// # #[kernel]
+/// # fn double(x: &mut [u32]) {
+/// #     let i = global_id().x as usize;
+/// #     if i < x.len() { x[i] *= 2; }
+/// # }
+/// # fn main() -> wgweave::Result<()> {
+/// # let device = Device::auto()?;
+/// # let mut x = device.zeros(1000)?;
+/// let profiler = device.profiler()?;
+/// double::launch(&device, Grid::threads(x.len()), &mut x)?;
+/// println!("{}", profiler.finish()?);
+/// # Ok(())
+/// # }
+/// ```
+#[must_use = "profiling stops when this is dropped"]
+#[derive(Debug)]
+pub struct Profiler {
+    /// Until it has stopped.
+    device: Option<Device>,
+}
+
+impl Device {
+    /// Waits for the work so far, and starts to time all later work, of every thread.
+    pub fn profiler(&self) -> Result<Profiler> {
+        self.backend().start_profile()?;
+        Ok(Profiler { device: Some(self.clone()) })
+    }
+}
+
+impl Profiler {
+    /// Runs `work`, and shows it under this name on its thread's track of the trace.
+    pub fn section<T>(&self, name: &str, work: impl FnOnce() -> T) -> T {
+        let _span = self.device.as_ref().map(|device| device.backend().host_span(name));
+        work()
+    }
+
+    /// Waits for the work so far, and stops.
+    pub fn finish(mut self) -> Result<Profile> {
+        let device = self.device.take().expect("only `finish` and `drop` take the device");
+        let (waited, log) = (device.backend().synchronize(), device.backend().stop_profile());
+        waited?;
+        let log = log.expect("only this profiler stops its profile");
+        Ok(Profile { rows: log.rows(), log })
+    }
+}
+
+impl Drop for Profiler {
+    fn drop(&mut self) {
+        self.device.take().map(|device| device.backend().stop_profile());
+    }
+}
+
+/// The time of each kernel and transfer, by the GPU's own clock. It displays as a table.
+///
+/// A kernel's time runs from the end of the one before it in its pass. Of kernels that overlap,
+/// the first is therefore charged the time that they share.
+pub struct Profile {
+    rows: Vec<ProfileRow>,
+    log: Log,
+}
+
+impl Profile {
+    /// One for each kernel and each kind of transfer, longest first.
+    pub fn rows(&self) -> &[ProfileRow] {
+        &self.rows
+    }
+
+    /// The time of all rows.
+    pub fn gpu_time(&self) -> Duration {
+        self.rows.iter().map(|row| row.time).sum()
+    }
+}
+
+impl fmt::Debug for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Profile").field("rows", &self.rows).finish_non_exhaustive()
+    }
+}
+
+/// All calls of one kernel, or all transfers of one kind.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ProfileRow {
+    /// The kernel's name, or the transfer's in brackets.
+    pub name: String,
+    /// Which of those it is.
+    pub kind: ActivityKind,
+    /// Launches, or chunks that were moved.
+    pub calls: u64,
+    /// Their time on the GPU.
+    pub time: Duration,
+    /// What they moved. For a kernel, the sizes of its tensors, each counted once for each call.
+    pub bytes: u64,
+}
+
+impl ProfileRow {
+    /// `bytes` over `time`, unless that was too short for the GPU's clock.
+    pub fn gigabytes_per_second(&self) -> Option<f64> {
+        (!self.time.is_zero()).then(|| self.bytes as f64 / self.time.as_nanos() as f64)
+    }
+}
+
+/// What a GPU spends time on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ActivityKind {
+    /// A launch, or a copy within the device.
+    Kernel,
+    /// Zeros for a new tensor.
+    Clear,
+    /// The copy out of a staging buffer. That may be in the GPU's memory already, so this need not
+    /// cross the bus. Uploads of up to 64 KiB are wgpu's own, and are not timed.
+    Upload,
+    /// The copy into a staging buffer.
+    Download,
+}

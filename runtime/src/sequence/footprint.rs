@@ -1,0 +1,38 @@
+//! Which memory a sequence uses, to tell whether its steps can mingle with another's.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::Step;
+use crate::tensor::Region;
+
+/// Storages by address. The steps keep them alive.
+#[derive(Default)]
+pub(super) struct Footprint {
+    used: FxHashSet<usize>,
+    written: FxHashSet<usize>,
+}
+
+fn address(region: &Region) -> usize {
+    Arc::as_ptr(&region.storage).addr()
+}
+
+impl Footprint {
+    pub fn of(steps: &[Step]) -> Self {
+        let mut footprint = Self::default();
+        for (region, writes) in steps.iter().flat_map(Step::regions) {
+            footprint.used.insert(address(region));
+            footprint.written.extend(writes.then(|| address(region)));
+        }
+        footprint
+    }
+
+    pub fn writes(&self, region: &Region) -> bool {
+        self.written.contains(&address(region))
+    }
+
+    pub fn writes_any_of(&self, other: &Self) -> bool {
+        !self.written.is_disjoint(&other.used)
+    }
+}

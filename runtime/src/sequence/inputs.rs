@@ -1,0 +1,88 @@
+//! What an evaluation can be given by name, and the check of what it is given.
+
+use wgweave_dsl::__private::Type;
+
+use super::{Sequence, SequenceError};
+use crate::launch::Given;
+use crate::tensor::Region;
+use crate::{Arg, Args, Binding, Error, Result};
+
+pub(super) struct Input {
+    pub name: String,
+    pub kind: InputKind,
+}
+
+pub(super) enum InputKind {
+    /// Each evaluation must give it.
+    Upload { element: Type, len: usize },
+    /// Without it, each launch has the value that it was recorded with.
+    Parameter(Binding),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Value<'a> {
+    Parameter(&'a [u32]),
+    Bytes(&'a [u8]),
+    Tensor(&'a Region),
+}
+
+impl Sequence {
+    /// A value or none for each input.
+    pub(super) fn check<'a>(&self, args: &'a Args<'_>) -> Result<Vec<Option<Value<'a>>>> {
+        let mut values = vec![None; self.inputs.len()];
+        for (name, arg) in args.entries() {
+            let Some(position) = self.inputs.iter().position(|input| input.name == name) else {
+                let known: Vec<_> = self.inputs.iter().map(|input| input.name.clone()).collect();
+                let name = name.to_owned();
+                return Err(SequenceError::UnknownInput { name, known }.of(&self.name));
+            };
+            if values[position].replace(self.value(&self.inputs[position], arg)?).is_some() {
+                return Err(SequenceError::Repeated { name: name.to_owned() }.of(&self.name));
+            }
+        }
+        let missing = self.inputs.iter().zip(&values).find(|(input, value)| {
+            value.is_none() && matches!(input.kind, InputKind::Upload { .. })
+        });
+        match missing {
+            Some((Input { name, .. }, _)) => {
+                Err(SequenceError::Missing { name: name.clone() }.of(&self.name))
+            }
+            None => Ok(values),
+        }
+    }
+
+    fn value<'a>(&self, input: &Input, arg: &'a Arg<'_>) -> Result<Value<'a>> {
+        let (name, too_large) = (|| input.name.clone(), |&value| Error::UsizeTooLarge(value));
+        let (value, expected, found) = match (&input.kind, &arg.0) {
+            (InputKind::Parameter(binding), Given::Value { ty, words }) if binding.accepts(ty) => {
+                return Ok(Value::Parameter(words.as_ref().map_err(too_large)?));
+            }
+            (
+                InputKind::Upload { element, len },
+                Given::Slice { element: given, len: found, bytes },
+            ) if element == given => {
+                (Value::Bytes(bytes.as_ref().map_err(too_large)?), *len, *found)
+            }
+            (InputKind::Upload { element, len }, Given::Resource { region, .. })
+                if *element == region.element =>
+            {
+                (Value::Tensor(region), *len, region.len)
+            }
+            (kind, _) => {
+                let expected = match kind {
+                    InputKind::Upload { element, .. } => format!("&[{element}]"),
+                    InputKind::Parameter(binding) => binding.type_name(),
+                };
+                let fault =
+                    SequenceError::WrongType { name: name(), expected, found: arg.to_string() };
+                return Err(fault.of(&self.name));
+            }
+        };
+        match expected == found {
+            true => Ok(value),
+            false => {
+                Err(SequenceError::WrongLength { name: name(), expected, found }.of(&self.name))
+            }
+        }
+    }
+}

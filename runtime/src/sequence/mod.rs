@@ -1,0 +1,191 @@
+//! Commands that are recorded once, and evaluated many times.
+//!
+//! - `recorder`, `capture`: recording.
+//! - `step`, `footprint`: what is kept.
+//! - `inputs`, `outputs`, `fault`: what an evaluation takes and gives.
+
+pub(crate) mod capture;
+mod fault;
+mod footprint;
+mod inputs;
+mod outputs;
+mod recorder;
+mod step;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub use fault::SequenceError;
+use footprint::Footprint;
+use inputs::{Input, Value};
+pub use outputs::Outputs;
+use parking_lot::Mutex;
+pub use recorder::Recorder;
+use step::Replayed;
+pub(crate) use step::Step;
+
+use crate::{Args, Device, Result, Ticket};
+
+/// Uploads, launches and downloads that [`Device::record`] has recorded, to evaluate many times.
+///
+/// An evaluation does what the recorded code would do if it ran at that point, on the same tensors,
+/// which the sequence keeps alive. Evaluations from several threads take turns.
+///
+/// ```
+/// # use wgweave::prelude::*;
+/// # #[kernel]
+/// # fn scale(gain: f32, x: &mut [f32]) {
+/// #     let i = global_id().x as usize;
+/// #     if i < x.len() { x[i] *= gain; }
+/// # }
+/// # fn main() -> wgweave::Result<()> {
+/// # let device = Device::auto()?;
+/// let amplify = device.record("amplify", |steps| {
+///     let mut x = device.zeros::<f32>(3)?;
+///     steps.upload("input", &mut x)?;
+///     scale::launch(&device, Grid::threads(3), 2.0, &mut x)?;
+///     steps.expose("gain")?;
+///     steps.download("result", &x)
+/// })?;
+///
+/// let outputs = amplify.evaluate(named! { "input" => &[1.0f32, 2.0, 3.0], "gain" => 10.0f32 })?;
+/// assert_eq!(outputs.get::<f32>("result")?, [10.0, 20.0, 30.0]);
+/// # Ok(())
+/// # }
+/// ```
+pub struct Sequence {
+    device: Device,
+    name: Arc<str>,
+    inputs: Vec<Input>,
+    steps: Vec<Step>,
+    footprint: Footprint,
+    replaying: Mutex<()>,
+}
+
+/// A sequence with inputs that fit it.
+struct Evaluation<'a> {
+    sequence: &'a Sequence,
+    inputs: Vec<Option<Value<'a>>>,
+    replayed: Replayed,
+}
+
+impl Sequence {
+    /// The name that it was recorded with.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The device that it runs on.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Runs it and waits. `inputs` has a slice or a tensor for every upload, and values for any of
+    /// the exposed parameters, which hold for this evaluation alone.
+    pub fn evaluate(&self, inputs: Args<'_>) -> Result<Outputs> {
+        self.submit(inputs)?.wait()
+    }
+
+    /// Starts it, and gives a ticket to wait for or await. The inputs are copied before this
+    /// returns, and it can be submitted again at once.
+    ///
+    /// A mistake in the inputs is returned here, and changes nothing. Any later failure is on the
+    /// ticket, and poisons what the failed step should have written.
+    pub fn submit(&self, inputs: Args<'_>) -> Result<Ticket<Outputs>> {
+        let mut evaluation = self.accept(&inputs)?;
+        let _span = (
+            tracing::debug_span!("evaluate", sequence = self.name()).entered(),
+            self.device.backend().host_span(&self.name),
+        );
+        let _alone = self.replaying.lock();
+        evaluation.replay(0..self.steps.len());
+        Ok(evaluation.ticket())
+    }
+
+    /// Starts several sequences of one device so that they overlap on the GPU, and gives a ticket
+    /// for each. The results are those of submitting them in this order.
+    ///
+    /// Their steps are taken in turns, into one pass. If one writes memory that another uses, they
+    /// run one after the other.
+    pub fn submit_together<'s, 'a>(
+        evaluations: impl IntoIterator<Item = (&'s Sequence, Args<'a>)>,
+    ) -> Result<Vec<Ticket<Outputs>>> {
+        let given: Vec<_> = evaluations.into_iter().collect();
+        let Some(&(first, _)) = given.first() else { return Ok(Vec::new()) };
+        let accepted =
+            given.iter().map(|(sequence, inputs)| match sequence.device == first.device {
+                true => sequence.accept(inputs),
+                false => {
+                    Err(SequenceError::OtherDevice { name: sequence.name().to_owned() }
+                        .of(&first.name))
+                }
+            });
+        let mut evaluations = accepted.collect::<Result<Vec<_>>>()?;
+
+        // Every caller locks in one order, so that no two wait for each other.
+        let mut locks: Vec<_> = given.iter().map(|(sequence, _)| &sequence.replaying).collect();
+        locks.sort_by_key(|&lock| std::ptr::from_ref(lock));
+        locks.dedup_by_key(|lock| std::ptr::from_ref(*lock));
+        let _alone: Vec<_> = locks.into_iter().map(Mutex::lock).collect();
+
+        let backend = first.device.backend();
+        backend.flush()?;
+        let hold = backend.hold_batch();
+        let pairs = (0..given.len()).flat_map(|a| (0..given.len()).map(move |b| (a, b)));
+        if pairs.clone().any(|(a, b)| a != b && evaluations[a].disturbs(&evaluations[b])) {
+            evaluations.iter_mut().for_each(|it| it.replay(0..it.sequence.steps.len()));
+        } else {
+            for step in 0..given.iter().map(|(it, _)| it.steps.len()).max().unwrap_or(0) {
+                evaluations.iter_mut().for_each(|it| it.replay(step..step + 1));
+            }
+        }
+        drop(hold);
+        backend.submit_through(backend.newest_batch());
+        Ok(evaluations.into_iter().map(Evaluation::ticket).collect())
+    }
+
+    fn accept<'a>(&'a self, inputs: &'a Args<'_>) -> Result<Evaluation<'a>> {
+        capture::forbid(&self.device, "evaluate another sequence")?;
+        Ok(Evaluation {
+            sequence: self,
+            inputs: self.check(inputs)?,
+            replayed: Replayed::default(),
+        })
+    }
+}
+
+impl Evaluation<'_> {
+    fn replay(&mut self, steps: std::ops::Range<usize>) {
+        for step in self.sequence.steps.get(steps).unwrap_or_default() {
+            step.replay(&self.inputs, &mut self.replayed);
+        }
+    }
+
+    fn disturbs(&self, other: &Self) -> bool {
+        let footprint = &self.sequence.footprint;
+        let is_written =
+            |input: &_| matches!(input, Some(Value::Tensor(it)) if footprint.writes(it));
+        footprint.writes_any_of(&other.sequence.footprint) || other.inputs.iter().any(is_written)
+    }
+
+    fn ticket(self) -> Ticket<Outputs> {
+        let (Sequence { device, name, .. }, replayed) = (self.sequence, self.replayed);
+        let outputs = Outputs { sequence: Arc::clone(name), downloads: replayed.downloads.into() };
+        let batch = replayed.failure.map_or(Ok(replayed.batch), Err);
+        Ticket::with_value(device, batch, replayed.suspects, move |ran| {
+            ran.map(|()| outputs.clone())
+        })
+    }
+}
+
+impl fmt::Debug for Sequence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let inputs: Vec<_> = self.inputs.iter().map(|input| &input.name).collect();
+        let mut sequence = f.debug_struct("Sequence");
+        sequence
+            .field("name", &self.name)
+            .field("inputs", &inputs)
+            .field("steps", &self.steps.len());
+        sequence.finish_non_exhaustive()
+    }
+}

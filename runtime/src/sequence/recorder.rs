@@ -1,0 +1,131 @@
+//! Names what goes into a sequence and what comes out.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::inputs::{Input, InputKind};
+use super::{Footprint, Sequence, SequenceError, Step, capture};
+use crate::error::catch_panic;
+use crate::tensor::Region;
+use crate::{BindingKind, Device, Error, Result, Tensor};
+
+/// Names the inputs and outputs of the [`Sequence`] that [`Device::record`] is recording.
+pub struct Recorder {
+    device: Device,
+    name: Arc<str>,
+    inputs: Vec<Input>,
+    outputs: Vec<Arc<str>>,
+    /// The steps are kept by the recording thread.
+    stays_on_its_thread: PhantomData<*const ()>,
+}
+
+impl Device {
+    /// Records what `steps` does with this device, on this thread, as a [`Sequence`]. Nothing of it
+    /// runs yet, but every launch is checked and compiled.
+    ///
+    /// Launches, writes and copies become steps, also those of other functions that it calls. A
+    /// tensor that it makes belongs to the sequence, and is made afresh by each evaluation, so make
+    /// constants before. It cannot read or wait. If it panics, the error is [`Error::Panicked`].
+    pub fn record(
+        &self,
+        name: &str,
+        steps: impl FnOnce(&mut Recorder) -> Result<()>,
+    ) -> Result<Sequence> {
+        let mut recorder = Recorder {
+            device: self.clone(),
+            name: name.into(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            stays_on_its_thread: PhantomData,
+        };
+        let steps = capture::during(self, name, || {
+            catch_panic(|| steps(&mut recorder)).map_err(|message| Error::Panicked { message })?
+        })?;
+        tracing::debug!(sequence = name, steps = steps.len(), "recorded a sequence");
+        let Recorder { device, name, inputs, .. } = recorder;
+        let footprint = Footprint::of(&steps);
+        Ok(Sequence { device, name, inputs, steps, footprint, replaying: Default::default() })
+    }
+}
+
+impl Recorder {
+    /// At this point, each evaluation fills `tensor` with the slice or tensor that it is given as
+    /// `name`.
+    pub fn upload<T>(&mut self, name: &str, tensor: &mut Tensor<T>) -> Result<()> {
+        let region = self.own(name, tensor, self.inputs.iter().any(|input| input.name == name))?;
+        let kind = InputKind::Upload { element: region.element.clone(), len: region.len };
+        capture::with_steps(|steps| steps.push(Step::Upload(region, self.inputs.len())));
+        self.inputs.push(Input { name: name.to_owned(), kind });
+        Ok(())
+    }
+
+    /// At this point, each evaluation copies `tensor` to its [`Outputs`](crate::Outputs), as `name`.
+    pub fn download<T>(&mut self, name: &str, tensor: &Tensor<T>) -> Result<()> {
+        let region = self.own(name, tensor, self.outputs.iter().any(|output| **output == *name))?;
+        capture::with_steps(|steps| steps.push(Step::Download(region, name.into())));
+        self.outputs.push(name.into());
+        Ok(())
+    }
+
+    /// Lets an evaluation give a new value for this parameter of the launch just recorded.
+    /// Several launches can expose one name, and then all get the value.
+    pub fn expose(&mut self, parameter: &str) -> Result<()> {
+        self.expose_as(parameter, parameter)
+    }
+
+    /// The same, under another name.
+    pub fn expose_as(&mut self, parameter: &str, name: &str) -> Result<()> {
+        let exposed =
+            capture::with_steps(|steps| self.expose_in(steps.last_mut(), parameter, name));
+        exposed.unwrap_or(Ok(())).map_err(|fault| fault.of(&self.name))
+    }
+
+    fn expose_in(
+        &mut self,
+        step: Option<&mut Step>,
+        parameter: &str,
+        name: &str,
+    ) -> Result<(), SequenceError> {
+        let Some(Step::Launch(launch, exposed)) = step else {
+            return Err(SequenceError::NoLaunch { name: parameter.to_owned() });
+        };
+        let all = launch.kernel().bindings().iter().enumerate();
+        let parameters = all.filter(|(_, binding)| binding.kind() == BindingKind::Parameter);
+        let Some((position, binding)) = parameters.clone().find(|(_, it)| it.name() == parameter)
+        else {
+            let known: Vec<_> = parameters.map(|(_, it)| it.name().to_owned()).collect();
+            let kernel = launch.kernel().name().to_owned();
+            return Err(SequenceError::UnknownParameter {
+                kernel,
+                name: parameter.to_owned(),
+                known,
+            });
+        };
+        let input = match self.inputs.iter().enumerate().find(|(_, input)| input.name == name) {
+            Some((input, Input { kind: InputKind::Parameter(first), .. }))
+                if first.has_type_of(binding) =>
+            {
+                input
+            }
+            Some(_) => return Err(SequenceError::NameTaken { name: name.to_owned() }),
+            None => {
+                self.inputs.push(Input {
+                    name: name.to_owned(),
+                    kind: InputKind::Parameter(binding.clone()),
+                });
+                self.inputs.len() - 1
+            }
+        };
+        exposed.push((position, input));
+        Ok(())
+    }
+
+    fn own<T>(&self, name: &str, tensor: &Tensor<T>, is_taken: bool) -> Result<Region> {
+        let name = name.to_owned();
+        match tensor.device() == &self.device {
+            false => Err(SequenceError::OtherDevice { name }.of(&self.name)),
+            true if is_taken => Err(SequenceError::NameTaken { name }.of(&self.name)),
+            true => Ok(tensor.region.clone()),
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Typed, shaped data on a device.
+//!
+//! - `storage`, `region`: the shared memory, and the part of it that one tensor is.
+//! - `shape`, `view`: its axes, and other tensors of the same memory.
+//! - `transfer`, `chunks`, `decode`: moving its elements.
+//! - `texture`: the same for images.
+
+mod chunks;
+mod decode;
+mod region;
+mod shape;
+mod storage;
+mod texture;
+mod transfer;
+mod view;
+
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+
+pub(crate) use decode::Source;
+pub(crate) use region::Region;
+pub use shape::Shape;
+pub(crate) use storage::Storage;
+pub use texture::Texture;
+use wgweave_dsl::__private::encode;
+
+use crate::lang::KernelValue;
+use crate::reports::Suspects;
+use crate::sequence::{Step, capture};
+use crate::{Device, Error, Result, Ticket};
+
+/// Elements on a [`Device`], in row-major order. A kernel sees them as one slice.
+///
+/// A tensor is borrowed only during a call, and may be dropped while work that uses it is pending.
+/// Its memory goes back to the device's pool once no view or sequence uses it.
+pub struct Tensor<T> {
+    pub(crate) region: Region,
+    shape: Shape,
+    element: PhantomData<T>,
+}
+
+impl<T> Tensor<T> {
+    pub(crate) fn of_region(region: Region, shape: Shape) -> Self {
+        Self { region, shape, element: PhantomData }
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.region.len
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The sizes of its axes, outermost first.
+    pub fn shape(&self) -> &[usize] {
+        self.shape.sizes()
+    }
+
+    /// The device that it lives on.
+    pub fn device(&self) -> &Device {
+        self.region.device()
+    }
+
+    fn check_len(&self, len: usize) -> Result<()> {
+        self.shape.check_holds(len)
+    }
+}
+
+impl<T: KernelValue> Tensor<T> {
+    /// The number of elements, if the device can hold a tensor of this shape.
+    pub(crate) fn len_of(device: &Device, shape: &Shape) -> Result<usize> {
+        let (count, stride) = (shape.element_count(), T::kernel_type().stride() as u128);
+        let (bytes, limit) = (count.saturating_mul(stride), device.info().max_tensor_bytes);
+        if bytes.max(stride) > u128::from(limit) {
+            return Err(Error::TensorTooLarge { shape: shape.clone(), bytes, limit });
+        }
+        Ok(count as usize)
+    }
+
+    pub(crate) fn zeros(device: &Device, shape: Shape) -> Result<Self> {
+        let region = Region::zeros(device, T::kernel_type(), Self::len_of(device, &shape)?)?;
+        capture::created(&region);
+        Ok(Self::of_region(region, shape))
+    }
+
+    /// Waits for the work recorded so far, and copies the elements to the host.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        capture::forbid(self.device(), "read a tensor")?;
+        Source::Device(&self.region).to_vec(self.len())
+    }
+
+    /// The same into a slice of as many elements. For large tensors this is the fastest way.
+    pub fn read_into(&self, values: &mut [T]) -> Result<()> {
+        capture::forbid(self.device(), "read a tensor")?;
+        self.check_len(values.len())?;
+        Source::Device(&self.region).read_into(values)
+    }
+
+    /// Starts copying the elements, as they are at this point of the program, to the host.
+    /// Wait for the ticket or await it. The tensor may be changed or dropped meanwhile.
+    pub fn read(&self) -> Ticket<Vec<T>> {
+        let len = self.len();
+        Ticket::of_read(&self.region, move |bytes| Source::Staging(bytes).to_vec(len))
+    }
+
+    /// Replaces every element, after the work recorded so far has used the old ones.
+    pub fn write(&mut self, values: &[T]) -> Result<()> {
+        write(&self.region, &self.encode(values)?)
+    }
+
+    /// Replaces every element with those of a tensor of the same length, on any device.
+    ///
+    /// Within a device this is recorded, as a launch is, and the two may be overlapping views.
+    /// From another device the elements pass through the host, and it waits for that device.
+    pub fn copy_from(&mut self, source: &Self) -> Result<()> {
+        self.check_len(source.len())?;
+        let (from, to) = (&source.region, &self.region);
+        if from.device() != to.device() {
+            for device in [from.device(), to.device()] {
+                capture::forbid(device, "copy between devices")?;
+            }
+        } else if capture::take(to.device(), || {
+            Ok(Step::Copy { from: from.clone(), to: to.clone() })
+        })? {
+            return Ok(());
+        }
+        to.copy_from(from, &mut Suspects::default()).map(drop)
+    }
+
+    /// A copy with memory of its own, on this or another device.
+    pub fn copy_to(&self, device: &Device) -> Result<Self> {
+        let mut copy = Self::zeros(device, self.shape.clone())?;
+        copy.copy_from(self)?;
+        Ok(copy)
+    }
+
+    /// The bytes of `values`, if they fit this tensor.
+    pub(crate) fn encode<'v>(&self, values: &'v [T]) -> Result<Cow<'v, [u8]>> {
+        self.check_len(values.len())?;
+        encode(values).map_err(Error::UsizeTooLarge)
+    }
+}
+
+/// Uploads now, or at each evaluation of the sequence that is being recorded.
+pub(crate) fn write(region: &Region, bytes: &[u8]) -> Result<()> {
+    if !capture::take(region.device(), || Ok(Step::Write(region.clone(), bytes.to_vec())))? {
+        region.upload(bytes)?;
+    }
+    Ok(())
+}
+
+impl<T> fmt::Debug for Tensor<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.region, self.shape)
+    }
+}

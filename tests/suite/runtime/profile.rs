@@ -1,0 +1,95 @@
+//! The profiler's table and trace.
+
+use std::time::Instant;
+
+use serde_json::Value;
+use wgweave::prelude::*;
+use wgweave::wgpu::Features;
+use wgweave::{ActivityKind, Error};
+
+use crate::support::{App, bump, message, own_device, read, slow};
+
+fn check_profile(device: &Device) {
+    let mut x = device.tensor(&vec![0u32; 50_000]).unwrap();
+    bump::launch(device, Grid::groups(1), &mut x, 0).unwrap();
+    let (start, profiler) = (Instant::now(), device.profiler().unwrap());
+    assert!(matches!(device.profiler(), Err(Error::AlreadyProfiling)));
+    x.write(&vec![1; 50_000]).unwrap();
+    let mut few = x.view(..64).unwrap();
+    profiler.section("a \"quoted\"\nname", || {
+        (0..300).for_each(|_| bump::launch(device, Grid::groups(1), &mut few, 1).unwrap())
+    });
+    let (sums, expected) = slow(device).unwrap();
+    assert_eq!((read(&few), read(&sums.view(..1).unwrap())), (vec![301; 64], vec![expected]));
+    let (profile, elapsed) = (profiler.finish().unwrap(), start.elapsed());
+
+    let counts = |name| {
+        profile
+            .rows()
+            .iter()
+            .find(|row| row.name == name)
+            .map(|row| (row.kind, row.calls, row.bytes))
+    };
+    assert_eq!(counts("bump"), Some((ActivityKind::Kernel, 300, 300 * 256)));
+    assert_eq!(counts("(upload)"), Some((ActivityKind::Upload, 1, 200_000)));
+    assert_eq!(counts("(download)"), Some((ActivityKind::Download, 2, 260)));
+    assert_eq!(profile.rows()[0].name, "stir", "{profile}");
+    assert!(!profile.rows()[0].time.is_zero() && profile.gpu_time() < elapsed, "{profile}");
+    let table = profile.to_string();
+    assert!(
+        table
+            .lines()
+            .next()
+            .unwrap()
+            .split("  ")
+            .map(str::trim)
+            .filter(|it| !it.is_empty())
+            .eq(["kernel", "calls", "time, ms", "µs each", "share", "GB/s"])
+    );
+    let shares =
+        table.split_whitespace().filter_map(|cell| cell.strip_suffix('%')?.parse::<f64>().ok());
+    assert!((shares.sum::<f64>() - 100.0).abs() < 0.3, "{table}");
+
+    let trace: Value = serde_json::from_str(&profile.trace()).unwrap();
+    assert_eq!(trace["otherData"]["version"], 1);
+    let events = trace["traceEvents"].as_array().unwrap();
+    let named = |name: &'static str| events.iter().filter(move |event| event["name"] == name);
+    let during = |event: &Value| ["ts", "dur"].map(|key| event[key].as_f64().unwrap());
+    assert_eq!(named("bump").count(), 300);
+    assert!(named("bump").zip(named("bump").skip(1)).all(|(a, b)| during(a)[0] <= during(b)[0]));
+    // On one clock, the kernels run after they are launched and before the profile ends.
+    let (section, stir) =
+        (named("a \"quoted\"\nname").next().unwrap(), named("stir").next().unwrap());
+    assert_ne!(section["pid"], stir["pid"]);
+    assert!(during(section)[0] < during(named("bump").next().unwrap())[0]);
+    assert!(during(stir).iter().sum::<f64>() < elapsed.as_secs_f64() * 1e6);
+    assert!(
+        message(profile.save_trace("no/such/trace.json"))
+            .starts_with("`no/such/trace.json` cannot be written")
+    );
+}
+
+#[test]
+fn kernels_and_transfers_are_counted_and_timed() {
+    check_profile(&own_device());
+}
+
+#[test]
+fn the_same_with_timestamps_only_at_the_ends_of_passes() {
+    check_profile(&App::open(Features::TIMESTAMP_QUERY).join());
+}
+
+#[test]
+fn a_dropped_profiler_stops_and_a_split_grid_is_one_call() {
+    let device = own_device();
+    let mut x = device.zeros::<u32>(1).unwrap();
+    let dropped = device.profiler().unwrap();
+    bump::launch(&device, Grid::groups(1), &mut x, 1).unwrap();
+    device.flush().unwrap();
+    drop(dropped);
+    let profiler = device.profiler().unwrap();
+    bump::launch(&device, Grid::groups(70_001), &mut x, 1).unwrap();
+    let profile = profiler.finish().unwrap();
+    assert!(profile.rows().iter().map(|row| (&*row.name, row.calls)).eq([("bump", 1)]));
+    assert_eq!(read(&x), [2]);
+}
