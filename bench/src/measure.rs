@@ -109,6 +109,7 @@ impl Results {
 
     pub fn add(&mut self, work: Work, way: &str, mut samples: Vec<f64>) {
         samples.sort_by(f64::total_cmp);
+        eprintln!("{work:?}, {way}: {:.1} µs a sample", samples[samples.len() / 2] * 1e6);
         self.cases.push(Case { work, way: way.to_owned(), samples });
     }
 
