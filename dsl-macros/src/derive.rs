@@ -3,11 +3,11 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Data, DataEnum, DeriveInput, Fields, Member, Result};
+use syn::{Data, DataEnum, DeriveInput, Fields, Result};
 
 use crate::item::{self, reject};
 use crate::screen::screen_type;
-use crate::tokens::{allow_all_lints, local, name_of, private, wgweave};
+use crate::tokens::{allow_all_lints, local, member_name, name_of, private, wgweave};
 
 /// The bodies of the four methods.
 struct Bodies {
@@ -60,10 +60,7 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
 fn of_struct(name: &str, fields: &Fields) -> Result<Bodies> {
     let (private, visit, next) = (private(), local("visit"), local("next"));
     let members: Vec<_> = fields.members().collect();
-    let names = members.iter().map(|member| match member {
-        Member::Named(ident) => name_of(ident),
-        Member::Unnamed(index) => index.index.to_string(),
-    });
+    let names = members.iter().map(member_name);
     // Each use names the bound in the same way, so rustc reports a wrong type once.
     let mut helpers = Vec::new();
     for syn::Field { ty, .. } in fields {

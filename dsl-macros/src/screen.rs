@@ -146,7 +146,7 @@ impl Visit<'_> for Screen {
 
     fn visit_trait_bound(&mut self, bound: &TraitBound) {
         let name = last_name(&bound.path);
-        if name.starts_with("Fn") && lists("Fn FnMut FnOnce", &name) {
+        if lists("Fn FnMut FnOnce", &name) {
             return self.reject(
                 bound,
                 "kernels have no closures; use a `#[function]` trait with one method",

@@ -2,8 +2,8 @@
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use syn::Ident;
 use syn::ext::IdentExt;
+use syn::{Ident, Member};
 
 /// Our attributes, which rustc does not know.
 pub const MARKERS: [&str; 2] = ["unroll", "comptime"];
@@ -76,6 +76,13 @@ pub fn rename_self(tokens: impl ToTokens) -> TokenStream {
 /// The user's name, without any `r#`.
 pub fn name_of(ident: &Ident) -> String {
     if ident == SELF { "self".to_owned() } else { ident.unraw().to_string() }
+}
+
+pub fn member_name(member: &Member) -> String {
+    match member {
+        Member::Named(ident) => name_of(ident),
+        Member::Unnamed(index) => index.index.to_string(),
+    }
 }
 
 /// Types, constants and variants start with a capital, and functions and locals do not.

@@ -309,6 +309,11 @@ pub(crate) fn catch_panic<T>(run: impl FnOnce() -> T) -> Result<T, String> {
     })
 }
 
+/// Runs a closure of the user's, whose panic becomes an error.
+pub(crate) fn run_callback<T>(callback: impl FnOnce() -> T) -> Result<T> {
+    catch_panic(callback).map_err(|message| Error::Panicked { message })
+}
+
 fn numbered(names: &[String]) -> String {
     let names = names.iter().enumerate().map(|(index, name)| format!("{index} (`{name}`)"));
     names.collect::<Vec<_>>().join(", ")

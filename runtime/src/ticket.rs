@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::error::catch_panic;
+use crate::error::run_callback;
 use crate::gpu::BatchId;
 use crate::reports::Suspects;
 use crate::sequence::capture;
@@ -65,7 +65,7 @@ impl<T: 'static> Ticket<T> {
         let run = move || {
             let outcome = self.wait();
             let failure = outcome.as_ref().map(drop).map_err(Clone::clone);
-            catch_panic(|| callback(outcome)).map_err(|message| Error::Panicked { message })?;
+            run_callback(|| callback(outcome))?;
             failure
         };
         let once =

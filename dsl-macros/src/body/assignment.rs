@@ -3,9 +3,9 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
-use syn::visit::{self, Visit};
 use syn::{Expr, ExprAssign, Result};
 
+use super::effects::Effects;
 use super::expression::operator;
 use super::{Body, bare, optional};
 use crate::item::reject;
@@ -59,14 +59,12 @@ impl Body<'_> {
         let Expr::Binary(binary) = expr else { return self.value(expr) };
         let (span, op) =
             (binary.op.span(), self.binary_op(operator(&binary.op).map_or("", |(name, _)| name)));
-        let (mut left, mut right) = (Effects::default(), Effects::default());
-        left.visit_expr(&binary.left);
-        if left.has_index {
-            right.visit_expr(&binary.right);
-        }
+        let left = Effects::of(&binary.left);
+        let order_matters = left.may_act_or_jump()
+            || (left.has_index && Effects::of(&binary.right).may_act_or_jump());
         let value = self.checked_operand(&mut binary.right, false, Self::operand)?;
         let target = self.place(&mut binary.left)?;
-        if !left.may_act && !right.may_act {
+        if !order_matters {
             let op = optional(Some(op));
             return Ok(self.trace(span, "assign", quote!(#op, #value, #target)));
         }
@@ -77,31 +75,5 @@ impl Body<'_> {
             "assign_in_order",
             quote!(#op, #slot.is_primitive(), &|| #value, &|| #target),
         ))
-    }
-}
-
-#[derive(Default)]
-struct Effects {
-    /// An index other than a literal, which something could change.
-    has_index: bool,
-    may_act: bool,
-}
-
-impl Visit<'_> for Effects {
-    fn visit_expr(&mut self, expr: &Expr) {
-        match expr {
-            Expr::Index(index) => self.has_index |= !matches!(*index.index, Expr::Lit(_)),
-            Expr::Binary(binary) => self.may_act |= matches!(operator(&binary.op), Some((_, true))),
-            Expr::MethodCall(_) | Expr::Call(_) | Expr::Macro(_) | Expr::Assign(_) => {
-                self.may_act = true
-            }
-            Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) => self.may_act = true,
-            _ => {}
-        }
-        visit::visit_expr(self, expr);
-    }
-
-    fn visit_stmt_macro(&mut self, _: &syn::StmtMacro) {
-        self.may_act = true;
     }
 }

@@ -3,10 +3,9 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
-use syn::visit::Visit;
 use syn::{Expr, ExprIf, ExprMatch, Ident, Pat, Result};
 
-use super::expression::operator;
+use super::effects::Effects;
 use super::{Body, bare, optional};
 use crate::item::reject;
 use crate::tokens::local;
@@ -22,26 +21,6 @@ pub(super) struct Condition {
     pub test: TokenStream,
     /// Statements that start the code that runs if it holds.
     pub bindings: TokenStream,
-}
-
-fn may_have_effects(expr: &Expr) -> bool {
-    struct Search(bool);
-    impl Visit<'_> for Search {
-        fn visit_expr(&mut self, expr: &Expr) {
-            self.0 |= match expr {
-                Expr::Binary(binary) => matches!(operator(&binary.op), Some((_, true))),
-                other => matches!(other, Expr::Call(_) | Expr::MethodCall(_) | Expr::Assign(_)),
-            };
-            syn::visit::visit_expr(self, expr);
-        }
-
-        fn visit_macro(&mut self, _: &syn::Macro) {
-            self.0 = true;
-        }
-    }
-    let mut search = Search(false);
-    search.visit_expr(expr);
-    search.0
 }
 
 impl Body<'_> {
@@ -88,7 +67,7 @@ impl Body<'_> {
     ) -> Result<(TokenStream, TokenStream)> {
         let Pat::Guard(guarded) = pattern else { return self.test_and_bind(pattern, matched) };
         // Rust runs a guard again for each alternative of a `|` that matches.
-        let splits = may_have_effects(&guarded.guard);
+        let splits = Effects::of(&guarded.guard).may_act;
         let (ways, bindings) = self.ways_and_bindings(&guarded.pat, matched, splits)?;
         let (span, guard) = (guarded.if_token.span, self.value(&mut guarded.guard)?);
         let attempts =

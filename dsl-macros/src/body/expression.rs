@@ -3,13 +3,13 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, ExprBinary, ExprCast, ExprRange, Member, RangeLimits, Result, Type, UnOp};
+use syn::{BinOp, Expr, ExprBinary, ExprCast, ExprRange, RangeLimits, Result, Type, UnOp};
 
 use super::literal::{as_literal, is_constant};
 use super::witness::{Extent, first_span};
 use super::{Body, Role, bare, optional};
 use crate::item::reject;
-use crate::tokens::name_of;
+use crate::tokens::member_name;
 
 /// The tracer's name for an operator, and whether it also assigns.
 pub(super) fn operator(op: &BinOp) -> Option<(&'static str, bool)> {
@@ -28,13 +28,6 @@ pub(super) fn operator(op: &BinOp) -> Option<(&'static str, bool)> {
         Add / AddAssign, Sub / SubAssign, Mul / MulAssign, Div / DivAssign, Rem / RemAssign,
         BitAnd / BitAndAssign, BitOr / BitOrAssign, BitXor / BitXorAssign,
         Shl / ShlAssign, Shr / ShrAssign, Eq, Ne, Lt, Le, Gt, Ge
-    }
-}
-
-pub(super) fn member_name(member: &Member) -> String {
-    match member {
-        Member::Named(ident) => name_of(ident),
-        Member::Unnamed(index) => index.index.to_string(),
     }
 }
 

@@ -7,11 +7,13 @@
 //!
 //! - `statement`, `branch`, `loops`, `pattern`: blocks, `let` and control flow.
 //! - `expression`, `literal`, `assignment`, `call`, `method`, `message`: expressions.
+//! - `effects`: whether the order or number of evaluations can matter.
 //! - `witness`: the rewrites of the copy.
 
 mod assignment;
 mod branch;
 mod call;
+mod effects;
 mod expression;
 mod literal;
 mod loops;

@@ -6,9 +6,8 @@ use syn::spanned::Spanned;
 use syn::{Expr, Ident, Pat, RangeLimits, Result};
 
 use super::Body;
-use super::expression::member_name;
 use crate::item::reject;
-use crate::tokens::{is_capitalised, local, name_of};
+use crate::tokens::{is_capitalised, local, member_name, name_of};
 
 /// A guard is written out once for each way in which its pattern can match.
 const MAX_WAYS: usize = 64;

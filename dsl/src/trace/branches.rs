@@ -107,17 +107,28 @@ impl Recorder {
         then: impl FnOnce(&mut Self) -> Recorded<NodeId>,
         otherwise: impl FnOnce(&mut Self) -> Recorded<NodeId>,
     ) -> Recorded<NodeId> {
-        let (then, otherwise) = (self.arm(then)?, self.arm(otherwise)?);
+        let arms = [self.in_arm(then)?, self.in_arm(otherwise)?];
+        let [then, otherwise] = arms.map(|(value, block)| Block { result: Some(value), ..block });
         match self.branch(condition, then, otherwise)? {
             Item::Node(id) => Ok(id),
             _ => Err(BuildErrorKind::OutOfScope),
         }
     }
 
-    fn arm(&mut self, record: impl FnOnce(&mut Self) -> Recorded<NodeId>) -> Recorded<Block> {
+    /// An `if` with no `else` and no value.
+    pub(super) fn when(
+        &mut self,
+        condition: NodeId,
+        record: impl FnOnce(&mut Self) -> Recorded<Item>,
+    ) -> Recorded<Item> {
+        let (_, then) = self.in_arm(record)?;
+        self.branch(condition, then, Block::default())
+    }
+
+    fn in_arm<T>(&mut self, record: impl FnOnce(&mut Self) -> Recorded<T>) -> Recorded<(T, Block)> {
         self.open(FrameKind::Arm, self.reachable());
-        let result = record(self);
+        let recorded = record(self);
         let block = self.close().block;
-        Ok(Block { result: Some(result?), ..block })
+        Ok((recorded?, block))
     }
 }

@@ -1,7 +1,7 @@
 //! Cooperative matrices. No driver checks their accesses, so the checks are recorded here.
 
 use super::item::{Item, View};
-use super::recorder::{FrameKind, Recorded, Recorder, unsupported};
+use super::recorder::{Recorded, Recorder, unsupported};
 use crate::ir::{BinaryOp, CooperativeType, Method, NodeId, Op, Root, Type};
 
 /// Vulkan needs every row to start on a multiple of this many bytes.
@@ -43,10 +43,7 @@ impl Recorder {
                 let Type::Cooperative(matrix) = self.ty(value) else { return Ok(Item::Unit) };
                 let access = self.access(matrix, &arguments[1..])?;
                 let condition = self.combine_tests(access.fits, access.is_exact, false)?;
-                self.open(FrameKind::Arm, self.reachable());
-                let stored = self.push(access.op(row_major, Some(value)), Type::Unit);
-                let then = self.close().block;
-                stored.and_then(|_| self.branch(condition, then, Default::default()))
+                self.when(condition, |r| r.push_item(access.op(row_major, Some(value)), Type::Unit))
             }
         }
     }

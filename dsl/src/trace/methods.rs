@@ -1,7 +1,7 @@
 //! The methods of Rust's own types: numbers, slices and `Option`. Also those of atomics.
 
 use super::item::{Item, View};
-use super::recorder::{FrameKind, Recorded, Recorder, unsupported};
+use super::recorder::{Recorded, Recorder, unsupported};
 use super::{RangeShape, Tracer, Value};
 use crate::ir::{AtomicOp, BinaryOp, Method, NodeId, Op, ScalarType, Type, UnaryOp};
 
@@ -119,11 +119,9 @@ impl Recorder {
             ("unwrap", []) if self.known_outcome(is_some) == Some(true) => Ok(value),
             ("unwrap", []) => {
                 let condition = self.unary(UnaryOp::Not, is_some)?;
-                self.open(FrameKind::Arm, self.reachable());
-                let failed = self.fail_with("called `Option::unwrap()` on a `None` value");
-                let (then, otherwise) = (self.close().block, Default::default());
-                failed?;
-                self.branch(condition, then, otherwise).map(|_| value)
+                let fail =
+                    |r: &mut Self| r.fail_with("called `Option::unwrap()` on a `None` value");
+                self.when(condition, fail).map(|_| value)
             }
             _ => no_such_method(name, &self.ty(option)),
         }

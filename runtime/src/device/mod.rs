@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 pub use info::{DeviceInfo, DeviceKind, DeviceLimits, DeviceStats, MemoryStats};
 
-use crate::error::catch_panic;
+use crate::error::run_callback;
 use crate::gpu::adapters::{self, Choice};
 use crate::gpu::{Gpu, Worker};
 use crate::interop::SharedBuffers;
@@ -15,7 +15,7 @@ use crate::lang::{Format, KernelValue};
 use crate::launch::Launch;
 use crate::reports::Reports;
 use crate::sequence::capture;
-use crate::{Args, Error, Feature, Kernel, LaunchGrid, Message, Result, Shape, Tensor, Texture};
+use crate::{Args, Feature, Kernel, LaunchGrid, Message, Result, Shape, Tensor, Texture};
 
 /// Makes tensors and launches kernels. Clones are cheap, and share everything.
 ///
@@ -170,13 +170,13 @@ impl Device {
     }
 
     /// Runs `work`, and gives what this device's kernels print meanwhile instead of printing it.
-    /// It waits for the device before and after. A panic in `work` is [`Error::Panicked`].
+    /// It waits for the device before and after. A panic in `work` is
+    /// [`Error::Panicked`](crate::Error::Panicked).
     pub fn capture_prints(&self, work: impl FnOnce() -> Result<()>) -> Result<Vec<Message>> {
         let drain = || self.backend().synchronize().map(|()| self.settle_reports());
         drain()?;
         let capture = self.reports().capture();
-        let worked = catch_panic(work).map_err(|message| Error::Panicked { message });
-        worked.flatten().and(drain())?;
+        run_callback(work).flatten().and(drain())?;
         Ok(capture.finish())
     }
 

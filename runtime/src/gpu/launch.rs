@@ -5,7 +5,6 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::batch::Groups;
-use super::pool::Memory;
 use super::program::Program;
 use super::{Allocation, BatchId, BufferUse, Gpu, tiles};
 use crate::{Kernel, Result};
@@ -119,10 +118,8 @@ impl Gpu {
                     Dispatched::Known(groups) => Groups::Known(groups),
                     Dispatched::Indirect(allocation) => {
                         BufferUse::reading(allocation.whole()).join(&mut recorder.batch);
-                        match &allocation.block.memory {
-                            Memory::Buffer(counts) => Groups::Indirect(counts.clone()),
-                            Memory::Texture(_) => unreachable!("the counts are in a tensor"),
-                        }
+                        let counts = allocation.buffer().expect("the counts are in a tensor");
+                        Groups::Indirect(counts.clone())
                     }
                 };
                 recorder.batch.dispatch(program, bind_group, words, groups, launch_bytes);

@@ -61,6 +61,14 @@ impl Allocation {
         self.bytes
     }
 
+    /// `None` for a texture.
+    pub fn buffer(&self) -> Option<&wgpu::Buffer> {
+        match &self.block.memory {
+            Memory::Buffer(buffer) => Some(buffer),
+            Memory::Texture(_) => None,
+        }
+    }
+
     /// Bindings and copies are whole words, and never empty. Binding no more than this keeps an
     /// index that is out of range away from the rest of the block.
     pub(super) fn padded_bytes(&self) -> u64 {

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::batch::Batch;
 use super::bind_groups::BindGroups;
-use super::pool::{Memory, Pool};
+use super::pool::Pool;
 use super::{Allocation, BatchId, Gpu, Span};
 use crate::Result;
 
@@ -59,7 +59,7 @@ impl<'a> BufferUse<'a> {
 
     pub(super) fn join(&self, batch: &mut Batch) {
         let (allocation, block) = (self.span.allocation, &self.span.allocation.block);
-        if let (Memory::Buffer(buffer), true) = (&block.memory, self.needs_clear()) {
+        if let (Some(buffer), true) = (allocation.buffer(), self.needs_clear()) {
             batch.clears.push((buffer.clone(), allocation.padded_bytes()));
         }
         block.needs_zeros.store(false, Relaxed);

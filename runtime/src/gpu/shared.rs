@@ -12,15 +12,6 @@ use crate::{Error, Result};
 const NEEDED: BufferUsages =
     BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
 
-impl Allocation {
-    pub fn buffer(&self) -> Option<&wgpu::Buffer> {
-        match &self.block.memory {
-            Memory::Buffer(buffer) => Some(buffer),
-            Memory::Texture(_) => None,
-        }
-    }
-}
-
 impl Gpu {
     pub fn handles(&self) -> (&wgpu::Device, &wgpu::Queue) {
         (&self.device, &self.queue)

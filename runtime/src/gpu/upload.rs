@@ -26,7 +26,7 @@ impl Gpu {
     /// `bytes` are as many as `target` has. They are copied before this returns.
     pub fn upload(self: &Arc<Self>, target: Span<'_>, bytes: &[u8]) -> Result<BatchId> {
         let block = &target.allocation.block;
-        let Memory::Buffer(buffer) = &block.memory else { return self.enqueue(target, bytes) };
+        let Some(buffer) = target.allocation.buffer() else { return self.enqueue(target, bytes) };
         if bytes.is_empty() {
             return self.timeline.check().map(|()| 0);
         }

@@ -1,7 +1,7 @@
 //! What can be wrong with a sequence, as it is recorded or evaluated.
 
-use crate::Error;
 use crate::launch::{advice, nearest};
+use crate::{ArgumentError, Error};
 
 /// The cause of an [`Error::Sequence`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -68,24 +68,9 @@ pub enum SequenceError {
         /// The upload.
         name: String,
     },
-    /// An evaluation gave a name twice.
-    #[error("`{name}` was passed twice; pass it once")]
-    #[non_exhaustive]
-    Repeated {
-        /// The name.
-        name: String,
-    },
-    /// An input has the wrong type.
-    #[error("`{name}` was given a `{found}`; pass a `{expected}`")]
-    #[non_exhaustive]
-    WrongType {
-        /// The input.
-        name: String,
-        /// The type that it takes.
-        expected: String,
-        /// The type that it was given.
-        found: String,
-    },
+    /// An input was given twice, or has the wrong type, as a launch's argument can.
+    #[error(transparent)]
+    Argument(ArgumentError),
     /// A slice is not as long as its upload or download.
     #[error(
         "`{name}` was recorded with {expected} elements, and was given {found}; pass that many, or record a sequence for this size"

@@ -5,7 +5,7 @@ use wgweave_dsl::__private::Type;
 use super::{Sequence, SequenceError};
 use crate::launch::Given;
 use crate::tensor::Region;
-use crate::{Arg, Args, Binding, Error, Result};
+use crate::{Arg, Args, ArgumentError, Binding, Error, Result};
 
 pub(super) struct Input {
     pub name: String,
@@ -37,7 +37,8 @@ impl Sequence {
                 return Err(SequenceError::UnknownInput { name, known }.of(&self.name));
             };
             if values[position].replace(self.value(&self.inputs[position], arg)?).is_some() {
-                return Err(SequenceError::Repeated { name: name.to_owned() }.of(&self.name));
+                let fault = ArgumentError::Repeated { name: name.to_owned() };
+                return Err(SequenceError::Argument(fault).of(&self.name));
             }
         }
         let missing = self.inputs.iter().zip(&values).find(|(input, value)| {
@@ -74,8 +75,8 @@ impl Sequence {
                     InputKind::Parameter(binding) => binding.type_name(),
                 };
                 let fault =
-                    SequenceError::WrongType { name: name(), expected, found: arg.to_string() };
-                return Err(fault.of(&self.name));
+                    ArgumentError::WrongType { name: name(), expected, found: arg.to_string() };
+                return Err(SequenceError::Argument(fault).of(&self.name));
             }
         };
         match expected == found {

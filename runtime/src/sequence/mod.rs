@@ -131,8 +131,8 @@ impl Sequence {
         let backend = first.device.backend();
         backend.flush()?;
         let hold = backend.hold_batch();
-        let pairs = (0..given.len()).flat_map(|a| (0..given.len()).map(move |b| (a, b)));
-        if pairs.clone().any(|(a, b)| a != b && evaluations[a].disturbs(&evaluations[b])) {
+        let mut pairs = (0..given.len()).flat_map(|a| (0..given.len()).map(move |b| (a, b)));
+        if pairs.any(|(a, b)| a != b && evaluations[a].disturbs(&evaluations[b])) {
             evaluations.iter_mut().for_each(|it| it.replay(0..it.sequence.steps.len()));
         } else {
             for step in 0..given.iter().map(|(it, _)| it.steps.len()).max().unwrap_or(0) {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::inputs::{Input, InputKind};
 use super::{Footprint, Sequence, SequenceError, Step, capture};
-use crate::error::catch_panic;
+use crate::error::run_callback;
 use crate::tensor::Region;
-use crate::{BindingKind, Device, Error, Result, Tensor};
+use crate::{BindingKind, Device, Result, Tensor};
 
 /// Names the inputs and outputs of the [`Sequence`] that [`Device::record`] is recording.
 pub struct Recorder {
@@ -25,7 +25,8 @@ impl Device {
     ///
     /// Launches, writes and copies become steps, also those of other functions that it calls. A
     /// tensor that it makes belongs to the sequence, and is made afresh by each evaluation, so make
-    /// constants before. It cannot read or wait. If it panics, the error is [`Error::Panicked`].
+    /// constants before. It cannot read or wait. If it panics, the error is
+    /// [`Error::Panicked`](crate::Error::Panicked).
     pub fn record(
         &self,
         name: &str,
@@ -38,9 +39,7 @@ impl Device {
             outputs: Vec::new(),
             stays_on_its_thread: PhantomData,
         };
-        let steps = capture::during(self, name, || {
-            catch_panic(|| steps(&mut recorder)).map_err(|message| Error::Panicked { message })?
-        })?;
+        let steps = capture::during(self, name, || run_callback(|| steps(&mut recorder))?)?;
         tracing::debug!(sequence = name, steps = steps.len(), "recorded a sequence");
         let Recorder { device, name, inputs, .. } = recorder;
         let footprint = Footprint::of(&steps);

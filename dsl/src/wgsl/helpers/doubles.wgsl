@@ -73,20 +73,6 @@ fn next_down_f64(x: f64) -> f64 {
     return with_high_word(mirrored, high_word(mirrored) ^ 0x80000000u);
 }
 
-// T: u64
-// Saturates, and gives 0 for NaN. By halves, since NVIDIA's `u32(u64(x))` saturates too.
-fn T_from_f64(x: f64) -> T {
-    let high = u32(x * 0x1p-32);
-    let halves = (T(high) << 32u) | T(u32(x - f64(high) * 0x1p32));
-    return select(select(halves, MAX, x >= PAST_MAX), T(0), is_nan_f64(x));
-}
-
-// T: i32 u32 i64
-// Saturates, and gives 0 for NaN.
-fn T_from_f64(x: f64) -> T {
-    return select(select(T(x), MAX, x >= PAST_MAX), T(0), is_nan_f64(x));
-}
-
 // Some drivers get the builtins `trunc` and `round` wrong for f64, so all rounding is by `floor`.
 fn trunc_f64(x: f64) -> f64 {
     return copysign_f64(floor(abs(x)), x);

@@ -57,16 +57,16 @@ fn signum_T(x: T) -> T {
 
 // T: u64
 // Saturates, and gives 0 for NaN. By halves, since NVIDIA's `u32(u64(x))` saturates too.
-fn T_from_f32(x: f32) -> T {
+fn T_from_FLOAT(x: FLOAT) -> T {
     let high = u32(x * 0x1p-32);
-    let halves = (T(high) << 32u) | T(u32(x - f32(high) * 0x1p32));
-    return select(select(halves, MAX, x >= PAST_MAX), T(0), is_nan_f32(x));
+    let halves = (T(high) << 32u) | T(u32(x - FLOAT(high) * 0x1p32));
+    return select(select(halves, MAX, x >= PAST_MAX), T(0), is_nan_FLOAT(x));
 }
 
 // T: i32 u32 i64
 // Saturates, and gives 0 for NaN.
-fn T_from_f32(x: f32) -> T {
-    return select(select(T(x), MAX, x >= PAST_MAX), T(0), is_nan_f32(x));
+fn T_from_FLOAT(x: FLOAT) -> T {
+    return select(select(T(x), MAX, x >= PAST_MAX), T(0), is_nan_FLOAT(x));
 }
 
 // T: f32 f64

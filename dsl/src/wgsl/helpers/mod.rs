@@ -3,8 +3,9 @@
 //!
 //! Each function of the `.wgsl` files here is named `method_type`, and ends at a blank line. One
 //! that follows `// T: i32 u32` stands for one function for each type, in which `T` is the type,
-//! `U` is the unsigned type as wide, and `BITS`, `MAX` and `PAST_MAX` are its own. A call of
-//! `method_type` that has no function is a call of WGSL's builtin.
+//! `U` is the unsigned type as wide, and `BITS`, `MAX` and `PAST_MAX` are its own. One whose
+//! name ends in `FLOAT` does so for both `f32` and `f64`. A call of `method_type` that has no
+//! function is a call of WGSL's builtin.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -26,6 +27,7 @@ struct Template {
     position: usize,
     lines: Vec<&'static str>,
     ty: ScalarType,
+    float: &'static str,
 }
 
 static HELPERS: LazyLock<FxHashMap<String, Template>> = LazyLock::new(|| {
@@ -35,9 +37,14 @@ static HELPERS: LazyLock<FxHashMap<String, Template>> = LazyLock::new(|| {
         let find = |prefix| item.iter().find_map(|line| line.strip_prefix(prefix));
         let Some((name, _)) = find("fn ").and_then(|rest| rest.split_once('(')) else { continue };
         let types = find("// T: ").unwrap_or("f32");
+        let floats: &[_] = if name.ends_with("FLOAT") { &["f32", "f64"] } else { &[""] };
         for ty in TYPES.into_iter().filter(|ty| types.contains(ty.wgsl())) {
-            let lines = item.iter().copied().filter(|line| !line.starts_with("// T: ")).collect();
-            helpers.insert(instantiate(name, ty), Template { position: helpers.len(), lines, ty });
+            for &float in floats {
+                let lines =
+                    item.iter().copied().filter(|line| !line.starts_with("// T: ")).collect();
+                let template = Template { position: helpers.len(), lines, ty, float };
+                helpers.insert(instantiate(&name.replace("FLOAT", float), ty), template);
+            }
         }
     }
     helpers
@@ -83,7 +90,8 @@ impl Helpers {
         if !self.0.contains_key(&template.position) {
             // Taken first, since its own name is one of its words.
             self.0.insert(template.position, String::new());
-            let source = template.lines.iter().map(|line| self.line(line, template.ty)).collect();
+            let lines = template.lines.iter().map(|line| line.replace("FLOAT", template.float));
+            let source = lines.map(|line| self.line(&line, template.ty)).collect();
             self.0.insert(template.position, source);
         }
         name
