@@ -142,7 +142,7 @@ impl Work {
 fn run(options: &Options) -> Result<(), Box<dyn Error>> {
     let Options { elements, additions, depth, rounds, trace } = options;
     let device = Device::auto()?;
-    println!("Adapter:     {}", device.info());
+    println!("Device:      {}", device.info());
     println!("Work:        {additions} additions of {elements} f32 values, each into a new output");
 
     let mut work = Work::new(&device, elements.get(), additions.get())?;
@@ -165,7 +165,10 @@ fn run(options: &Options) -> Result<(), Box<dyn Error>> {
     if let Some(path) = trace {
         work.trace(depth.get(), path)?;
     }
-    if speedup < WORTHWHILE_SPEEDUP {
+    if device.wgpu().is_none() {
+        println!("\nThis ran on the CPU, where a command has run when its call returns.");
+        println!("Pipelining pays on a GPU.");
+    } else if speedup < WORTHWHILE_SPEEDUP {
         println!(
             "\nThe speedup is under {WORTHWHILE_SPEEDUP}×: pipelining does not help much here."
         );

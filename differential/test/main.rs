@@ -99,8 +99,23 @@ fn is_varied(outputs: &[u32]) -> bool {
 }
 
 #[test]
-fn random_kernels_give_what_rust_gives() {
-    let mut device = Device::gpu().unwrap();
+fn random_kernels_give_what_rust_gives_on_the_gpu() {
+    compare_all(Device::gpu);
+}
+
+#[test]
+fn random_kernels_give_what_rust_gives_on_the_cpu() {
+    compare_all(Device::cpu);
+}
+
+/// Plain Rust does not panic in them, so any finding is a false alarm.
+#[test]
+fn random_kernels_give_what_rust_gives_when_checked() {
+    compare_all(Device::checked);
+}
+
+fn compare_all(open: fn() -> wgweave::Result<Device>) {
+    let mut device = open().unwrap();
     let (mut failed, mut dull) = (Vec::new(), Vec::new());
     for case in CASES {
         // If a driver crashes, `--nocapture` shows on which seed.
@@ -111,7 +126,7 @@ fn random_kernels_give_what_rust_gives() {
                 eprintln!("\n\n==== seed {} ====\n{}\n{fault}", case.seed, case.source);
                 failed.push(case.seed);
                 // A kernel that loses the device must not fail the ones after it.
-                device = Device::gpu().unwrap();
+                device = open().unwrap();
             }
         }
     }

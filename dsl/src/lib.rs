@@ -20,7 +20,9 @@ mod wgsl;
 pub use error::{BuildError, BuildErrorKind};
 pub use grid::{Grid, GridError, GridSize};
 pub use half::f16;
-pub use kernel::{Binding, BindingKind, Feature, Kernel, Message};
+pub use kernel::{
+    Binding, BindingKind, CpuCall, CpuCallError, CpuFunction, Feature, Kernel, Message,
+};
 pub use lang::host::{HostRunError, run_on_host};
 
 /// What generated code and the runtime need. Not a public API: any release may change it.
@@ -32,8 +34,14 @@ pub mod __private {
     pub use crate::kernel::layout::{
         BufferLayout, Layout, ParameterBlock, Placement, Slot as BindingSlot, TextureLayout,
     };
-    pub use crate::kernel::messages::Messages;
+    pub use crate::kernel::messages::{self, Messages};
+    pub use crate::kernel::on_cpu::Lent;
     pub use crate::lang::encoding::{bits_of, decode, encode, parameter_words};
     pub use crate::trace::{Callee, Passing, RangeShape, Tracer, Value};
     pub use crate::wgsl::Variant;
+
+    /// For the CPU engine, and the estimate of a launch's cost.
+    pub mod ir {
+        pub use crate::ir::*;
+    }
 }

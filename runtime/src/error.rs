@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{ArgumentError, BuildError, Feature, GridError, Message, SequenceError, Shape};
+use crate::{
+    ArgumentError, BuildError, Feature, Finding, GridError, Kernel, Message, SequenceError, Shape,
+};
 
 /// A `Result` whose error is wgweave's.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a call failed. A call that returns one has changed no tensor.
+/// Why a call failed. A call that returns one has changed no tensor, or has left it poisoned.
 #[derive(Clone, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -109,6 +111,50 @@ pub enum Error {
         first: Message,
         /// How many there were in the launch.
         count: u32,
+    },
+    /// [`Device::checked`](crate::Device::checked) found a mistake. The launch stopped there, and
+    /// its outputs are poisoned.
+    #[error("kernel `{kernel}`: {finding}")]
+    #[non_exhaustive]
+    Checked {
+        /// The kernel's name.
+        kernel: String,
+        /// The mistake.
+        finding: Box<Finding>,
+    },
+    /// The CPU cannot run this kernel.
+    #[error("kernel `{kernel}` cannot run on the CPU, since {detail}")]
+    #[non_exhaustive]
+    NotOnCpu {
+        /// The kernel's name.
+        kernel: String,
+        /// The cause, and the remedy.
+        detail: &'static str,
+    },
+    /// The function of [`Kernel::with_cpu_function`] failed or panicked. Its outputs are poisoned.
+    #[error("the CPU function of kernel `{kernel}` failed: {detail}")]
+    #[non_exhaustive]
+    CpuFunction {
+        /// The kernel's name.
+        kernel: String,
+        /// Its error, or its panic's message.
+        detail: String,
+    },
+    /// A wgpu buffer was asked of a device that has none.
+    #[error(
+        "this device runs on the CPU, and has no wgpu buffers; use `Device::gpu()`, or copy the elements"
+    )]
+    NotWgpu,
+    /// An environment variable holds nothing that wgweave knows.
+    #[error("the environment variable `{name}` is `{value}`; set it to {expected}, or unset it")]
+    #[non_exhaustive]
+    Environment {
+        /// The variable.
+        name: &'static str,
+        /// What it holds.
+        value: String,
+        /// What it may hold.
+        expected: &'static str,
     },
     /// An [`IndirectGrid`](crate::IndirectGrid) turned out too large, so nothing ran.
     #[error(
@@ -296,6 +342,22 @@ pub enum Error {
 const _: () = assert!(size_of::<Error>() < 128);
 
 impl Error {
+    /// [`Error::Limit`], unless what the kernel needs is within the limit.
+    pub(crate) fn within(
+        kernel: &Kernel,
+        needed: u64,
+        what: &'static str,
+        limit: u64,
+        remedy: &'static str,
+    ) -> Result<()> {
+        match needed <= limit {
+            true => Ok(()),
+            false => {
+                Err(Self::Limit { kernel: kernel.name().to_owned(), what, needed, limit, remedy })
+            }
+        }
+    }
+
     pub(crate) fn file(path: &Path, detail: String) -> Self {
         Self::File { path: path.to_owned(), detail }
     }
@@ -330,7 +392,7 @@ fn do_without(feature: Feature) -> &'static str {
 }
 
 const INSTALL_A_DRIVER: &str = if cfg!(target_os = "linux") {
-    "Install your GPU's Vulkan driver and the Vulkan loader. With no GPU, install lavapipe: \
+    "Install your GPU's Vulkan driver and the Vulkan loader. With no GPU, use `Device::cpu()`, or install lavapipe: \
      `apt install mesa-vulkan-drivers libvulkan1` on Debian or Ubuntu, \
      `dnf install mesa-vulkan-drivers vulkan-loader` on Fedora, \
      `pacman -S vulkan-swrast` on Arch."

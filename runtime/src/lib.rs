@@ -39,6 +39,8 @@
 //! - A [`Device`] makes [`Tensor`]s and launches kernels on them, in program order.
 //! - An [`AsyncPipeline`] gives each command a [`Ticket`], and bounds the work in flight.
 //! - A [`Sequence`] is recorded once, and evaluated many times.
+//! - [`Device::cpu`] needs no driver, [`Device::checked`] finds races, and [`select`] chooses between
+//!   the CPU and the GPU.
 //! - A [`Profiler`] tells where the GPU's time goes.
 //!
 //! The optional features `glam`, `ndarray` and `safetensors` add conversions to those crates' types
@@ -47,6 +49,8 @@
 // This crate's own kernels name it as users do.
 extern crate self as wgweave;
 
+mod backend;
+mod cpu;
 mod device;
 mod error;
 mod gpu;
@@ -55,6 +59,7 @@ mod launch;
 mod pipeline;
 mod profile;
 mod reports;
+pub mod select;
 mod sequence;
 mod tensor;
 mod ticket;
@@ -71,9 +76,10 @@ pub use tensor::{Shape, Tensor, Texture};
 pub use ticket::Ticket;
 /// The version of wgpu that [`Device::from_wgpu`] takes.
 pub use wgpu;
+pub use wgweave_cpu::{Element, Finding, Invocation};
 pub use wgweave_dsl::{
-    Binding, BindingKind, BuildError, BuildErrorKind, Feature, Grid, GridError, GridSize,
-    HostRunError, Kernel, Message, builder, f16, lang, run_on_host,
+    Binding, BindingKind, BuildError, BuildErrorKind, CpuCall, CpuCallError, CpuFunction, Feature,
+    Grid, GridError, GridSize, HostRunError, Kernel, Message, builder, f16, lang, run_on_host,
 };
 pub use wgweave_macros::{function, kernel};
 

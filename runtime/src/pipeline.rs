@@ -5,7 +5,7 @@ use std::fmt;
 
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::gpu::BatchId;
+use crate::backend::BatchId;
 use crate::lang::KernelValue;
 use crate::launch::Launch;
 use crate::reports::Suspects;

@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use wgweave_dsl::__private::Messages;
 
-use crate::gpu::{Gpu, Readback};
+use crate::backend::{Backend, Readback};
 use crate::{Error, Kernel, Message, Result};
 
 /// Whom a failure is blamed on.
@@ -125,13 +125,13 @@ impl Reports {
     }
 
     /// Prints for every launch that has run, and gives each its verdict.
-    pub fn settle(&self, gpu: &Gpu) {
+    pub fn settle(&self, backend: &Backend) {
         if !self.is_pending() {
             return;
         }
         let mut state = self.state.lock();
         while let Some(ran) =
-            state.pending.front().and_then(|first| gpu.outcome(first.readback.batch()))
+            state.pending.front().and_then(|first| backend.outcome(first.readback.batch()))
         {
             let Some(launch) = state.pending.pop_front() else { break };
             let outcome = ran.and_then(|()| state.hear(&launch));

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use crate::backend::BatchId;
 use crate::error::run_callback;
-use crate::gpu::BatchId;
 use crate::reports::Suspects;
 use crate::sequence::capture;
 use crate::tensor::Region;
@@ -58,7 +58,7 @@ impl<T: 'static> Ticket<T> {
     /// Calls `callback` with the outcome as soon as there is one, whether or not anyone waits.
     ///
     /// It runs once, on the device's thread or on one that waits for the new ticket, so keep it
-    /// short. The new ticket is done after it, with the command's error if there was one, or with
+    /// short. On the CPU it runs at once. The new ticket is done after it, with the command's error if there was one, or with
     /// [`Error::Panicked`] if the callback panicked. The device is unharmed either way.
     pub fn on_done(self, callback: impl FnOnce(Result<T>) + Send + 'static) -> Ticket {
         let (device, batch) = (self.device.clone(), self.batch.clone().unwrap_or_default());

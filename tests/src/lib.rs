@@ -27,4 +27,8 @@ mod manual {
     struct Interop;
     #[doc = include_str!("../../docs/profiling.md")]
     struct Profiling;
+    #[doc = include_str!("../../docs/cpu.md")]
+    struct Cpu;
+    #[doc = include_str!("../../docs/debugging.md")]
+    struct Debugging;
 }

@@ -3,6 +3,7 @@
 mod builder;
 mod builder_language;
 mod compile_errors;
+mod cpu;
 mod language;
 mod runtime;
 mod snapshots;

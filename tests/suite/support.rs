@@ -11,8 +11,9 @@ pub fn device() -> &'static Device {
     &SHARED
 }
 
+/// wgpu's, even if that is lavapipe, unless `WGWEAVE_DEVICE` names another.
 pub fn own_device() -> Device {
-    Device::gpu().unwrap()
+    std::env::var("WGWEAVE_DEVICE").map_or_else(|_| Device::gpu(), |_| Device::auto()).unwrap()
 }
 
 #[track_caller]

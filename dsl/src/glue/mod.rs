@@ -14,6 +14,6 @@ mod slot;
 
 pub use cache::{append_bits, cached_kernel, specialised_kernel};
 pub use calls::*;
-pub use host_data::HostData;
+pub use host_data::{HostData, HostSlice};
 pub use operands::*;
 pub use slot::*;

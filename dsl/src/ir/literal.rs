@@ -9,7 +9,7 @@ use super::{BinaryOp, Method, ScalarType, UnaryOp};
 
 /// A scalar constant, or one scalar of a launch parameter.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub(crate) enum Literal {
+pub enum Literal {
     Bool(bool),
     I32(i32),
     U32(u32),

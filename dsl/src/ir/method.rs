@@ -27,7 +27,7 @@ enum Ty {
 }
 
 /// The types that a method takes after its receiver, and gives.
-pub(crate) struct Signature {
+pub struct Signature {
     pub parameters: Vec<ScalarType>,
     pub result: ScalarType,
 }
@@ -35,9 +35,9 @@ pub(crate) struct Signature {
 macro_rules! methods {
     ($($receivers:ident $parameters:tt -> $result:ident: $($name:ident)*;)*) => {
         /// An operation, spelled as in Rust.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[allow(non_camel_case_types)]
-        pub(crate) enum Method {
+        pub enum Method {
             $($($name,)*)*
         }
 

@@ -9,6 +9,8 @@
 //! - `literal`: constants, and arithmetic on them.
 //! - `bounds`: which writes are in range, and which buffers a kernel overwrites.
 
+#![allow(missing_docs)]
+
 pub(crate) mod bounds;
 mod literal;
 mod method;
@@ -22,17 +24,17 @@ use std::ops::Index;
 use std::panic::Location;
 use std::sync::Arc;
 
-pub(crate) use literal::Literal;
-pub(crate) use method::Method;
-pub(crate) use op::{Label, Op, Place, Range, Root};
-pub(crate) use operators::{AtomicOp, Barrier, Builtin, SubgroupOp, TextureOp};
+pub use literal::Literal;
+pub use method::Method;
+pub use op::{Demand, Label, Op, Place, Range, Root};
+pub use operators::{AtomicOp, Barrier, Builtin, SubgroupOp, TextureOp};
 pub use operators::{BinaryOp, Edge, UnaryOp};
 pub use scalar::ScalarType;
-pub(crate) use types::{AXES, CooperativeType, Record, RecordKind, TUPLE_FIELDS};
+pub use types::{AXES, CooperativeType, Record, RecordKind, TUPLE_FIELDS};
 pub use types::{TextureFormat, TextureType, Type};
 
 /// A whole kernel.
-pub(crate) struct Module {
+pub struct Module {
     pub name: String,
     pub workgroup_size: [u32; 3],
     pub location: &'static Location<'static>,
@@ -48,7 +50,7 @@ pub(crate) struct Module {
     pub sites: Vec<Site>,
 }
 
-pub(crate) struct Argument {
+pub struct Argument {
     pub name: String,
     /// As the user declared it: a slice, a texture, or the value of a parameter.
     pub ty: Type,
@@ -56,13 +58,13 @@ pub(crate) struct Argument {
 }
 
 /// A variable in workgroup memory.
-pub(crate) struct Shared {
+pub struct Shared {
     pub name: String,
     pub ty: Type,
 }
 
 /// A helper, for one set of generic arguments and of buffers.
-pub(crate) struct Function {
+pub struct Function {
     pub name: String,
     /// Each is an [`Op::Bound`] or an [`Op::Pointer`].
     pub parameters: Vec<NodeId>,
@@ -71,19 +73,19 @@ pub(crate) struct Function {
 }
 
 /// Makes a message's text from the bits of its scalars. `None` if they are no valid values.
-pub(crate) type Formatter = Arc<dyn Fn(&mut dyn FnMut() -> u64) -> Option<String> + Send + Sync>;
+pub type Formatter = Arc<dyn Fn(&mut dyn FnMut() -> u64) -> Option<String> + Send + Sync>;
 
 /// A `println!`, or something that can fail.
 #[derive(Clone)]
-pub(crate) struct Site {
+pub struct Site {
     pub location: &'static Location<'static>,
     pub is_failure: bool,
     pub scalars: Vec<ScalarType>,
     pub format: Formatter,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct NodeId(pub u32);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NodeId(pub u32);
 
 impl NodeId {
     pub fn index(self) -> usize {
@@ -92,7 +94,7 @@ impl NodeId {
 }
 
 #[derive(Debug)]
-pub(crate) struct Node {
+pub struct Node {
     pub op: Op,
     pub ty: Type,
     /// What to call the value or variable.
@@ -105,7 +107,7 @@ pub(crate) struct Node {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Block {
+pub struct Block {
     pub nodes: Vec<NodeId>,
     /// The value of an `if` arm or a loop condition.
     pub result: Option<NodeId>,
@@ -160,6 +162,19 @@ impl Module {
             },
             Root::Shared(index) => self.shared[index].ty.clone(),
         }
+    }
+
+    /// What the user calls it.
+    pub fn root_name(&self, root: Root) -> &str {
+        match root {
+            Root::Variable(id) => self.name_of(id),
+            Root::Buffer(index) => &self.arguments[index].name,
+            Root::Shared(index) => &self.shared[index].name,
+        }
+    }
+
+    pub fn name_of(&self, id: NodeId) -> &str {
+        self[id].name.as_deref().unwrap_or("(unnamed)")
     }
 
     /// The type of the part of a `ty` that `index` selects.

@@ -6,7 +6,7 @@ use super::{
 };
 
 #[derive(Debug)]
-pub(crate) enum Op {
+pub enum Op {
     Constant(Literal),
     /// The value of the node's type whose bits are all zero.
     Zero,
@@ -87,6 +87,9 @@ pub(crate) enum Op {
     },
     /// Leaves the function after a failed assertion, unless the module is cooperative.
     Abort,
+    /// Where Rust would panic, and the other nodes no longer show it. Only the checked device
+    /// evaluates this.
+    Check(Demand, [NodeId; 2]),
 
     /// Also `&&` and `||`, whose right side is an arm.
     If {
@@ -119,13 +122,26 @@ pub(crate) enum Op {
     Return(Option<NodeId>),
 }
 
+/// What must hold of the two operands of an [`Op::Check`].
+#[derive(Clone, Debug)]
+pub enum Demand {
+    /// No component of the first is zero.
+    Divisor,
+    /// The first is an index of what has this name, and below the second.
+    Index(String),
+    /// The first is a bound of a slice of what has this name, and at most the second.
+    Bound(String),
+    /// Both are true: a cooperative matrix lies within what has this name, and is aligned.
+    Matrix(String),
+}
+
 /// A loop or block that can be jumped out of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Label(pub usize);
+pub struct Label(pub usize);
 
 /// `start..end` or `start..=end`, then perhaps `.rev()`, then `.step_by(step)`.
 #[derive(Debug)]
-pub(crate) struct Range {
+pub struct Range {
     pub counter: NodeId,
     pub start: NodeId,
     pub end: NodeId,
@@ -137,13 +153,13 @@ pub(crate) struct Range {
 
 /// Somewhere that can be read or written: a root, then fields and elements as in [`Op::Element`].
 #[derive(Clone, Debug)]
-pub(crate) struct Place {
+pub struct Place {
     pub root: Root,
     pub indices: Vec<NodeId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Root {
+pub enum Root {
     /// An [`Op::Variable`] or an [`Op::Pointer`].
     Variable(NodeId),
     /// The buffer or texture with this argument index.
@@ -199,6 +215,7 @@ impl Op {
             CooperativeAccess { stride, value, .. } => {
                 value.iter().chain([stride]).copied().for_each(visit);
             }
+            Check(_, operands) => operands.iter().copied().for_each(visit),
             CooperativeMulAdd(operands) => operands.iter().copied().for_each(visit),
             For { range, .. } => [range.start, range.end, range.step].into_iter().for_each(visit),
             Constant(_) | Zero | Parameter { .. } | Length(_) | Builtin(_) => {}

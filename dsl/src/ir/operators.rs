@@ -1,14 +1,12 @@
 //! The small closed sets of operations.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum UnaryOp {
     Neg,
     Not,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BinaryOp {
     Add,
     Sub,
@@ -30,7 +28,7 @@ pub enum BinaryOp {
 
 impl BinaryOp {
     /// The same in Rust and WGSL.
-    pub(crate) fn symbol(self) -> &'static str {
+    pub fn symbol(self) -> &'static str {
         match self {
             Self::Add => "+",
             Self::Sub => "-",
@@ -51,21 +49,21 @@ impl BinaryOp {
         }
     }
 
-    pub(crate) fn is_comparison(self) -> bool {
+    pub fn is_comparison(self) -> bool {
         matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
     }
 
-    pub(crate) fn is_bitwise(self) -> bool {
+    pub fn is_bitwise(self) -> bool {
         matches!(self, Self::BitAnd | Self::BitOr | Self::BitXor)
     }
 
-    pub(crate) fn is_shift(self) -> bool {
+    pub fn is_shift(self) -> bool {
         matches!(self, Self::Shl | Self::Shr)
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum AtomicOp {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AtomicOp {
     Load,
     Store,
     Swap,
@@ -99,14 +97,14 @@ impl AtomicOp {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Barrier {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Barrier {
     Workgroup,
     Storage,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Builtin {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Builtin {
     GlobalId,
     LocalId,
     LocalIndex,
@@ -119,8 +117,8 @@ pub(crate) enum Builtin {
 }
 
 /// What the invocations of a subgroup compute together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum SubgroupOp {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SubgroupOp {
     Add,
     Mul,
     Min,
@@ -170,8 +168,8 @@ impl SubgroupOp {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum TextureOp {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TextureOp {
     Size,
     Load,
     Store,
@@ -179,8 +177,7 @@ pub(crate) enum TextureOp {
 }
 
 /// What sampling finds beyond the edge of a texture.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Edge {
     Clamp,
     Repeat,

@@ -26,8 +26,9 @@ pub enum ScalarType {
     F64,
 }
 
+#[doc(hidden)]
 impl ScalarType {
-    pub(crate) fn wgsl(self) -> &'static str {
+    pub fn wgsl(self) -> &'static str {
         match self {
             Self::Bool => "bool",
             Self::I32 => "i32",
@@ -40,20 +41,20 @@ impl ScalarType {
         }
     }
 
-    pub(crate) fn is_float(self) -> bool {
+    pub fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
 
-    pub(crate) fn is_integer(self) -> bool {
+    pub fn is_integer(self) -> bool {
         self != Self::Bool && !self.is_float()
     }
 
-    pub(crate) fn is_signed_integer(self) -> bool {
+    pub fn is_signed_integer(self) -> bool {
         matches!(self, Self::I32 | Self::I64)
     }
 
     /// Its size in a buffer, where a `bool` is a `u32`.
-    pub(crate) fn bytes(self) -> usize {
+    pub fn bytes(self) -> usize {
         match self {
             Self::F16 => 2,
             Self::I64 | Self::U64 | Self::F64 => 8,
@@ -61,17 +62,17 @@ impl ScalarType {
         }
     }
 
-    pub(crate) fn bits(self) -> u32 {
+    pub fn bits(self) -> u32 {
         8 * self.bytes() as u32
     }
 
     /// How many four-byte words it takes in a launch's parameters, or in a message.
-    pub(crate) fn words(self) -> usize {
+    pub fn words(self) -> usize {
         self.bytes().div_ceil(4)
     }
 
     /// The unsigned integer that is as wide.
-    pub(crate) fn unsigned(self) -> Self {
+    pub fn unsigned(self) -> Self {
         match self {
             Self::Usize => self,
             _ if self.bytes() == 8 => Self::U64,
@@ -80,12 +81,12 @@ impl ScalarType {
     }
 
     /// The signed integer that is as wide.
-    pub(crate) fn signed(self) -> Self {
+    pub fn signed(self) -> Self {
         if self.bytes() == 8 { Self::I64 } else { Self::I32 }
     }
 
     /// The smallest and the largest value of an integer.
-    pub(crate) fn limits(self) -> (i128, i128) {
+    pub fn limits(self) -> (i128, i128) {
         let least = if self.is_signed_integer() { -1 << (self.bits() - 1) } else { 0 };
         (least, least + (1 << self.bits()) - 1)
     }

@@ -7,7 +7,7 @@ use super::{ScalarType, Type};
 
 impl Type {
     /// The type that a buffer of this element is declared with.
-    pub(crate) fn as_buffer_element(&self) -> Self {
+    pub fn as_buffer_element(&self) -> Self {
         match self {
             Self::Vector(scalar, 3) => Self::array((*scalar).into(), 3),
             other => other.clone(),
@@ -23,10 +23,27 @@ impl Type {
     }
 
     /// The offset and type of each scalar of a value, in the order in which they are declared.
-    pub(crate) fn scalar_offsets(&self) -> Vec<(usize, ScalarType)> {
+    pub fn scalar_offsets(&self) -> Vec<(usize, ScalarType)> {
         let mut offsets = Vec::new();
         self.place_scalars(0, &mut offsets);
         offsets
+    }
+
+    /// The bytes from its start to one of its fields or elements.
+    pub fn part_offset(&self, position: usize) -> usize {
+        match self {
+            Self::Record(_) => {
+                let mut parts = self.parts();
+                let end = parts.by_ref().take(position).fold(0, Self::end_after);
+                end.next_multiple_of(parts.next().map_or(1, |part| part.alignment()))
+            }
+            _ => position * self.part(0).map_or(0, |part| part.padded_size()),
+        }
+    }
+
+    /// Where a field ends, if the one before it ends at `end`.
+    fn end_after(end: usize, part: Self) -> usize {
+        end.next_multiple_of(part.alignment()) + part.size()
     }
 
     fn place_scalars(&self, start: usize, offsets: &mut Vec<(usize, ScalarType)>) {
@@ -59,9 +76,7 @@ impl Type {
             Self::Array(element, len) => len.saturating_mul(element.padded_size()),
             // WGSL has no empty struct, so one is printed with a `u32` in it.
             Self::Record(_) => {
-                let after =
-                    |end: usize, part: Self| end.next_multiple_of(part.alignment()) + part.size();
-                self.parts().fold(0, after).max(1).next_multiple_of(self.alignment())
+                self.parts().fold(0, Self::end_after).max(1).next_multiple_of(self.alignment())
             }
             _ => self.alignment(),
         }

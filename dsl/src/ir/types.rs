@@ -8,7 +8,6 @@ use super::ScalarType;
 
 /// Any type that a kernel can name. It displays as Rust.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub enum Type {
     Unit,
     Scalar(ScalarType),
@@ -29,13 +28,13 @@ pub enum Type {
 /// A struct, a tuple or an `Option`.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Record {
-    pub(crate) kind: RecordKind,
+    pub kind: RecordKind,
     /// The name and type of each. Those of a tuple are named by their numbers.
-    pub(crate) fields: Vec<(&'static str, Type)>,
+    pub fields: Vec<(&'static str, Type)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum RecordKind {
+pub enum RecordKind {
     Struct(TypeId, &'static str),
     Tuple,
     /// The fields are `is_some` and `value`.
@@ -46,19 +45,19 @@ pub(crate) enum RecordKind {
 #[derive(Debug, PartialEq, Eq)]
 pub struct Enumeration {
     id: TypeId,
-    pub(crate) name: &'static str,
-    pub(crate) variants: Vec<(&'static str, i32)>,
+    pub name: &'static str,
+    pub variants: Vec<(&'static str, i32)>,
     /// Its `==`, if it has one, compares variants.
-    pub(crate) has_plain_equality: bool,
+    pub has_plain_equality: bool,
 }
 
 /// A square matrix that a subgroup holds between its invocations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CooperativeType {
-    pub(crate) scalar: ScalarType,
-    pub(crate) size: usize,
+    pub scalar: ScalarType,
+    pub size: usize,
     /// `A`, `B` or `C`, as in `A * B + C`.
-    pub(crate) role: char,
+    pub role: char,
 }
 
 /// A two-dimensional texture.
@@ -72,7 +71,6 @@ pub struct TextureType {
 
 /// The formats that every device can both read and write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub enum TextureFormat {
     Rgba8Unorm,
     Rgba16Float,
@@ -82,10 +80,9 @@ pub enum TextureFormat {
 }
 
 /// Rust's traits stop at this many fields too.
-pub(crate) const TUPLE_FIELDS: [&str; 12] =
-    ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11"];
+pub const TUPLE_FIELDS: [&str; 12] = ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11"];
 
-pub(crate) const AXES: [&str; 4] = ["x", "y", "z", "w"];
+pub const AXES: [&str; 4] = ["x", "y", "z", "w"];
 const COLUMNS: [&str; 4] = ["x_axis", "y_axis", "z_axis", "w_axis"];
 
 impl Type {
@@ -104,21 +101,21 @@ impl Type {
         Self::Enum(Arc::new(Enumeration { id, name, variants, has_plain_equality }))
     }
 
-    pub(crate) fn tuple(fields: impl IntoIterator<Item = Self>) -> Self {
+    pub fn tuple(fields: impl IntoIterator<Item = Self>) -> Self {
         let fields = TUPLE_FIELDS.into_iter().zip(fields).collect();
         Self::Record(Arc::new(Record { kind: RecordKind::Tuple, fields }))
     }
 
-    pub(crate) fn option(value: Self) -> Self {
+    pub fn option(value: Self) -> Self {
         let fields = vec![("is_some", ScalarType::Bool.into()), ("value", value)];
         Self::Record(Arc::new(Record { kind: RecordKind::Option, fields }))
     }
 
-    pub(crate) fn array(element: Self, len: usize) -> Self {
+    pub fn array(element: Self, len: usize) -> Self {
         Self::Array(Arc::new(element), len)
     }
 
-    pub(crate) fn scalar(&self) -> Option<ScalarType> {
+    pub fn scalar(&self) -> Option<ScalarType> {
         match self {
             Self::Scalar(scalar) => Some(*scalar),
             Self::Enum(_) => Some(ScalarType::I32),
@@ -126,12 +123,12 @@ impl Type {
         }
     }
 
-    pub(crate) fn is_option(&self) -> bool {
+    pub fn is_option(&self) -> bool {
         matches!(self, Self::Record(record) if record.kind == RecordKind::Option)
     }
 
     /// How many fields or elements it has, unless that is only known when it runs.
-    pub(crate) fn part_count(&self) -> Option<usize> {
+    pub fn part_count(&self) -> Option<usize> {
         match self {
             Self::Vector(_, len) | Self::Matrix(_, len) | Self::Array(_, len) => Some(*len),
             Self::Record(record) => Some(record.fields.len()),
@@ -140,7 +137,7 @@ impl Type {
     }
 
     /// The type of a field or element. The position matters only for a record.
-    pub(crate) fn part(&self, position: usize) -> Option<Self> {
+    pub fn part(&self, position: usize) -> Option<Self> {
         match self {
             Self::Vector(scalar, _) => Some((*scalar).into()),
             Self::Matrix(scalar, size) => Some(Self::Vector(*scalar, *size)),
@@ -150,12 +147,12 @@ impl Type {
         }
     }
 
-    pub(crate) fn parts(&self) -> impl Iterator<Item = Self> {
+    pub fn parts(&self) -> impl Iterator<Item = Self> {
         (0..self.part_count().unwrap_or(0)).filter_map(|position| self.part(position))
     }
 
     /// What Rust calls the part at this position, if it is a field.
-    pub(crate) fn field_name(&self, position: usize) -> Option<&'static str> {
+    pub fn field_name(&self, position: usize) -> Option<&'static str> {
         match self {
             Self::Vector(_, len) => AXES[..*len].get(position).copied(),
             Self::Matrix(_, len) => COLUMNS[..*len].get(position).copied(),
@@ -164,12 +161,12 @@ impl Type {
         }
     }
 
-    pub(crate) fn field_position(&self, name: &str) -> Option<usize> {
+    pub fn field_position(&self, name: &str) -> Option<usize> {
         (0..).map_while(|position| self.field_name(position)).position(|field| field == name)
     }
 
     /// The one scalar type that it is made of. A record has none.
-    pub(crate) fn innermost(&self) -> Option<ScalarType> {
+    pub fn innermost(&self) -> Option<ScalarType> {
         match self {
             Self::Atomic(scalar) | Self::Vector(scalar, _) | Self::Matrix(scalar, _) => {
                 Some(*scalar)
@@ -181,7 +178,7 @@ impl Type {
     }
 
     /// Whether this type, or one that it is made of, passes the test.
-    pub(crate) fn contains(&self, test: &mut impl FnMut(&Self) -> bool) -> bool {
+    pub fn contains(&self, test: &mut impl FnMut(&Self) -> bool) -> bool {
         test(self)
             || match self {
                 Self::Array(element, _) | Self::Slice(element) => element.contains(test),
@@ -190,7 +187,7 @@ impl Type {
             }
     }
 
-    pub(crate) fn scalar_count(&self) -> usize {
+    pub fn scalar_count(&self) -> usize {
         match self {
             Self::Array(element, len) => len.saturating_mul(element.scalar_count()),
             _ if self.part_count().is_none() => 1,
@@ -199,7 +196,7 @@ impl Type {
     }
 
     /// Visits the scalars of a value, in the order in which they are declared.
-    pub(crate) fn for_each_scalar(&self, visit: &mut impl FnMut(ScalarType)) {
+    pub fn for_each_scalar(&self, visit: &mut impl FnMut(ScalarType)) {
         match self.scalar() {
             Some(scalar) => visit(scalar),
             None => self.parts().for_each(|part| part.for_each_scalar(visit)),
@@ -207,7 +204,7 @@ impl Type {
     }
 
     /// What a tensor holds if a kernel sees this element in it.
-    pub(crate) fn without_atomics(&self) -> Self {
+    pub fn without_atomics(&self) -> Self {
         match self {
             Self::Atomic(scalar) => (*scalar).into(),
             other => other.clone(),
@@ -215,7 +212,7 @@ impl Type {
     }
 
     /// False for what exists only as a place.
-    pub(crate) fn is_value(&self) -> bool {
+    pub fn is_value(&self) -> bool {
         !self.contains(&mut |ty| matches!(ty, Self::Atomic(_) | Self::Slice(_) | Self::Texture(_)))
     }
 }

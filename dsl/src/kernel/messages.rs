@@ -3,19 +3,21 @@
 //! It is words: three counters, room for one failure, then the prints. A message is the number of
 //! its site from 1, the invocation's global id, and its scalars.
 
+#![allow(missing_docs)]
+
 use std::fmt;
 use std::panic::Location;
 
 use crate::ir::{Literal, Site};
 
 /// The counters: words taken by prints, prints that found no room, and failures.
-pub(crate) const USED: usize = 0;
-pub(crate) const DROPPED: usize = 1;
-pub(crate) const FAILURES: usize = 2;
-pub(crate) const FIRST_FAILURE: usize = 3;
+pub const USED: usize = 0;
+pub const DROPPED: usize = 1;
+pub const FAILURES: usize = 2;
+pub const FIRST_FAILURE: usize = 3;
 
 /// The room for one launch's prints.
-pub(crate) const PRINTED_WORDS: usize = 16 << 10;
+pub const PRINTED_WORDS: usize = 16 << 10;
 
 /// A line that a kernel printed, or the reason that it failed.
 ///
@@ -53,11 +55,11 @@ pub struct Messages {
 pub struct MessageLayout<'k>(pub(super) &'k [Site]);
 
 impl MessageLayout<'_> {
-    pub(crate) fn words_of(site: &Site) -> usize {
+    pub fn words_of(site: &Site) -> usize {
         4 + site.scalars.iter().map(|scalar| scalar.words()).sum::<usize>()
     }
 
-    pub(crate) fn first_print(sites: &[Site]) -> usize {
+    pub fn first_print(sites: &[Site]) -> usize {
         let failures = sites.iter().filter(|site| site.is_failure);
         FIRST_FAILURE + failures.map(Self::words_of).max().unwrap_or(0)
     }

@@ -3,12 +3,14 @@
 //! - `binding`: the arguments, as users see them.
 //! - `layout`: where a launch puts them.
 //! - `features`, `messages`: what it needs of a device, and what it can tell the host.
+//! - `on_cpu`: plain Rust that stands in for it on the CPU.
 //! - `traced`, `reflect`: all these, from the IR and from existing WGSL.
 
 mod binding;
 mod features;
 pub(crate) mod layout;
-pub(crate) mod messages;
+pub mod messages;
+pub(crate) mod on_cpu;
 mod reflect;
 mod traced;
 
@@ -20,6 +22,7 @@ pub use binding::{Binding, BindingKind};
 pub use features::Feature;
 use layout::Layout;
 pub use messages::Message;
+pub use on_cpu::{CpuCall, CpuCallError, CpuFunction};
 
 use crate::BuildError;
 
@@ -32,6 +35,7 @@ use crate::BuildError;
 pub struct Kernel {
     shared: Arc<Shared>,
     bounds_checks: bool,
+    cpu_function: Option<CpuFunction>,
 }
 
 struct Shared {
@@ -59,7 +63,11 @@ struct Parts {
 impl Kernel {
     fn new(parts: Parts, origin: Origin) -> Self {
         let hash = rustc_hash::FxBuildHasher.hash_one(&parts.wgsl);
-        Self { shared: Arc::new(Shared { parts, hash, origin }), bounds_checks: true }
+        Self {
+            shared: Arc::new(Shared { parts, hash, origin }),
+            bounds_checks: true,
+            cpu_function: None,
+        }
     }
 
     pub(crate) fn failed(name: String, error: BuildError) -> Self {

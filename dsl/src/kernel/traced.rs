@@ -50,6 +50,12 @@ impl Kernel {
         })
     }
 
+    /// `None` for a kernel from WGSL.
+    #[doc(hidden)]
+    pub fn module(&self) -> Option<&Module> {
+        self.traced().map(|traced| &traced.module)
+    }
+
     /// `None` unless it prints or asserts.
     #[doc(hidden)]
     pub fn messages(&self) -> Option<MessageLayout<'_>> {

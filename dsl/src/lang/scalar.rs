@@ -73,6 +73,10 @@ macro_rules! scalars {
             Some(bytemuck::cast_slice(values))
         }
 
+        fn plain_bytes_mut(values: &mut [Self]) -> Option<&mut [u8]> {
+            Some(bytemuck::cast_slice_mut(values))
+        }
+
         fn from_plain_bytes(bytes: &[u8]) -> Option<&[Self]> {
             bytemuck::try_cast_slice(bytes).ok()
         }

@@ -43,6 +43,11 @@ pub trait KernelValue: KernelType + Copy {
         None
     }
 
+    #[doc(hidden)]
+    fn plain_bytes_mut(_: &mut [Self]) -> Option<&mut [u8]> {
+        None
+    }
+
     /// The reverse, for bytes that are aligned.
     #[doc(hidden)]
     fn from_plain_bytes(_: &[u8]) -> Option<&[Self]> {

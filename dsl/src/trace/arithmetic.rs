@@ -3,7 +3,9 @@
 use super::item::Item;
 use super::recorder::{Recorded, Recorder, unsupported};
 use super::{Tracer, Value};
-use crate::ir::{BinaryOp, Literal, Method, NodeId, Op, RecordKind, ScalarType, Type, UnaryOp};
+use crate::ir::{
+    BinaryOp, Demand, Literal, Method, NodeId, Op, RecordKind, ScalarType, Type, UnaryOp,
+};
 use crate::lang::Scalar;
 
 impl Tracer {
@@ -21,6 +23,7 @@ impl Tracer {
             let hint = r.type_behind(rhs)?.and_then(|ty| ty.innermost());
             let lhs = r.node_like(lhs, hint)?;
             let rhs = r.right_operand(op, rhs, &r.ty(lhs))?;
+            r.check_divisor(matches!(op, BinaryOp::Div | BinaryOp::Rem), rhs)?;
             r.binary(op, lhs, rhs).map(Item::Node)
         })
     }
@@ -235,6 +238,15 @@ impl Recorder {
                 self.push(Op::Method(Method::select, vec![otherwise, then, test]), self.ty(then))
             }
         }
+    }
+
+    /// If the user's operation `divides` by `value`, notes that an integer must not be zero.
+    pub(super) fn check_divisor(&mut self, divides: bool, value: NodeId) -> Recorded<()> {
+        let is_integer = self.module[value].ty.innermost().is_some_and(ScalarType::is_integer);
+        if divides && is_integer && self.module.known_integer(value).is_none_or(|it| it == 0) {
+            self.push(Op::Check(Demand::Divisor, [value; 2]), Type::Unit)?;
+        }
+        Ok(())
     }
 
     pub(super) fn float_zero(&self, id: NodeId) -> Option<Literal> {

@@ -2,7 +2,7 @@
 
 use super::item::{Item, View};
 use super::recorder::{Recorded, Recorder, unsupported};
-use crate::ir::{BinaryOp, CooperativeType, Method, NodeId, Op, Root, Type};
+use crate::ir::{BinaryOp, CooperativeType, Demand, Method, NodeId, Op, Root, Type};
 
 /// Vulkan needs every row to start on a multiple of this many bytes.
 const ALIGNMENT: usize = 16;
@@ -90,6 +90,8 @@ impl Recorder {
         let offset = self.binary_with(BitAnd, inside, -step)?;
         let tests = (self.binary(Eq, offset, wanted)?, self.binary(Eq, aligned_stride, stride)?);
         let is_exact = self.combine_tests(tests.0, tests.1, false)?;
+        let demand = Demand::Matrix(self.module.root_name(view.place.root).to_owned());
+        self.push(Op::Check(demand, [fits, is_exact]), Type::Unit)?;
         let offset =
             if self.known_outcome(fits) == Some(false) { self.position(0) } else { offset };
         Ok(Access { view, offset, stride: aligned_stride, fits, is_exact })

@@ -168,6 +168,11 @@ impl Recorder {
         for (&argument, ty) in arguments.iter().zip(signature.parameters) {
             operands.push(self.node_of(argument, &ty.into())?);
         }
+        let divides = matches!(
+            method,
+            Method::div_euclid | Method::rem_euclid | Method::div_ceil | Method::next_multiple_of
+        );
+        self.check_divisor(divides, operands[operands.len() - 1])?;
         self.apply(method, &operands)
     }
 

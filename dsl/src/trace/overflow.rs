@@ -33,6 +33,9 @@ impl Recorder {
             _ => ty,
         };
         let rhs = arguments.first().map(|&rhs| self.node_of(rhs, &rhs_type.into())).transpose()?;
+        let divisor =
+            rhs.filter(|_| matches!(operation, "div" | "rem" | "div_euclid" | "rem_euclid"));
+        divisor.map(|divisor| self.check_divisor(form != "checked", divisor)).transpose()?;
         let outcome = match rhs {
             Some(rhs) => self.binary_outcome(operation, receiver, rhs)?,
             None => self.unary_outcome(operation, receiver)?,
@@ -43,9 +46,7 @@ impl Recorder {
             "overflowing" => self.tuple(vec![wrapped, overflowed]),
             "checked" => {
                 let mut is_some = self.unary(UnaryOp::Not, overflowed)?;
-                if let (Some(divisor), "div" | "rem" | "div_euclid" | "rem_euclid") =
-                    (rhs, operation)
-                {
+                if let Some(divisor) = divisor {
                     let divides = self.binary_with(BinaryOp::Ne, divisor, 0)?;
                     is_some = self.combine_tests(is_some, divides, false)?;
                 }

@@ -4,7 +4,7 @@ use super::item::{Item, View, Window};
 use super::recorder::{Recorded, Recorder, unsupported};
 use super::values::no_such_field;
 use super::{Tracer, Value};
-use crate::ir::{BinaryOp, Method, NodeId, Op, Root, ScalarType, Type};
+use crate::ir::{BinaryOp, Demand, Method, NodeId, Op, Root, ScalarType, Type};
 
 const USIZE: Type = Type::Scalar(ScalarType::Usize);
 
@@ -40,6 +40,11 @@ impl Tracer {
             let (mut view, whole) = (r.materialise(base)?, r.len(base)?);
             let mut bound = |value: Option<Value>| value.map(|it| r.operand_of(it, &USIZE));
             let (start, end) = (bound(start).transpose()?, bound(end).transpose()?);
+            let name = r.module.root_name(view.place.root).to_owned();
+            for pair in [end.zip(Some(whole)), start.zip(end.or(Some(whole)))].into_iter().flatten()
+            {
+                r.push(Op::Check(Demand::Bound(name.clone()), pair.into()), Type::Unit)?;
+            }
             let end = end.map_or(Ok(whole), |end| r.apply(Method::min, &[end, whole]))?;
             let len =
                 start.map_or(Ok(end), |start| r.apply(Method::saturating_sub, &[end, start]))?;
@@ -179,18 +184,19 @@ impl Recorder {
         let base = self.referent(base)?;
         let Some(mut view) = self.view_behind(base)? else {
             let base = self.node(base)?;
-            let index = self.within(&self.ty(base), index);
+            let index = self.within(&self.ty(base), index, Root::Variable(base))?;
             return self.element(base, index).map(Item::Node);
         };
         let mut index = index;
         if let Some(Window { len, .. }) = view.window {
+            self.check_index(view.place.root, index, len)?;
             // Past the slice is past the buffer too, where a write does nothing.
             let in_range = self.binary(BinaryOp::Lt, index, len)?;
             let (inside, outside) =
                 (self.offset_in(&view, index)?, self.position(u32::MAX as usize));
             index = self.select(in_range, inside, outside)?;
         }
-        let index = self.within(&view.ty, index);
+        let index = self.within(&view.ty, index, view.place.root)?;
         let Some(ty) = self.module.part_type(&view.ty, index) else {
             return unsupported(format!("a `{}` has no such part", view.ty));
         };
@@ -204,11 +210,20 @@ impl Recorder {
     }
 
     /// WGSL rejects a constant index past the end, even in code that never runs. A GPU clamps.
-    fn within(&mut self, ty: &Type, index: NodeId) -> NodeId {
+    fn within(&mut self, ty: &Type, index: NodeId, of: Root) -> Recorded<NodeId> {
         match self.module.known_integer(index).zip(ty.part_count()) {
-            Some((at, len)) if at >= len as i128 => self.position(len.saturating_sub(1)),
-            _ => index,
+            Some((at, len)) if at >= len as i128 => {
+                let count = self.position(len);
+                self.check_index(of, index, count)?;
+                Ok(self.position(len.saturating_sub(1)))
+            }
+            _ => Ok(index),
         }
+    }
+
+    fn check_index(&mut self, of: Root, index: NodeId, len: NodeId) -> Recorded<()> {
+        let demand = Demand::Index(self.module.root_name(of).to_owned());
+        self.push(Op::Check(demand, [index, len]), Type::Unit).map(drop)
     }
 
     /// Where a slice's element lies in its whole array or buffer.
@@ -281,6 +296,7 @@ impl Recorder {
     fn update(&mut self, view: &View, op: BinaryOp, value: Item) -> Recorded<Item> {
         use BinaryOp::*;
         let value = self.right_operand(op, value, &view.ty)?;
+        self.check_divisor(matches!(op, Div | Rem), value)?;
         // `binary` may rewrite the others, so they are spelled out as a load and a store.
         let is_plain = match (&view.ty, op) {
             (Type::Scalar(ScalarType::Bool), _) => false,

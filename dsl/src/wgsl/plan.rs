@@ -113,7 +113,7 @@ impl Plan {
         let cheap = then.nodes.iter().chain(&otherwise.nodes).all(|&id| match &module[id].op {
             Op::Load(Place { root: Root::Variable(_), indices }) => indices.is_empty(),
             Op::Element { index, .. } => module.constant(*index).is_some(),
-            op => matches!(op, Op::Unary(..) | Op::Binary(..) | Op::Cast(_)),
+            op => matches!(op, Op::Unary(..) | Op::Binary(..) | Op::Cast(_) | Op::Check(..)),
         });
         if module.constant(b) == Some(Literal::Bool(false)) {
             Some(Choice::And(a))

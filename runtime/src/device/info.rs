@@ -2,20 +2,22 @@
 
 use std::fmt;
 
-use crate::Feature;
+use wgweave_dsl::__private::Layout;
+
+use crate::{Error, Feature, Kernel, Result};
 
 /// An adapter, or the one behind a [`Device`](crate::Device). It displays as one line.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct DeviceInfo {
-    /// Its position in [`Device::adapters`](crate::Device::adapters). An application's own device
-    /// may have none.
+    /// Its position in [`Device::adapters`](crate::Device::adapters). The CPU has none, and
+    /// an application's own device may not.
     pub index: Option<usize>,
     /// Such as `NVIDIA H100 80GB HBM3`.
     pub name: String,
-    /// The graphics API, such as `Vulkan`.
+    /// The graphics API, such as `Vulkan`, or the vector instructions, such as `AVX2`.
     pub backend: String,
-    /// The driver's name and version.
+    /// The driver's name and version, or how many threads the CPU uses.
     pub driver: String,
     /// What sort of hardware it is.
     pub kind: DeviceKind,
@@ -29,6 +31,38 @@ pub struct DeviceInfo {
     pub has_timestamps: bool,
     /// How large its kernels and grids can be.
     pub limits: DeviceLimits,
+}
+
+impl DeviceInfo {
+    /// Whether it has the features, and the room in a workgroup, that a kernel needs.
+    pub(crate) fn check_fits(&self, kernel: &Kernel, layout: &Layout) -> Result<()> {
+        // The most particular is the last.
+        if let Some(&feature) = kernel.features().iter().rfind(|it| !self.features.contains(it)) {
+            let (kernel, adapter) = (kernel.name().to_owned(), self.name.clone());
+            return Err(Error::MissingFeature { kernel, feature, adapter });
+        }
+        let (limits, [x, y, z]) = (&self.limits, kernel.workgroup_size().map(u64::from));
+        for (needed, what, limit) in [
+            (x * y * z, "invocations in a workgroup", limits.workgroup_invocations),
+            (x, "invocations along a workgroup's x axis", limits.workgroup_size[0]),
+            (y, "invocations along a workgroup's y axis", limits.workgroup_size[1]),
+            (z, "invocations along a workgroup's z axis", limits.workgroup_size[2]),
+        ] {
+            Error::within(kernel, needed, what, limit.into(), "use a smaller `workgroup_size`")?;
+        }
+        let (what, limit) = ("bytes of workgroup memory", limits.workgroup_memory_bytes.into());
+        Error::within(kernel, layout.workgroup_memory, what, limit, "use smaller arrays")
+    }
+
+    /// The size of a texture whose rows are this far apart, if the device can hold it.
+    pub(crate) fn texture_bytes(&self, size: [u32; 2], row_bytes: usize) -> Result<u64> {
+        let (limit, max_bytes) = (self.limits.texture_side, self.max_tensor_bytes);
+        let bytes = (row_bytes as u64).saturating_mul(size[1].into());
+        match size.iter().all(|side| (1..=limit).contains(side)) && bytes <= max_bytes {
+            true => Ok(bytes),
+            false => Err(Error::TextureSize { size, limit, max_bytes }),
+        }
+    }
 }
 
 impl fmt::Display for DeviceInfo {
@@ -48,6 +82,10 @@ pub enum DeviceKind {
     Integrated,
     /// A graphics driver that runs on the CPU.
     Software,
+    /// wgweave's own engine, from [`Device::cpu`](crate::Device::cpu).
+    Cpu,
+    /// The same with its checks, from [`Device::checked`](crate::Device::checked).
+    Checked,
     /// A virtual GPU, or one whose driver does not say.
     Other,
 }
@@ -58,6 +96,8 @@ impl fmt::Display for DeviceKind {
             Self::Discrete => "discrete GPU",
             Self::Integrated => "integrated GPU",
             Self::Software => "software driver",
+            Self::Cpu => "CPU",
+            Self::Checked => "checked CPU",
             Self::Other => "other GPU",
         })
     }
@@ -91,7 +131,7 @@ pub struct DeviceLimits {
 pub struct DeviceStats {
     /// Submissions to the GPU, each with at most one compute pass.
     pub batches: u64,
-    /// Kernels compiled by the driver.
+    /// Kernels compiled.
     pub kernels_compiled: u64,
     /// Tensors that the pool could not supply.
     pub buffers_created: u64,

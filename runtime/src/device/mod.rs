@@ -7,15 +7,17 @@ use std::sync::Arc;
 
 pub use info::{DeviceInfo, DeviceKind, DeviceLimits, DeviceStats, MemoryStats};
 
+use crate::backend::Backend;
+use crate::cpu::{Cpu, DEFAULT_STEP_BUDGET};
 use crate::error::run_callback;
+use crate::gpu::Gpu;
 use crate::gpu::adapters::{self, Choice};
-use crate::gpu::{Gpu, Worker};
 use crate::interop::SharedBuffers;
 use crate::lang::{Format, KernelValue};
 use crate::launch::Launch;
 use crate::reports::Reports;
 use crate::sequence::capture;
-use crate::{Args, Feature, Kernel, LaunchGrid, Message, Result, Shape, Tensor, Texture};
+use crate::{Args, Error, Feature, Kernel, LaunchGrid, Message, Result, Shape, Tensor, Texture};
 
 /// Makes tensors and launches kernels. Clones are cheap, and share everything.
 ///
@@ -27,33 +29,76 @@ pub struct Device {
 }
 
 struct Shared {
-    gpu: Arc<Gpu>,
     reports: Reports,
     buffers: SharedBuffers,
-    /// Stops with the last handle.
-    _worker: Worker,
+    backend: Backend,
 }
 
 impl Drop for Shared {
     /// What kernels print is not lost because nothing waited for them.
     fn drop(&mut self) {
-        if self.reports.is_pending() && self.gpu.synchronize().is_ok() {
-            self.reports.settle(&self.gpu);
+        if self.reports.is_pending() && self.backend.synchronize().is_ok() {
+            self.reports.settle(&self.backend);
         }
     }
 }
 
 impl Device {
-    /// The best device of this machine.
+    /// The best GPU of this machine, or else [the CPU](Self::cpu), which is faster than a software
+    /// driver. The environment variable `WGWEAVE_DEVICE` overrides that with `gpu`, `cpu` or `checked`.
     pub fn auto() -> Result<Self> {
-        Self::gpu()
+        let Some(wanted) = variable("WGWEAVE_DEVICE") else {
+            return Self::real_gpu()?.map_or_else(Self::cpu, Ok);
+        };
+        match wanted.to_lowercase().as_str() {
+            "gpu" => Self::gpu(),
+            "cpu" => Self::cpu(),
+            "checked" => Self::checked(),
+            _ => {
+                let expected = "`gpu`, `cpu` or `checked`";
+                Err(Error::Environment { name: "WGWEAVE_DEVICE", value: wanted, expected })
+            }
+        }
+    }
+
+    /// A software driver counts only if `WGPU_ADAPTER_NAME` asks for it. A GPU that is there and
+    /// does not open is an error, since running elsewhere would hide that.
+    pub(crate) fn real_gpu() -> Result<Option<Self>> {
+        let is_asked_for = variable("WGPU_ADAPTER_NAME").is_some();
+        (is_asked_for || Self::adapters().iter().any(|it| !it.is_software))
+            .then(Self::gpu)
+            .transpose()
+    }
+
+    /// This machine's cores and vector instructions. It needs no driver, and runs every kernel but
+    /// those [from WGSL](Kernel::from_wgsl). A command has run when its call returns.
+    pub fn cpu() -> Result<Self> {
+        Ok(Self::new(Backend::Cpu(Cpu::new(None))))
+    }
+
+    /// The CPU, watching every kernel for races and for what would panic in Rust. A launch that has
+    /// such a mistake gives [`Error::Checked`], which lists the [`Finding`](crate::Finding)s.
+    ///
+    /// An invocation's loops may turn ten million times, or as `WGWEAVE_STEP_BUDGET` says.
+    pub fn checked() -> Result<Self> {
+        let name = "WGWEAVE_STEP_BUDGET";
+        let budget = variable(name).map_or(Ok(DEFAULT_STEP_BUDGET), |value| {
+            let budget = value.replace('_', "").parse();
+            budget.map_err(|_| Error::Environment { name, value, expected: "a whole number" })
+        });
+        Self::checked_with_step_budget(budget?)
+    }
+
+    /// The same, with this many turns.
+    pub fn checked_with_step_budget(turns: u64) -> Result<Self> {
+        Ok(Self::new(Backend::Cpu(Cpu::new(Some(turns)))))
     }
 
     /// The best adapter that wgpu finds. With no GPU this may be a software driver, as
     /// [`DeviceInfo::is_software`] tells. `WGPU_BACKEND`, `WGPU_ADAPTER_NAME` and `WGPU_POWER_PREF`
     /// steer the choice, as in other wgpu programs.
     pub fn gpu() -> Result<Self> {
-        Self::start(Gpu::open(Choice::Best)?)
+        Self::open(Choice::Best)
     }
 
     /// Every adapter, of the backends that `WGPU_BACKEND` allows, as first found by this process.
@@ -64,23 +109,26 @@ impl Device {
 
     /// The adapter at this position in [`adapters`](Self::adapters).
     pub fn by_index(index: usize) -> Result<Self> {
-        Self::start(Gpu::open(Choice::Index(index))?)
+        Self::open(Choice::Index(index))
     }
 
     /// The adapter of this name, or else the first whose name contains it, in any case.
     pub fn by_name(name: &str) -> Result<Self> {
-        Self::start(Gpu::open(Choice::Name(name))?)
+        Self::open(Choice::Name(name))
     }
 
-    pub(crate) fn start(gpu: Gpu) -> Result<Self> {
-        let (gpu, (reports, buffers)) = (Arc::new(gpu), Default::default());
-        let _worker = Worker::start(&gpu)?;
-        Ok(Self { shared: Arc::new(Shared { gpu, reports, buffers, _worker }) })
+    fn open(choice: Choice<'_>) -> Result<Self> {
+        Backend::on_gpu(Gpu::open(choice)?).map(Self::new)
+    }
+
+    pub(crate) fn new(backend: Backend) -> Self {
+        let (reports, buffers) = Default::default();
+        Self { shared: Arc::new(Shared { reports, buffers, backend }) }
     }
 
     /// The adapter behind this device.
     pub fn info(&self) -> &DeviceInfo {
-        &self.backend().info
+        self.backend().info()
     }
 
     /// Whether kernels that need `feature` can run here. [`Kernel::features`] lists what one needs.
@@ -133,6 +181,14 @@ impl Device {
     /// use the tensor is seen to overwrite it.
     pub fn zeros<T: KernelValue>(&self, shape: impl Into<Shape>) -> Result<Tensor<T>> {
         Tensor::zeros(self, shape.into())
+    }
+
+    /// A tensor that is meant to be written before it is read. It holds zeros like any other, but
+    /// the [checked](Self::checked) device reports a kernel that reads an element which nothing wrote.
+    pub fn uninit<T: KernelValue>(&self, shape: impl Into<Shape>) -> Result<Tensor<T>> {
+        let tensor = self.zeros(shape)?;
+        tensor.region.storage.allocation.forget_writes();
+        Ok(tensor)
     }
 
     /// A texture of this width and height, holding a copy of `pixels`, row by row.
@@ -192,9 +248,19 @@ impl Device {
         self.reports().settle(self.backend());
     }
 
-    pub(crate) fn backend(&self) -> &Arc<Gpu> {
-        &self.shared.gpu
+    pub(crate) fn backend(&self) -> &Backend {
+        &self.shared.backend
     }
+
+    pub(crate) fn is_cpu(&self) -> bool {
+        self.backend().gpu().is_none()
+    }
+}
+
+/// An empty one counts as unset.
+fn variable(name: &str) -> Option<String> {
+    let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
+    (!value.is_empty()).then_some(value)
 }
 
 /// Devices are equal if they can use each other's tensors, which is so for clones.

@@ -6,16 +6,8 @@ use smallvec::SmallVec;
 
 use super::batch::Groups;
 use super::program::Program;
-use super::{Allocation, BatchId, BufferUse, Gpu, tiles};
+use super::{Allocation, BatchId, BufferUse, Dispatched, Gpu, tiles};
 use crate::{Kernel, Result};
-
-/// How many workgroups a launch has.
-#[derive(Clone, Copy)]
-pub(crate) enum Dispatched<'a> {
-    Known([u32; 3]),
-    /// Three counts, each within the device's limit.
-    Indirect(&'a Allocation),
-}
 
 impl Gpu {
     /// Compiles the kernel as a launch of these groups, or an indirect one, would.

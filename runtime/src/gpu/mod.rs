@@ -10,7 +10,7 @@
 //! - `launch`, `bind_groups`, `copy`, `upload`, `readback`: the commands.
 //! - `record`, `batch`, `encode`: putting them in a batch, and encoding it.
 //! - `submit`, `wait`, `timeline`, `worker`: sending batches, and learning that they have finished.
-//! - `stamps`, `stopwatch`: timing them.
+//! - `stamps`, `timings`: timing them.
 
 pub(crate) mod adapters;
 mod batch;
@@ -28,7 +28,6 @@ mod shared;
 mod span;
 mod staging;
 mod stamps;
-mod stopwatch;
 mod submit;
 #[cfg(test)]
 mod tests;
@@ -36,6 +35,7 @@ mod texture;
 mod tiled_shader;
 mod tiles;
 mod timeline;
+mod timings;
 mod upload;
 mod wait;
 mod worker;
@@ -43,19 +43,19 @@ mod worker;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-pub(crate) use launch::Dispatched;
 use parking_lot::Mutex;
 pub(crate) use pool::Allocation;
 pub(crate) use readback::Readback;
-pub(crate) use record::BufferUse;
-pub(crate) use span::Span;
-pub(crate) use worker::Worker;
+pub(crate) use worker::{Hold, Worker};
 
+use crate::backend::{self, BatchId};
 use crate::error::catch_panic;
+use crate::profile::Stopwatch;
 use crate::{DeviceInfo, DeviceStats};
 
-/// Batches are numbered from 1. Batch 0 is always finished.
-pub(crate) type BatchId = u64;
+type Span<'a> = backend::Span<'a, Allocation>;
+type BufferUse<'a> = backend::BufferUse<'a, Allocation>;
+type Dispatched<'a> = backend::Dispatched<'a, Allocation>;
 
 pub(crate) struct Gpu {
     pub info: DeviceInfo,
@@ -77,7 +77,8 @@ pub(crate) struct Gpu {
     for_writes: Arc<staging::StagingPool>,
     timeline: Arc<timeline::Timeline>,
     alarm: worker::Alarm,
-    stopwatch: stopwatch::Stopwatch,
+    pub stopwatch: Stopwatch,
+    timings: Mutex<timings::Timings>,
 }
 
 impl Gpu {

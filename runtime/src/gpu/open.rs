@@ -101,6 +101,7 @@ impl Gpu {
             timeline,
             alarm: Default::default(),
             stopwatch: Default::default(),
+            timings: Default::default(),
         })
     }
 }

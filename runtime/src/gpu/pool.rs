@@ -3,19 +3,15 @@
 //! Only views share a buffer, because wgpu's barriers cover whole buffers. A buffer is free as
 //! soon as its tensor is dropped, since the next owner's work is recorded after the last one's.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use rustc_hash::FxHashMap;
 use wgpu::BufferUsages;
 
-use super::{BatchId, Gpu};
+use super::Gpu;
+use crate::backend::{Extent, Pool, size_class};
 use crate::{Error, MemoryStats, Result};
-
-/// With no limit set, the pool keeps this much, or as much as tensors have ever held at once.
-const MIN_KEPT_BYTES: u64 = 256 << 20;
 
 /// Up to this size, another buffer costs less than ending a batch in order to reuse one.
 const CHEAP_BYTES: u64 = 256 << 10;
@@ -56,11 +52,13 @@ pub(crate) struct Allocation {
     padded_bytes: u64,
 }
 
-impl Allocation {
-    pub fn bytes(&self) -> u64 {
+impl Extent for Allocation {
+    fn bytes(&self) -> u64 {
         self.bytes
     }
+}
 
+impl Allocation {
     /// `None` for a texture.
     pub fn buffer(&self) -> Option<&wgpu::Buffer> {
         match &self.block.memory {
@@ -79,81 +77,22 @@ impl Allocation {
 impl Drop for Allocation {
     fn drop(&mut self) {
         let mut recorder = self.gpu.recorder.lock();
-        recorder.pool.held_bytes -= self.block.size;
+        recorder.pool.release(self.block.size);
         if matches!(self.block.memory, Memory::Texture(_)) || self.block.is_shared.load(Relaxed) {
             return recorder.bind_groups.forget(&[self.block.id]);
         }
-        recorder.pool.put(Arc::clone(&self.block));
+        recorder.pool.put(self.block.size, Arc::clone(&self.block));
         let keep = recorder.pool.limit();
         recorder.shrink_pool(keep);
     }
 }
 
-/// Eight sizes for each power of two, so that at most an eighth of a buffer is spare.
-pub(super) fn size_class(bytes: u64) -> u64 {
-    let bytes = bytes.max(256);
-    bytes.next_multiple_of(1 << (bytes.ilog2() - 3))
-}
-
-#[derive(Default)]
-pub(super) struct Pool {
-    /// By size, oldest first, each with the time at which it was freed.
-    free: FxHashMap<u64, VecDeque<(u64, Arc<Block>)>>,
-    clock: u64,
-    free_bytes: u64,
-    held_bytes: u64,
-    peak_bytes: u64,
-    limit: Option<u64>,
-    pub created: u64,
-}
-
-impl Pool {
-    fn limit(&self) -> u64 {
-        self.limit.unwrap_or(self.peak_bytes.max(MIN_KEPT_BYTES))
-    }
-
-    fn take(&mut self, size: u64, submitted: BatchId) -> Option<Arc<Block>> {
-        let blocks = self.free.get_mut(&size)?;
-        let (_, block) = blocks.pop_front_if(|(_, block)| {
-            size > CHEAP_BYTES || block.used_in.load(Relaxed) <= submitted
-        })?;
-        block.needs_zeros.store(true, Relaxed);
-        self.free_bytes -= size;
-        self.hold(size);
-        Some(block)
-    }
-
+impl Pool<Arc<Block>> {
     /// wgpu fills new memory with zeros itself.
     fn adopt(&mut self, memory: Memory, size: u64) -> Arc<Block> {
-        self.created += 1;
-        self.hold(size);
+        self.note_created(size);
         let (used_in, read_in, needs_zeros, is_shared) = Default::default();
         Arc::new(Block { id: self.created, memory, size, used_in, read_in, needs_zeros, is_shared })
-    }
-
-    fn hold(&mut self, size: u64) {
-        self.held_bytes += size;
-        self.peak_bytes = self.peak_bytes.max(self.held_bytes);
-    }
-
-    fn put(&mut self, block: Arc<Block>) {
-        let size = block.size;
-        self.free_bytes += size;
-        self.clock += 1;
-        self.free.entry(size).or_default().push_back((self.clock, block));
-    }
-
-    /// Drops the longest unused blocks until `keep` bytes are left, and gives their ids.
-    pub fn shrink(&mut self, keep: u64) -> Vec<u64> {
-        let mut dropped = Vec::new();
-        while self.free_bytes > keep {
-            let sizes = self.free.values_mut().filter(|blocks| !blocks.is_empty());
-            let oldest = sizes.min_by_key(|blocks| blocks[0].0).and_then(VecDeque::pop_front);
-            let Some((_, block)) = oldest else { break };
-            self.free_bytes -= block.size;
-            dropped.push(block.id);
-        }
-        dropped
     }
 }
 
@@ -164,9 +103,15 @@ impl Gpu {
         let padded_bytes =
             if bytes == 0 { stride.max(LARGEST_VECTOR) } else { bytes }.next_multiple_of(4);
         let size = size_class(padded_bytes).min(self.info.max_tensor_bytes);
-        let pooled = self.recorder.lock().pool.take(size, self.timeline.submitted());
+        let submitted = self.timeline.submitted();
+        let is_ready =
+            |block: &Arc<Block>| size > CHEAP_BYTES || block.used_in.load(Relaxed) <= submitted;
+        let pooled = self.recorder.lock().pool.take(size, is_ready);
         let block = match pooled {
-            Some(block) => block,
+            Some(block) => {
+                block.needs_zeros.store(true, Relaxed);
+                block
+            }
             None => {
                 let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
                 let buffer = self.create_buffer(size, usage | FOR_DRAWING)?;
@@ -186,20 +131,12 @@ impl Gpu {
         let driver_bytes =
             self.device.generate_allocator_report().map(|it| it.total_reserved_bytes);
         let staging_bytes = self.for_reads.bytes() + self.for_writes.bytes();
-        let pool = &self.recorder.lock().pool;
-        MemoryStats {
-            used_bytes: pool.held_bytes,
-            peak_bytes: pool.peak_bytes,
-            pooled_bytes: pool.free_bytes,
-            pool_limit: pool.limit(),
-            staging_bytes,
-            driver_bytes,
-        }
+        MemoryStats { staging_bytes, driver_bytes, ..self.recorder.lock().pool.stats() }
     }
 
     pub fn limit_pool(&self, bytes: u64) {
         let mut recorder = self.recorder.lock();
-        recorder.pool.limit = Some(bytes);
+        recorder.pool.set_limit(bytes);
         recorder.shrink_pool(bytes);
     }
 

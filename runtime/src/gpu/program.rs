@@ -16,10 +16,8 @@ use super::Gpu;
 use super::batch::UNIFORM_BYTES;
 use super::shader::{self, Resource};
 use super::{texture, tiled_shader, tiles};
+use crate::backend::MAX_PROGRAMS;
 use crate::{Error, Kernel, Result};
-
-/// A program that generates kernels without end makes the cache start again at this size.
-const MAX_PROGRAMS: usize = 4096;
 
 pub(super) struct Program {
     pub id: u64,
@@ -137,32 +135,10 @@ impl Gpu {
 
     /// Finds what wgpu would refuse, to say it in the user's terms.
     fn check_fits(&self, kernel: &Kernel, layout: &Layout, interface: &Interface) -> Result<()> {
-        let name = || kernel.name().to_owned();
-        // The most particular is the last.
-        if let Some(&feature) =
-            kernel.features().iter().rfind(|it| !self.info.features.contains(it))
-        {
-            return Err(Error::MissingFeature {
-                kernel: name(),
-                feature,
-                adapter: self.info.name.clone(),
-            });
-        }
-        let check = |needed: u64, what, limit: u64, remedy| match needed <= limit {
-            true => Ok(()),
-            false => Err(Error::Limit { kernel: name(), what, needed, limit, remedy }),
-        };
-        let (limits, [x, y, z]) = (&self.limits, kernel.workgroup_size().map(u64::from));
-        for (needed, what, limit) in [
-            (x * y * z, "invocations in a workgroup", limits.max_compute_invocations_per_workgroup),
-            (x, "invocations along a workgroup's x axis", limits.max_compute_workgroup_size_x),
-            (y, "invocations along a workgroup's y axis", limits.max_compute_workgroup_size_y),
-            (z, "invocations along a workgroup's z axis", limits.max_compute_workgroup_size_z),
-        ] {
-            check(needed, what, limit.into(), "use a smaller `workgroup_size`")?;
-        }
-        let limit = limits.max_compute_workgroup_storage_size.into();
-        check(layout.workgroup_memory, "bytes of workgroup memory", limit, "use smaller arrays")?;
+        self.info.check_fits(kernel, layout)?;
+        let limits = &self.limits;
+        let check =
+            |needed, what, limit, remedy| Error::within(kernel, needed, what, limit, remedy);
         let count = |is_kind: fn(&BindingType) -> bool| {
             interface.resources.iter().filter(|(_, ty)| is_kind(ty)).count() as u64
         };

@@ -8,10 +8,10 @@ use parking_lot::Mutex;
 use wgpu::BufferUsages;
 
 use super::batch::Read;
-use super::pool::size_class;
 use super::record::Recorder;
 use super::{BatchId, BufferUse, Gpu, Span};
 use crate::Result;
+use crate::backend::size_class;
 
 /// A recorded copy. Its staging buffer is mapped from the end of its batch until this is dropped.
 pub(crate) struct Readback {

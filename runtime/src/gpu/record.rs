@@ -1,26 +1,19 @@
 //! Puts commands into the open batch, in program order.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::batch::Batch;
 use super::bind_groups::BindGroups;
-use super::pool::Pool;
-use super::{Allocation, BatchId, Gpu, Span};
+use super::pool::Block;
+use super::{Allocation, BatchId, BufferUse, Gpu, Span};
 use crate::Result;
-
-/// A buffer, as one command uses it.
-#[derive(Clone, Copy)]
-pub(crate) struct BufferUse<'a> {
-    pub span: Span<'a>,
-    pub writable: bool,
-    /// The command sets every element of the allocation, and reads none.
-    pub overwritten: bool,
-}
+use crate::backend::{Extent, Pool};
 
 pub(super) struct Recorder {
     pub batch: Batch,
-    pub pool: Pool,
+    pub pool: Pool<Arc<Block>>,
     pub bind_groups: BindGroups,
 }
 
@@ -32,7 +25,7 @@ impl Default for Recorder {
 
 impl Recorder {
     pub fn shrink_pool(&mut self, keep: u64) {
-        let dropped = self.pool.shrink(keep);
+        let dropped: Vec<_> = self.pool.shrink(keep).iter().map(|block| block.id).collect();
         self.bind_groups.forget(&dropped);
     }
 }

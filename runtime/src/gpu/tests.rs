@@ -13,9 +13,9 @@ fn a_lost_device_gives_errors_and_never_zeros() {
     let pipeline = AsyncPipeline::new(&device, 64).unwrap();
 
     // Keeps the worker from submitting the reads before the loss.
-    let held = device.backend().submitting.lock();
+    let held = device.backend().gpu().unwrap().submitting.lock();
     let (waited, awaited) = (pipeline.read(&tensor).unwrap(), pipeline.read(&tensor).unwrap());
-    device.backend().device.destroy();
+    device.backend().gpu().unwrap().device.destroy();
     drop(held);
 
     assert_lost(pollster::block_on(awaited));

@@ -8,7 +8,7 @@ use wgweave_dsl::__private::{Edge, TextureFormat, TextureLayout};
 use super::batch::Read;
 use super::pool::Memory;
 use super::{Allocation, Gpu};
-use crate::{Error, Result};
+use crate::Result;
 
 fn wgpu_format(format: TextureFormat) -> wgpu::TextureFormat {
     match format {
@@ -61,7 +61,7 @@ pub(super) fn copy_out(encoder: &mut wgpu::CommandEncoder, texture: &wgpu::Textu
 
 impl Gpu {
     /// The bytes from one row to the next, in what a read of a texture gives.
-    pub fn row_pitch(row_bytes: usize) -> usize {
+    fn row_pitch(row_bytes: usize) -> usize {
         row_bytes.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize)
     }
 
@@ -72,13 +72,8 @@ impl Gpu {
         pixel_bytes: usize,
     ) -> Result<Allocation> {
         self.timeline.check()?;
-        let ([width, height], limit, max_bytes) =
-            (size, self.limits.max_texture_dimension_2d, self.info.max_tensor_bytes);
-        let bytes =
-            (Self::row_pitch(width as usize * pixel_bytes) as u64).saturating_mul(height.into());
-        if !size.iter().all(|side| (1..=limit).contains(side)) || bytes > max_bytes {
-            return Err(Error::TextureSize { size, limit, max_bytes });
-        }
+        let [width, height] = size;
+        let bytes = self.info.texture_bytes(size, Self::row_pitch(width as usize * pixel_bytes))?;
         let descriptor = wgpu::TextureDescriptor {
             label: None,
             size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },

@@ -4,6 +4,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
+use crate::backend::{Allocation, Backend, Extent};
 use crate::gpu::Gpu;
 use crate::lang::KernelValue;
 use crate::reports::Suspects;
@@ -24,7 +25,7 @@ impl SharedBuffers {
         let mut known = self.0.lock();
         known.retain(|storage| storage.strong_count() > 0);
         let mut alive = known.iter().filter_map(Weak::upgrade);
-        if let Some(storage) = alive.find(|storage| storage.allocation.buffer() == Some(buffer)) {
+        if let Some(storage) = alive.find(|storage| matches!(&storage.allocation, Allocation::Gpu(it) if it.buffer() == Some(buffer))) {
             return Ok(storage);
         }
         make().inspect(|storage| known.push(Arc::downgrade(storage)))
@@ -37,12 +38,12 @@ impl Device {
     /// The application's handlers of errors and of device loss stay in place. wgweave polls the
     /// device, so wgpu's callbacks may run on its threads, and must not call wgweave or panic.
     pub fn from_wgpu(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self> {
-        Self::start(Gpu::join(device, queue)?)
+        Backend::on_gpu(Gpu::join(device, queue)?).map(Self::new)
     }
 
     /// The wgpu device and queue that it runs on. `None` for a device that does not use wgpu.
     pub fn wgpu(&self) -> Option<(&wgpu::Device, &wgpu::Queue)> {
-        Some(self.backend().handles())
+        self.backend().gpu().map(|gpu| gpu.handles())
     }
 
     /// Submits the work recorded so far, without waiting for it. Call it before submitting wgpu
@@ -61,14 +62,17 @@ impl Device {
         buffer: &wgpu::Buffer,
         shape: impl Into<Shape>,
     ) -> Result<Tensor<T>> {
+        let gpu = self.backend().gpu().ok_or(Error::NotWgpu)?;
         let (shape, element) = (shape.into(), T::kernel_type());
         let len = Tensor::<T>::len_of(self, &shape)?;
         let bytes = len as u64 * element.stride() as u64;
         if bytes == 0 {
             return self.zeros(shape);
         }
-        let adopt =
-            || Ok(Storage::new(self, self.backend().adopt(buffer, bytes.next_multiple_of(4))?));
+        let adopt = || {
+            let allocation = gpu.adopt(buffer, bytes.next_multiple_of(4))?;
+            Ok(Storage::new(self, Allocation::Gpu(allocation)))
+        };
         let storage = self.shared_buffers().storage_of(buffer, adopt)?;
         if let held = storage.allocation.bytes()
             && held < bytes
@@ -92,8 +96,13 @@ impl<T> Tensor<T> {
         let (device, storage, span) = (self.device(), &self.region.storage, self.region.span());
         capture::forbid(device, "share a tensor's buffer")?;
         storage.check_valid(None, &mut Suspects::default())?;
-        let buffer = storage.allocation.buffer().expect("a tensor is in a buffer");
-        device.backend().share(&storage.allocation)?;
+        let (Some(gpu), Allocation::Gpu(allocation)) =
+            (device.backend().gpu(), &storage.allocation)
+        else {
+            return Err(Error::NotWgpu);
+        };
+        let buffer = allocation.buffer().expect("a tensor is in a buffer");
+        gpu.share(allocation)?;
         device.shared_buffers().storage_of(buffer, || Ok(Arc::clone(storage)))?;
         Ok(buffer.slice(span.offset..span.offset + span.bytes))
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use smallvec::SmallVec;
-use wgweave_dsl::__private::{Flatten, HostData, Type, parameter_words};
+use wgweave_dsl::__private::{Flatten, HostData, HostSlice, Type, parameter_words};
 
 use crate::tensor::Region;
 use crate::{Tensor, Texture};
@@ -55,6 +55,10 @@ impl<'a> Args<'a> {
     pub(crate) fn entries(&self) -> impl Iterator<Item = (&str, &Arg<'a>)> {
         self.entries.iter().map(|(name, arg)| (&**name, arg))
     }
+
+    pub(crate) fn entries_mut(&mut self) -> impl Iterator<Item = (&str, &mut Arg<'a>)> {
+        self.entries.iter_mut().map(|(name, arg)| (&**name, arg))
+    }
 }
 
 impl<'a, N: Into<Cow<'a, str>>, V: Into<Arg<'a>>> Extend<(N, V)> for Args<'a> {
@@ -71,8 +75,8 @@ impl<'a, N: Into<Cow<'a, str>>, V: Into<Arg<'a>>> FromIterator<(N, V)> for Args<
     }
 }
 
-/// One argument: a value, a reference to a `Tensor` or a `Texture`, or, for a sequence's upload, a
-/// reference to a slice, an array or a `Vec`. It displays as its Rust type.
+/// One argument: a value, a reference to a `Tensor` or a `Texture`, or, for a sequence's upload and for a
+/// selector, a reference to a slice, an array or a `Vec`. It displays as its Rust type.
 pub struct Arg<'a>(pub(crate) Given<'a>);
 
 pub(crate) enum Given<'a> {
@@ -80,11 +84,10 @@ pub(crate) enum Given<'a> {
         region: &'a Region,
         mutable: bool,
     },
-    /// In place of its bytes, a `usize` in it that does not fit.
     Slice {
         element: Type,
         len: usize,
-        bytes: Result<Cow<'a, [u8]>, u64>,
+        values: HostSlice<'a>,
     },
     /// In place of its words, a `usize` in it that does not fit.
     Value {
@@ -120,7 +123,7 @@ resources!(Tensor Texture);
 
 impl<'a, T: HostData<'a>> From<T> for Arg<'a> {
     fn from(data: T) -> Self {
-        data.pass(value_arg, |element, len, bytes| Self(Given::Slice { element, len, bytes }))
+        data.pass(value_arg, |element, len, values| Self(Given::Slice { element, len, values }))
     }
 }
 
@@ -130,7 +133,8 @@ impl fmt::Display for Arg<'_> {
             Given::Resource { region, mutable } => {
                 write!(f, "&{}{region}", if *mutable { "mut " } else { "" })
             }
-            Given::Slice { element, .. } => write!(f, "&[{element}]"),
+            Given::Slice { element, values: HostSlice::Shared(_), .. } => write!(f, "&[{element}]"),
+            Given::Slice { element, .. } => write!(f, "&mut [{element}]"),
             Given::Value { ty, .. } => ty.fmt(f),
         }
     }

@@ -1,7 +1,7 @@
 //! Matches arguments to a kernel's bindings. Nothing here changes a tensor.
 
 use smallvec::{SmallVec, smallvec};
-use wgweave_dsl::__private::{BufferLayout, Placement, Type, Variant};
+use wgweave_dsl::__private::{BufferLayout, Placement, Type};
 
 use super::args::Given;
 use super::grid::Source;
@@ -10,7 +10,15 @@ use crate::tensor::Region;
 use crate::{Binding, BindingKind, Device, Error, Kernel, Result};
 
 /// One argument for each binding, in the kernel's order.
-type Ordered<'a> = SmallVec<[&'a Arg<'a>; 8]>;
+pub(crate) type Ordered<'a> = SmallVec<[&'a Arg<'a>; 8]>;
+
+impl Args<'_> {
+    pub(crate) fn in_order_of(&self, kernel: &Kernel) -> Result<Ordered<'_>> {
+        // A kernel that failed to build has no names to match.
+        kernel.layout()?;
+        order(kernel.bindings(), self).map_err(|fault| refuse(kernel, fault))
+    }
+}
 
 impl<'a> Launch<'a> {
     pub fn by_name(
@@ -19,10 +27,7 @@ impl<'a> Launch<'a> {
         grid: Source<'a>,
         args: &'a Args<'_>,
     ) -> Result<Self> {
-        // A kernel that failed to build has no names to match.
-        kernel.layout()?;
-        let ordered = order(kernel.bindings(), args).map_err(|fault| refuse(kernel, fault))?;
-        Self::check(device, kernel, grid, &ordered)
+        Self::check(device, kernel, grid, &args.in_order_of(kernel)?)
     }
 
     pub fn in_order(
@@ -49,9 +54,8 @@ impl<'a> Launch<'a> {
             }
         };
         let has_empty = args.iter().any(|arg| tensor(arg).is_some_and(|region| region.len == 0));
-        let (passes_lengths, adds_floats) =
-            (has_empty && !groups.is_empty(), device.backend().adds_floats);
-        let (written, kernel) = (kernel, kernel.variant(Variant { passes_lengths, adds_floats }));
+        let (written, kernel) =
+            (kernel, device.backend().variant(kernel, has_empty && !groups.is_empty()));
         let words = smallvec![0; kernel.layout()?.word_count()];
         let mut launch = Self { device, written, kernel, groups, words, buffers: SmallVec::new() };
         check_aliasing(kernel.bindings(), args).map_err(|fault| refuse(kernel, fault))?;
@@ -153,7 +157,7 @@ impl<'a> Launch<'a> {
     }
 }
 
-fn refuse(kernel: &Kernel, fault: ArgumentError) -> Error {
+pub(crate) fn refuse(kernel: &Kernel, fault: ArgumentError) -> Error {
     Error::Argument { kernel: kernel.name().to_owned(), fault }
 }
 

@@ -40,6 +40,17 @@ pub enum ArgumentError {
         /// The type that it was given.
         found: String,
     },
+    /// A selector was given a tensor or a texture.
+    #[error(
+        "`{name}` was given a `{found}`; pass a selector slices, or launch on the tensor's device"
+    )]
+    #[non_exhaustive]
+    NoSlice {
+        /// The argument.
+        name: String,
+        /// The type that it was given.
+        found: String,
+    },
     /// A buffer that the kernel may write was given a `&Tensor`.
     #[error("the kernel may write to `{name}`, which was passed with `&`; pass it with `&mut`")]
     #[non_exhaustive]

@@ -14,16 +14,20 @@ mod grid;
 mod kept;
 pub(crate) mod typed;
 
+use std::sync::Arc;
+
 pub(crate) use args::Given;
 pub use args::{Arg, Args, value_arg};
+pub(crate) use check::refuse;
 pub use fault::ArgumentError;
 pub(crate) use fault::{advice, nearest};
+pub(crate) use grid::Source as GridSource;
 pub use grid::{IndirectGrid, LaunchGrid};
 pub(crate) use kept::KeptLaunch;
 use smallvec::SmallVec;
 
-use crate::gpu::{BatchId, BufferUse, Dispatched};
-use crate::reports::{Subject, Suspects};
+use crate::backend::{Allocation, BatchId, BufferUse, Dispatched, Span};
+use crate::reports::{Subject, Suspects, Verdict};
 use crate::sequence::{Step, capture};
 use crate::tensor::Region;
 use crate::{Device, Error, Kernel, Result};
@@ -70,7 +74,7 @@ impl Launch<'_> {
     }
 
     /// Adds the launch to the device's open batch, and gives the launches whose failure would be
-    /// its own. After an error, no tensor has changed.
+    /// its own. After an error, no tensor has changed, unless it is now poisoned.
     pub fn record(&self) -> Result<(BatchId, Suspects)> {
         self.record_as(Subject::Kernel(self.written.name()))
     }
@@ -97,22 +101,43 @@ impl Launch<'_> {
             BufferUse { span: region.span(), writable, overwritten }
         });
         let own = messages.iter().map(|allocation| BufferUse {
-            span: allocation.whole(),
+            span: Span::all_of(allocation),
             writable: true,
             overwritten: false,
         });
         let uses: SmallVec<[_; 8]> = uses.chain(own).collect();
-        let mut batch = backend.launch(self.kernel, groups, &self.words, &uses)?;
-        if let Some(messages) = &messages {
-            let readback = backend.read(messages.whole())?;
-            batch = readback.batch();
+        let launched = backend.launch(self.kernel, groups, &self.words, &uses);
+        if let Err(error @ (Error::Checked { .. } | Error::CpuFunction { .. })) = &launched {
+            self.poison_outputs(error);
+            messages.iter().try_for_each(|it| self.expect_messages(it, subject).map(drop))?;
             self.device.settle_reports();
-            suspects.add(self.device.reports().expect(self.written, subject, readback));
+        }
+        let mut batch = launched?;
+        if let Some(messages) = &messages {
+            let (read_in, verdict) = self.expect_messages(messages, subject)?;
+            batch = read_in;
+            suspects.add(verdict);
         }
         for buffer in self.buffers.iter().filter(|buffer| buffer.writable) {
             buffer.region.storage.written_by(&suspects, buffer.overwritten);
         }
         Ok((batch, suspects))
+    }
+
+    fn expect_messages(
+        &self,
+        messages: &Allocation,
+        subject: Subject<'_>,
+    ) -> Result<(BatchId, Arc<Verdict>)> {
+        let readback = self.device.backend().read(Span::all_of(messages))?;
+        self.device.settle_reports();
+        Ok((readback.batch(), self.device.reports().expect(self.written, subject, readback)))
+    }
+
+    /// Whether it reads the buffer of this name, and whether it may write it.
+    pub fn uses(&self, name: &str) -> (bool, bool) {
+        let buffer = self.buffers.iter().find(|buffer| buffer.name == name);
+        buffer.map_or((false, false), |buffer| (!buffer.overwritten, buffer.writable))
     }
 
     /// Marks what a failed launch should have written.

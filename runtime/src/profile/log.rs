@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use super::{ActivityKind, ProfileRow};
-use crate::gpu::BatchId;
+use crate::backend::BatchId;
 
 /// About as many as a trace viewer opens comfortably.
 const MAX_EVENTS: usize = 500_000;

@@ -4,6 +4,7 @@
 //! - `table`, `trace`: the two ways to see it.
 
 mod log;
+mod stopwatch;
 mod table;
 mod trace;
 
@@ -11,6 +12,7 @@ use std::fmt;
 use std::time::Duration;
 
 pub(crate) use log::{Activity, Log};
+pub(crate) use stopwatch::{HostSpan, Stopwatch};
 
 use crate::{Device, Result};
 

@@ -1,6 +1,6 @@
 //! What an evaluation can be given by name, and the check of what it is given.
 
-use wgweave_dsl::__private::Type;
+use wgweave_dsl::__private::{HostSlice, Type};
 
 use super::{Sequence, SequenceError};
 use crate::launch::Given;
@@ -60,7 +60,7 @@ impl Sequence {
             }
             (
                 InputKind::Upload { element, len },
-                Given::Slice { element: given, len: found, bytes },
+                Given::Slice { element: given, len: found, values: HostSlice::Shared(bytes) },
             ) if element == given => {
                 (Value::Bytes(bytes.as_ref().map_err(too_large)?), *len, *found)
             }

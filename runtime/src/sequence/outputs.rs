@@ -7,7 +7,7 @@ use wgweave_dsl::__private::Type;
 
 use super::SequenceError;
 use crate::Result;
-use crate::gpu::Readback;
+use crate::backend::Readback;
 use crate::lang::KernelValue;
 use crate::tensor::Source;
 

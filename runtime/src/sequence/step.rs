@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::inputs::Value;
 use super::outputs::Download;
-use crate::gpu::BatchId;
+use crate::backend::BatchId;
 use crate::launch::KeptLaunch;
 use crate::reports::Suspects;
 use crate::tensor::Region;

@@ -45,6 +45,11 @@ impl Source<'_> {
         out: &mut [Slot],
         put: fn(&mut [Slot], &[T]),
     ) -> Result<()> {
+        if let Self::Device(region) = self
+            && region.device().is_cpu()
+        {
+            return region.peek(|bytes| Source::Staging(bytes).fill(out, put));
+        }
         let stride = T::kernel_type().stride();
         let len = chunk_len(stride, out.len());
         let targets = out.chunks_mut(len).enumerate();

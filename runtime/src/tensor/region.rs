@@ -7,7 +7,7 @@ use std::sync::Arc;
 use wgweave_dsl::__private::Type;
 
 use super::Storage;
-use crate::gpu::{Gpu, Span};
+use crate::backend::{Backend, Span};
 use crate::reports::Suspects;
 use crate::{Device, Result};
 
@@ -60,7 +60,7 @@ impl Region {
         &self.storage.device
     }
 
-    pub fn backend(&self) -> &Arc<Gpu> {
+    pub fn backend(&self) -> &Backend {
         self.device().backend()
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::gpu::Allocation;
+use crate::backend::Allocation;
 use crate::reports::Suspects;
 use crate::{Device, Error, Result};
 

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use wgweave_dsl::__private::{TextureType, Type};
 
 use super::{Region, Storage};
-use crate::gpu::Gpu;
+use crate::backend::Extent;
 use crate::lang::Format;
 use crate::sequence::{Step, capture};
 use crate::{Device, Error, Result, Ticket};
@@ -51,8 +51,10 @@ impl<F: Format> Texture<F> {
     /// Starts copying the pixels, as they are at this point of the program, to the host.
     pub fn read(&self) -> Ticket<Vec<F::Pixel>> {
         let row_bytes = self.size[0] as usize * size_of::<F::Pixel>();
+        let height = self.size[1] as usize;
         Ticket::of_read(&self.region, move |bytes| {
-            let rows = bytes.chunks(Gpu::row_pitch(row_bytes));
+            // A GPU pads its rows.
+            let rows = bytes.chunks(bytes.len() / height);
             // A mapping is aligned for every pixel type, and so is each row in it.
             Ok(rows.map(|row| bytemuck::cast_slice(&row[..row_bytes])).collect::<Vec<_>>().concat())
         })

@@ -6,16 +6,18 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::Region;
 use super::chunks::{chunk_len, spread};
 use crate::Result;
-use crate::gpu::{BatchId, Readback};
+use crate::backend::{BatchId, Readback};
 use crate::reports::Suspects;
 
 impl Region {
-    fn chunk_bytes(&self) -> usize {
+    pub fn chunk_bytes(&self) -> usize {
         chunk_len(self.element.stride(), self.len) * self.element.stride()
     }
 
     fn is_one_chunk(&self) -> bool {
-        self.is_texture() || self.len <= chunk_len(self.element.stride(), self.len)
+        self.is_texture()
+            || self.device().is_cpu()
+            || self.len <= chunk_len(self.element.stride(), self.len)
     }
 
     /// The bytes are copied before this returns.
@@ -57,8 +59,17 @@ impl Region {
         self.backend().read(self.span())
     }
 
+    /// Waits for its bytes, and lends them all at once. The CPU's are not copied.
+    pub(super) fn peek<T>(&self, look: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+        let mut suspects = Suspects::default();
+        self.storage.check_valid(None, &mut suspects)?;
+        self.device().settle_reports();
+        suspects.check()?;
+        self.backend().peek(self.span(), look)?
+    }
+
     /// Waits for its bytes, and hands each chunk of them to `take`, with one of `targets`.
-    pub(super) fn download<Target>(
+    pub fn download<Target>(
         &self,
         targets: impl ExactSizeIterator<Item = Target> + Send,
         take: impl Fn(Target, &[u8]) -> Result<()> + Sync,

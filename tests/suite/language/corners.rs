@@ -108,9 +108,13 @@ fn atomics_beside_plain_values_in_workgroup_memory() {
     fn mixed(out: &mut [f32]) {
         let mut both = workgroup_memory::<(u32, [Atomic<f32>; 2])>();
         both.1[1].fetch_add(0.5);
-        both.0 = 3;
+        if local_index() == 0 {
+            both.0 = 3;
+        }
         workgroup_barrier();
-        out[0] = both.1[1].load() + both.0 as f32;
+        if local_index() == 7 {
+            out[0] = both.1[1].load() + both.0 as f32;
+        }
     }
     let mut out = zeros(1);
     mixed::launch(device(), Grid::groups(1), &mut out).unwrap();

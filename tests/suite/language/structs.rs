@@ -162,6 +162,10 @@ fn assert_round_trip<T: KernelValue + PartialEq + Debug>(first: T, second: T) {
     #[kernel(workgroup_size = 1)]
     fn shuffle<T: KernelValue>(given: T, #[comptime] constant: T, from: &[T], to: &mut [T]) {
         let mut kept = workgroup_memory::<[T; 2]>();
+        if from.is_empty() {
+            to[1] = given;
+            return;
+        }
         kept[1] = from[from.len() - 1];
         (to[0], to[1], to[to.len() - 3]) = (kept[1], given, from[1]);
         to[3] = constant;

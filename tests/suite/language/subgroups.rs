@@ -173,7 +173,9 @@ pub fn product<const N: usize>(start: usize, a: &[f16], b: &[f16], c: &mut [f32]
     }
     for row in 0..2 {
         let offset = start + row * N * N;
-        (sums[row] * 2.0 + CoopC::load(c, offset, N)).store(c, offset, N);
+        if subgroup_id() == 0 {
+            (sums[row] * 2.0 + CoopC::load(c, offset, N)).store(c, offset, N);
+        }
     }
 }
 
@@ -188,7 +190,7 @@ fn check_product<const N: usize>() {
 
     let needed =
         Feature::CooperativeMatrix { size: N as u32, input: ScalarType::F16, sum: ScalarType::F32 };
-    assert_eq!(product::<N>::kernel().features(), [Feature::F16, needed]);
+    assert_eq!(product::<N>::kernel().features(), [Feature::F16, Feature::Subgroups, needed]);
     println!("{needed}: {}", if launched.is_ok() { "run" } else { "refused" });
     if !device().supports(needed) {
         assert!(

@@ -108,7 +108,7 @@ fn one_tensor_may_be_read_twice() {
 
 #[test]
 fn a_buffer_or_parameter_that_the_kernel_never_uses() {
-    #[kernel]
+    #[kernel(workgroup_size = 1)]
     fn idle(_input: &[f32], _scale: f32, _untouched: &mut [f32], out: &mut [u32]) {
         out[0] = 1;
     }

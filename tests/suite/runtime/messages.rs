@@ -157,11 +157,11 @@ fn fail(case: u32, mut step: u32) -> u32 {
 fn each_way_to_fail_says_what_rust_says() {
     #[kernel(workgroup_size = 4)]
     fn failing(case: u32, step: u32, out: &mut [u32]) {
-        out[0] = fail(case, step);
+        out[local_index() as usize] = fail(case, step);
     }
     let device = own_device();
     for case in 0..6 {
-        let mut out = device.zeros(1).unwrap();
+        let mut out = device.zeros(4).unwrap();
         failing::launch(&device, Grid::groups(1), case, 0, &mut out).unwrap();
         let Err(Error::Assertion { first, count: 4, .. }) = out.to_vec() else {
             panic!("case {case} passed")
@@ -180,10 +180,10 @@ fn a_failure_leaves_no_invocation_waiting_at_a_barrier() {
     fn meet(out: &mut [u32]) {
         assert!(local_index() & 1 == 0);
         workgroup_barrier();
-        out[0] = 1;
+        out[global_id().x as usize] = 1;
     }
     let device = own_device();
-    let mut out = device.zeros(1).unwrap();
+    let mut out = device.zeros(128).unwrap();
     meet::launch(&device, Grid::groups(2), &mut out).unwrap();
     assert!(matches!(out.to_vec(), Err(Error::Assertion { count: 64, .. })));
 }

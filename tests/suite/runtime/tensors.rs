@@ -107,17 +107,22 @@ fn a_kernel_without_bounds_checks_gives_the_same_values() {
 }
 
 #[test]
-fn no_adapter_says_what_to_install() {
+fn with_no_adapter_auto_is_the_cpu_and_gpu_says_what_to_install() {
     // Backends are chosen once for a process, so this test runs itself again with none.
     if std::env::var("WGPU_BACKEND").as_deref() == Ok("noop") {
-        return println!("{}", message(Device::auto()));
+        return println!(
+            "on the {}; {}",
+            Device::auto().unwrap().info().kind,
+            message(Device::gpu())
+        );
     }
     let output = std::process::Command::new(std::env::current_exe().unwrap())
-        .args(["no_adapter_says_what_to_install", "--nocapture"])
+        .args(["with_no_adapter_auto_is_the_cpu", "--nocapture"])
         .env("WGPU_BACKEND", "noop")
+        .env_remove("WGWEAVE_DEVICE")
         .output()
         .unwrap();
     let printed = String::from_utf8_lossy(&output.stdout);
-    assert!(printed.contains("no GPU was found. Install "), "{printed}");
+    assert!(printed.contains("on the CPU; no GPU was found. Install "), "{printed}");
     assert_eq!(printed.contains("apt install mesa-vulkan-drivers"), cfg!(target_os = "linux"));
 }

@@ -1,0 +1,111 @@
+//! Parameters and ids.
+
+use wgweave_dsl::__private::Placement;
+use wgweave_dsl::__private::ir::{self, BinaryOp, Builtin, Module, ScalarType, Type};
+
+use super::emitter::Word;
+use super::{Lowering, Scalar, Value};
+use crate::code::{Input, LANES, Op, Spread};
+
+use BinaryOp::*;
+
+const WIDTH: u32 = LANES as u32;
+
+/// Its invocations can tell which others run beside them.
+pub fn needs_workgroups(module: &Module) -> bool {
+    let names_subgroup =
+        |op: &ir::Op| matches!(op, ir::Op::Builtin(it) if *it >= Builtin::SubgroupSize);
+    module.is_cooperative()
+        || !module.shared.is_empty()
+        || module.nodes.iter().any(|node| names_subgroup(&node.op))
+}
+
+impl Lowering<'_> {
+    pub(super) fn input(&mut self, input: Input) -> Word {
+        let varies = matches!(input, Input::GroupId(_) | Input::ChunkInGroup);
+        self.emit.single(
+            Op::Input(input),
+            if varies { Spread::Chunk } else { Spread::Uniform },
+            &[],
+        )
+    }
+
+    pub(super) fn parameter(&mut self, argument: usize, first: usize, ty: &Type) -> Scalar {
+        let Placement::Parameter { words, .. } = self.kernel.bindings()[argument].placement()
+        else {
+            unreachable!("argument {argument} is a parameter");
+        };
+        let ty = ty.scalar().expect("a parameter is read one scalar at a time");
+        Scalar::from_words(ty, |k| match self.input(Input::Word(words[first + k])) {
+            word if ty == ScalarType::Bool => self.emit.is_not_zero(word),
+            word => word,
+        })
+    }
+
+    pub(super) fn builtin(&mut self, builtin: Builtin) -> Value {
+        let subgroups = self.module.workgroup_size.iter().product::<u32>().div_ceil(WIDTH);
+        let words: Vec<_> = match builtin {
+            Builtin::GlobalId => (0..3).map(|axis| self.global_id(axis)).collect(),
+            Builtin::LocalId => (0..3).map(|axis| self.local_id(axis)).collect(),
+            Builtin::WorkgroupId => (0..3).map(|axis| self.workgroup_id(axis)).collect(),
+            Builtin::NumWorkgroups => (0..3).map(|axis| self.input(Input::Groups(axis))).collect(),
+            Builtin::LocalIndex => vec![self.local_index()],
+            Builtin::SubgroupSize => vec![self.emit.constant(WIDTH)],
+            Builtin::SubgroupLane => vec![self.emit.lane()],
+            Builtin::SubgroupId => {
+                vec![Word { most: subgroups - 1, ..self.input(Input::ChunkInGroup) }]
+            }
+            Builtin::NumSubgroups => vec![self.emit.constant(subgroups)],
+        };
+        words.into_iter().map(|word| Scalar::new(ScalarType::U32, word)).collect()
+    }
+
+    /// `outer * size + inner`
+    fn nest(&mut self, outer: Word, size: u32, inner: Word) -> Word {
+        let start = self.emit.with(Mul, outer, size);
+        self.emit.arithmetic(Add, start, inner)
+    }
+
+    fn global_id(&mut self, axis: usize) -> Word {
+        let group = self.input(Input::GroupId(axis));
+        let (size, local) = match (self.needs.keeps_workgroups, axis) {
+            (true, _) => (self.module.workgroup_size[axis], self.local_id(axis)),
+            // The machine's groups are then single chunks.
+            (false, 0) => (WIDTH, self.emit.lane()),
+            (false, _) => return group,
+        };
+        self.nest(group, size, local)
+    }
+
+    fn workgroup_id(&mut self, axis: usize) -> Word {
+        if self.needs.keeps_workgroups {
+            return self.input(Input::GroupId(axis));
+        }
+        let global = self.global_id(axis);
+        self.emit.with(Div, global, self.module.workgroup_size[axis])
+    }
+
+    fn local_id(&mut self, axis: usize) -> Word {
+        let size = self.module.workgroup_size;
+        let count = if self.needs.keeps_workgroups {
+            let index = self.local_index();
+            self.emit.with(Div, index, size[..axis].iter().product())
+        } else {
+            self.global_id(axis)
+        };
+        self.emit.with(Rem, count, size[axis])
+    }
+
+    fn local_index(&mut self) -> Word {
+        let [x, y, z] = self.module.workgroup_size;
+        let index = if self.needs.keeps_workgroups {
+            let (chunk, lane) = (self.input(Input::ChunkInGroup), self.emit.lane());
+            self.nest(chunk, WIDTH, lane)
+        } else {
+            let id = [0, 1, 2].map(|axis| self.local_id(axis));
+            let row = self.nest(id[2], y, id[1]);
+            self.nest(row, x, id[0])
+        };
+        Word { most: x * y * z - 1, ..index }
+    }
+}

@@ -1,0 +1,156 @@
+//! Memory as a kernel reaches it. What kernels write is atomics, since they may race.
+
+use std::cell::Cell;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU16, AtomicU32};
+
+use wgweave_dsl::__private::Lent;
+
+use super::Row;
+use super::rows::{Bits, Blender};
+use super::simd::Isa;
+use crate::code::{ALL, LANES};
+
+/// A buffer, as words and as halves. Each of its bytes is reached as only one of them, since it has
+/// one type. A buffer that is not aligned for a unit has none of those.
+#[derive(Clone, Copy)]
+pub enum View<'a> {
+    ReadOnly(&'a [u32], &'a [u16]),
+    Writable(&'a [AtomicU32], &'a [AtomicU16]),
+}
+
+impl<'a> View<'a> {
+    pub fn new(lent: &'a mut Lent<'_>) -> Self {
+        /// Every whole unit, if `start` is aligned for them.
+        fn units<T>(start: *const u8, bytes: usize) -> *const [T] {
+            match start.cast::<T>() {
+                start if start.is_aligned() => {
+                    std::ptr::slice_from_raw_parts(start, bytes / size_of::<T>())
+                }
+                _ => &[],
+            }
+        }
+        match lent {
+            Lent::Shared(bytes) => {
+                let (start, len) = (bytes.as_ptr(), bytes.len());
+                // SAFETY: they are aligned, lie within the borrowed bytes, and take any bits.
+                unsafe { Self::ReadOnly(&*units(start, len), &*units(start, len)) }
+            }
+            Lent::Exclusive(bytes) => {
+                let (len, start) = (bytes.len(), bytes.as_mut_ptr());
+                // SAFETY: the same, and the borrow is exclusive, so only these atomics reach them.
+                unsafe { Self::Writable(&*units(start, len), &*units(start, len)) }
+            }
+        }
+    }
+
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::ReadOnly(_, halves) => size_of_val(halves),
+            Self::Writable(_, halves) => size_of_val(halves),
+        }
+    }
+}
+
+pub trait Readable: Sized {
+    fn read(&self) -> u32;
+
+    /// Gives at least the lanes in `wanted`.
+    #[inline(always)]
+    fn read_row<I: Isa>(row: &[Self; LANES], _wanted: u32) -> Row {
+        Row::from_fn(|lane| row[lane].read())
+    }
+}
+
+pub trait Writable: Readable {
+    fn write(&self, word: u32);
+
+    #[inline(always)]
+    fn write_row<I: Isa>(to: &[Self; LANES], row: Row, lanes: u32, _: &Blender) {
+        Bits(lanes.into()).for_each(|lane| to[lane % LANES].write(row.0[lane % LANES]));
+    }
+}
+
+impl Readable for u32 {
+    #[inline(always)]
+    fn read(&self) -> u32 {
+        *self
+    }
+}
+
+impl Readable for u16 {
+    #[inline(always)]
+    fn read(&self) -> u32 {
+        (*self).into()
+    }
+}
+
+impl Readable for Cell<u32> {
+    #[inline(always)]
+    fn read(&self) -> u32 {
+        self.get()
+    }
+}
+
+impl Writable for Cell<u32> {
+    #[inline(always)]
+    fn write(&self, word: u32) {
+        self.set(word);
+    }
+
+    #[inline(always)]
+    fn write_row<I: Isa>(to: &[Self; LANES], row: Row, lanes: u32, blender: &Blender) {
+        let row = if lanes == ALL {
+            row
+        } else {
+            blender.blend(lanes, row, Self::read_row::<I>(to, ALL))
+        };
+        to.iter().zip(row.0).for_each(|(to, word)| to.set(word));
+    }
+}
+
+impl Readable for AtomicU32 {
+    #[inline(always)]
+    fn read(&self) -> u32 {
+        self.load(Relaxed)
+    }
+
+    #[inline(always)]
+    fn read_row<I: Isa>(row: &[Self; LANES], wanted: u32) -> Row {
+        I::load(row, wanted)
+    }
+}
+
+impl Writable for AtomicU32 {
+    #[inline(always)]
+    fn write(&self, word: u32) {
+        self.store(word, Relaxed);
+    }
+
+    #[inline(always)]
+    fn write_row<I: Isa>(to: &[Self; LANES], row: Row, lanes: u32, _: &Blender) {
+        if lanes == ALL {
+            return I::store(to, row);
+        }
+        Bits(lanes.into()).for_each(|lane| to[lane % LANES].write(row.0[lane % LANES]));
+    }
+}
+
+impl Readable for AtomicU16 {
+    #[inline(always)]
+    fn read(&self) -> u32 {
+        self.load(Relaxed).into()
+    }
+
+    #[inline(always)]
+    fn read_row<I: Isa>(row: &[Self; LANES], wanted: u32) -> Row {
+        Row::from_fn(|lane| if wanted >> lane & 1 == 1 { row[lane].read() } else { 0 })
+    }
+}
+
+impl Writable for AtomicU16 {
+    #[inline(always)]
+    fn write(&self, word: u32) {
+        self.store(word as u16, Relaxed);
+    }
+}

@@ -1,0 +1,208 @@
+//! Each instruction is compiled once for each set of vector instructions, and chosen at run time.
+
+use std::sync::LazyLock;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Machine, Row, Step};
+
+/// The vector instructions of this machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Simd(Level);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Level {
+    Baseline,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+}
+
+/// One instruction, for any [`Isa`].
+pub trait Work {
+    fn run<I: Isa>(machine: &mut Machine<'_>, step: &Step);
+}
+
+/// An instruction that this machine can run.
+#[derive(Clone, Copy)]
+pub struct Handler(unsafe fn(&mut Machine<'_>, &Step));
+
+impl Handler {
+    #[inline(always)]
+    pub fn run(self, machine: &mut Machine<'_>, step: &Step) {
+        // SAFETY: it comes from a `Simd`, which exists only for features that were detected.
+        unsafe { (self.0)(machine, step) }
+    }
+}
+
+/// Makes a [`Handler`] of a body, in which `I` is the [`Isa`].
+macro_rules! handler {
+    ($simd:expr, |$machine:ident, $step:ident| $body:expr) => {{
+        struct This;
+        impl $crate::machine::simd::Work for This {
+            #[inline(always)]
+            fn run<I: $crate::machine::simd::Isa>(
+                $machine: &mut $crate::machine::Machine<'_>,
+                $step: &$crate::machine::Step,
+            ) {
+                $body
+            }
+        }
+        $simd.handler::<This>()
+    }};
+}
+pub(crate) use handler;
+
+impl Simd {
+    /// What the target always has.
+    pub(crate) const BASELINE: Self = Self(Level::Baseline);
+
+    /// The widest, or narrower ones if `WGWEAVE_SIMD` names them.
+    pub fn detect() -> Self {
+        static DETECTED: LazyLock<Simd> = LazyLock::new(|| {
+            let mut found = vec![Simd::BASELINE];
+            #[cfg(target_arch = "x86_64")]
+            if is_x86_feature_detected!("avx2")
+                && is_x86_feature_detected!("fma")
+                && is_x86_feature_detected!("bmi1")
+            {
+                found.push(Simd(Level::Avx2));
+                let has_avx512 = is_x86_feature_detected!("avx512f")
+                    && is_x86_feature_detected!("avx512dq")
+                    && is_x86_feature_detected!("avx512vl");
+                found.extend(has_avx512.then_some(Simd(Level::Avx512)));
+            }
+            let wanted = std::env::var("WGWEAVE_SIMD").unwrap_or_default();
+            let named = found.iter().find(|it| it.name().eq_ignore_ascii_case(wanted.trim()));
+            *named.unwrap_or(&found[found.len() - 1])
+        });
+        *DETECTED
+    }
+
+    /// Such as `AVX2`.
+    pub fn name(self) -> &'static str {
+        match self.0 {
+            Level::Baseline if cfg!(target_arch = "x86_64") => "SSE2",
+            Level::Baseline if cfg!(target_arch = "aarch64") => "NEON",
+            Level::Baseline => "baseline",
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2 => "AVX2",
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512 => "AVX-512",
+        }
+    }
+
+    pub(crate) fn handler<W: Work>(self) -> Handler {
+        Handler(match self.0 {
+            Level::Baseline => W::run::<Portable>,
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2 => x86::with_avx2::<W>,
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512 => x86::with_avx512::<W>,
+        })
+    }
+}
+
+/// What the compiler does not vectorise by itself.
+pub trait Isa {
+    /// The top bit of each lane.
+    #[inline(always)]
+    fn signs(row: Row) -> u32 {
+        row.0.iter().rev().fold(0, |bits, word| bits << 1 | word >> 31)
+    }
+
+    /// Gives at least the lanes in `wanted`.
+    #[inline(always)]
+    fn load(from: &[AtomicU32; 16], wanted: u32) -> Row {
+        Row::from_fn(|lane| if wanted >> lane & 1 == 1 { from[lane].load(Relaxed) } else { 0 })
+    }
+
+    #[inline(always)]
+    fn store(to: &[AtomicU32; 16], row: Row) {
+        to.iter().zip(row.0).for_each(|(to, word)| to.store(word, Relaxed));
+    }
+
+    /// Any address will do.
+    #[inline(always)]
+    fn prefetch(_address: *const u32) {}
+}
+
+struct Portable;
+
+impl Isa for Portable {}
+
+/// Kernels may race, which in Rust only atomics can, and the compiler never joins those into a
+/// vector. So the moves are assembly, which does what relaxed atomics on each word would.
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::asm;
+    use std::arch::x86_64::*;
+    use std::mem::transmute;
+
+    use super::{AtomicU32, Isa, Machine, Row, Step, Work};
+
+    /// Used only within `with_avx2` and `with_avx512`.
+    struct Avx2;
+
+    #[target_feature(enable = "avx2,fma,bmi1")]
+    pub fn with_avx2<W: Work>(machine: &mut Machine<'_>, step: &Step) {
+        W::run::<Avx2>(machine, step);
+    }
+
+    #[target_feature(enable = "avx2,fma,bmi1,avx512f,avx512dq,avx512vl")]
+    pub fn with_avx512<W: Work>(machine: &mut Machine<'_>, step: &Step) {
+        W::run::<Avx2>(machine, step);
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx")]
+    fn load(from: &[AtomicU32; 16]) -> [__m256; 2] {
+        let (low, high);
+        // SAFETY: it reads the 64 bytes of `from`.
+        unsafe {
+            asm!("vmovups {0}, [{2}]", "vmovups {1}, [{2} + 32]", out(ymm_reg) low, out(ymm_reg) high,
+                in(reg) from, options(nostack, readonly, preserves_flags));
+        }
+        [low, high]
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx")]
+    fn store(to: &[AtomicU32; 16], [low, high]: [__m256; 2]) {
+        // SAFETY: it writes the 64 bytes of `to`, which are atomics.
+        unsafe {
+            asm!("vmovups [{2}], {0}", "vmovups [{2} + 32], {1}", in(ymm_reg) low, in(ymm_reg) high,
+                in(reg) to, options(nostack, preserves_flags));
+        }
+    }
+
+    impl Isa for Avx2 {
+        #[inline(always)]
+        fn signs(row: Row) -> u32 {
+            // SAFETY: AVX is there, and any bits are a vector.
+            unsafe {
+                let [low, high] = transmute::<Row, [__m256; 2]>(row);
+                (_mm256_movemask_ps(low) | _mm256_movemask_ps(high) << 8) as u32
+            }
+        }
+
+        #[inline(always)]
+        fn load(from: &[AtomicU32; 16], _wanted: u32) -> Row {
+            // SAFETY: AVX is there, and any bits are a row.
+            unsafe { transmute(load(from)) }
+        }
+
+        #[inline(always)]
+        fn store(to: &[AtomicU32; 16], row: Row) {
+            // SAFETY: AVX is there, and any bits are a vector.
+            unsafe { store(to, transmute::<Row, [__m256; 2]>(row)) }
+        }
+
+        #[inline(always)]
+        fn prefetch(address: *const u32) {
+            // SAFETY: a prefetch never faults.
+            unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
+        }
+    }
+}

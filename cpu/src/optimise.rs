@@ -1,0 +1,99 @@
+//! Removes the instructions that nothing needs, and most copies.
+
+use crate::code::{Code, Instruction, Op, Register};
+use crate::registers::lifetimes;
+
+pub fn optimise(code: &mut Code) {
+    remove_unused(code);
+    read_in_place(code);
+    write_in_place(code);
+}
+
+/// The positions in the body of the instructions that list each register.
+fn positions(code: &Code, listed: fn(&Instruction) -> &[Register]) -> Vec<Vec<usize>> {
+    let mut positions = vec![Vec::new(); code.storage.len()];
+    for (at, instruction) in code.body.iter().enumerate() {
+        listed(instruction).iter().for_each(|register| positions[register.index()].push(at));
+    }
+    positions
+}
+
+/// Whether any of some sorted positions lies strictly between two.
+fn any_between(positions: &[usize], start: usize, end: usize) -> bool {
+    positions.get(positions.partition_point(|&at| at <= start)).is_some_and(|&at| at < end)
+}
+
+fn remove_unused(code: &mut Code) {
+    let mut is_used = vec![false; code.storage.len()];
+    let is_needed = |it: &Instruction, is_used: &[bool]| {
+        it.op.has_effect() || it.outputs.iter().any(|output| is_used[output.index()])
+    };
+    // A loop's later instructions feed its earlier ones, so one sweep is not enough.
+    let mut has_grown = true;
+    while std::mem::take(&mut has_grown) {
+        for instruction in code.prologue.iter().chain(&code.body).rev() {
+            if is_needed(instruction, &is_used) {
+                for input in &instruction.inputs {
+                    has_grown |= !std::mem::replace(&mut is_used[input.index()], true);
+                }
+            }
+        }
+    }
+    code.prologue.retain(|instruction| is_needed(instruction, &is_used));
+    code.body.retain(|instruction| is_needed(instruction, &is_used));
+}
+
+/// The two registers of a copy that changes nothing else.
+fn plain_copy(code: &Code, at: usize) -> Option<(usize, usize)> {
+    let copy = Some(&code.body[at]).filter(|it| it.op == Op::Copy)?;
+    let (from, to) = (copy.inputs[0].index(), copy.outputs[0].index());
+    (code.storage[from] == code.storage[to]).then_some((from, to))
+}
+
+fn remove(code: &mut Code, is_removed: Vec<bool>) {
+    let mut is_removed = is_removed.into_iter();
+    code.body.retain(|_| is_removed.next() == Some(false));
+}
+
+/// Reads a register itself, if it does not change while its copy is in use.
+fn read_in_place(code: &mut Code) {
+    let (writes, lives) = (positions(code, |it| &it.outputs), lifetimes(code));
+    let mut stand_ins: Vec<_> = (0..code.storage.len() as u32).map(Register).collect();
+    let mut is_removed = vec![false; code.body.len()];
+    for (at, is_removed) in is_removed.iter_mut().enumerate() {
+        code.body[at].inputs.iter_mut().for_each(|input| *input = stand_ins[input.index()]);
+        if let Some((from, to)) = plain_copy(code, at)
+            && let Some(life) = &lives[to]
+            && writes[to].len() == 1
+            && *life.start() == at
+            && !any_between(&writes[from], at, *life.end())
+        {
+            (stand_ins[to], *is_removed) = (Register(from as u32), true);
+        }
+    }
+    remove(code, is_removed);
+}
+
+/// Computes straight into a variable, if nothing uses its old value meanwhile.
+fn write_in_place(code: &mut Code) {
+    let (reads, mut writes) = (positions(code, |it| &it.inputs), positions(code, |it| &it.outputs));
+    let (mut is_removed, mut straight_from) = (vec![false; code.body.len()], 0);
+    for (at, is_removed) in is_removed.iter_mut().enumerate() {
+        if matches!(code.body[at].op, Op::Flow(_)) {
+            straight_from = at + 1;
+        }
+        if let Some((from, to)) = plain_copy(code, at)
+            && let ([made], [_]) = (&writes[from][..], &reads[from][..])
+            && let made = *made
+            && made >= straight_from
+            && !any_between(&reads[to], made, at)
+            && !any_between(&writes[to], made, at)
+        {
+            let outputs = code.body[made].outputs.iter_mut();
+            outputs.filter(|it| it.index() == from).for_each(|it| *it = Register(to as u32));
+            writes[to].iter_mut().filter(|write| **write == at).for_each(|write| *write = made);
+            *is_removed = true;
+        }
+    }
+    remove(code, is_removed);
+}

@@ -1,0 +1,181 @@
+//! A compiled kernel, and a launch of it: cut into batches, which threads take in turn.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+use wgweave_dsl::__private::Lent;
+use wgweave_dsl::Kernel;
+
+use crate::check::{Finding, Shadows, Written};
+use crate::code::{ALL, LANES, MAX_INVOCATIONS};
+use crate::lower::{Needs, lower};
+use crate::machine::{Linked, Machine, Simd, View};
+use crate::optimise::optimise;
+use crate::threads::{cores, on_threads};
+
+/// Below this many steps on a chunk, about 20 µs of them, a thread is not worth waking.
+const STEPS_FOR_A_THREAD: u64 = 16 << 10;
+/// The same for the checked device, whose small launches also give the same report each time.
+const STEPS_FOR_A_CHECKED_THREAD: u64 = 256 << 10;
+/// A loop's turns are unknown, so its batches are cut down to this to use every core.
+const FEWEST_CHUNKS: usize = 8;
+/// A thread takes up to this many neighbouring batches, which it then streams through.
+const MOST_TAKEN: u64 = 128;
+/// What one invocation's arrays may take.
+const MAX_PRIVATE_WORDS: u32 = 256 << 10;
+
+/// Why a kernel cannot run here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// It has no IR.
+    FromWgsl,
+    /// It has cooperative matrices, and its workgroup is no whole number of subgroups.
+    PartialSubgroup,
+    /// Its workgroup, its arrays or its inlined functions are beyond all reason.
+    TooLarge,
+}
+
+/// A kernel, as the machine runs it.
+pub struct Program {
+    pub(crate) linked: Linked,
+    pub(crate) needs: Needs,
+    pub(crate) workgroup_size: [u32; 3],
+    is_checked: bool,
+}
+
+/// A tensor or a texture.
+pub struct Buffer<'a> {
+    /// Exclusive if the kernel may write it, and aligned for its scalars.
+    pub bytes: Lent<'a>,
+    /// The width and height of a texture.
+    pub size: [u32; 2],
+    /// If its tensor began uninitialised, with the byte of that at which it starts.
+    pub written: Option<(&'a Written, usize)>,
+}
+
+/// All of a launch but its buffers.
+pub struct Launch<'a> {
+    /// The workgroups along each axis.
+    pub groups: [u32; 3],
+    /// As the kernel's layout has them.
+    pub words: &'a [u32],
+    /// How many turns of loops the checked device allows.
+    pub step_budget: u64,
+}
+
+pub(crate) struct Run<'a> {
+    pub program: &'a Program,
+    pub launch: &'a Launch<'a>,
+    pub views: &'a [View<'a>],
+    pub texture_sizes: &'a [[u32; 2]],
+    pub shadows: Option<Shadows<'a>>,
+    /// The machine's groups: workgroups, or else the chunks of the grid.
+    pub grid: [u64; 3],
+    pub group_count: u64,
+    pub batch_groups: usize,
+    /// Those that exist of the last group along x.
+    pub last_lanes: u32,
+}
+
+impl Program {
+    /// Compiles a kernel, with or without the checks.
+    pub fn new(kernel: &Kernel, is_checked: bool) -> Result<Self, Refusal> {
+        let module = kernel.module().ok_or(Refusal::FromWgsl)?;
+        let workgroup_size = module.workgroup_size;
+        let invocations =
+            workgroup_size.iter().fold(1, |count: usize, &it| count.saturating_mul(it as usize));
+        let is_huge = |node: &wgweave_dsl::__private::ir::Node| {
+            node.ty.scalar_count() > MAX_PRIVATE_WORDS as usize
+        };
+        if invocations > MAX_INVOCATIONS || module.nodes.iter().any(is_huge) {
+            return Err(Refusal::TooLarge);
+        }
+        let (mut code, needs) = lower(kernel, module, is_checked)?;
+        if needs.private_words > MAX_PRIVATE_WORDS {
+            return Err(Refusal::TooLarge);
+        }
+        optimise(&mut code);
+        let invocations = if needs.keeps_workgroups { invocations } else { LANES };
+        let linked =
+            Linked::new(&code, &needs, invocations, Simd::detect()).ok_or(Refusal::TooLarge)?;
+        Ok(Self { linked, needs, workgroup_size, is_checked })
+    }
+
+    /// Runs every invocation, or until a check fails. `buffers` are the kernel's, then its messages.
+    pub fn run(&self, launch: &Launch<'_>, buffers: &mut [Buffer<'_>]) -> Result<(), Box<Finding>> {
+        let (mut grid, mut last_lanes) = (launch.groups.map(u64::from), ALL);
+        if !self.needs.keeps_workgroups {
+            let [x, y, z] = [0, 1, 2].map(|axis| grid[axis] * u64::from(self.workgroup_size[axis]));
+            grid = [x.div_ceil(LANES as u64), y, z];
+            last_lanes >>= grid[0] * LANES as u64 - x;
+        }
+        let group_count = grid.iter().product::<u64>();
+        let (batch_groups, threads) = self.divide(group_count);
+        let shadows = self.is_checked.then(|| Shadows::new(self, group_count, buffers));
+        let texture_sizes: &SmallVec<[_; 8]> = &buffers.iter().map(|buffer| buffer.size).collect();
+        let views: &SmallVec<[_; 8]> =
+            &buffers.iter_mut().map(|buffer| View::new(&mut buffer.bytes)).collect();
+        let run = Run {
+            program: self,
+            launch,
+            views,
+            texture_sizes,
+            shadows,
+            grid,
+            group_count,
+            batch_groups,
+            last_lanes,
+        };
+        run.on(threads)
+    }
+
+    /// The groups in a batch, and the threads that are worth using.
+    fn divide(&self, group_count: u64) -> (usize, usize) {
+        let Linked { chunks, group_chunks, ref body, .. } = self.linked;
+        let (most, steps) =
+            (chunks / group_chunks, group_count.saturating_mul((group_chunks * body.len()) as u64));
+        match (self.is_checked, self.needs.has_loops) {
+            (true, _) => (most, (steps / STEPS_FOR_A_CHECKED_THREAD).min(cores() as u64) as usize),
+            (false, false) => (most, (steps / STEPS_FOR_A_THREAD).min(cores() as u64) as usize),
+            (false, true) => {
+                let even = group_count.div_ceil(cores() as u64).min(most as u64) as usize;
+                (even.max(FEWEST_CHUNKS.div_ceil(group_chunks)).min(most), cores())
+            }
+        }
+    }
+}
+
+impl Run<'_> {
+    fn on(&self, threads: usize) -> Result<(), Box<Finding>> {
+        let batches = self.group_count.div_ceil(self.batch_groups as u64);
+        let (threads, next) = (batches.min(threads as u64).max(1), AtomicU64::new(0));
+        // The later the smaller, so that all threads end together.
+        let take = || {
+            let count = |start: u64| ((batches - start) / (4 * threads)).clamp(1, MOST_TAKEN);
+            let start = next.fetch_update(Relaxed, Relaxed, |start| {
+                (start < batches).then(|| start + count(start))
+            });
+            start.ok().map(|start| start..start + count(start))
+        };
+        let first: Mutex<Option<(u64, _)>> = Mutex::new(None);
+        on_threads(threads as usize, &|| {
+            Machine::with(self, |machine| {
+                for batch in std::iter::from_fn(take).flatten() {
+                    machine.run_batch(batch);
+                    if let Some(finding) = machine.checker.as_mut().and_then(|it| it.finding.take())
+                    {
+                        next.store(batches, Relaxed);
+                        let mut first = first.lock();
+                        if first.as_ref().is_none_or(|&(earliest, _)| batch < earliest) {
+                            *first = Some((batch, finding));
+                        }
+                        return;
+                    }
+                }
+            });
+        });
+        first.into_inner().map_or(Ok(()), |(_, finding)| Err(finding))
+    }
+}

@@ -1,0 +1,112 @@
+//! Plain Rust that stands in for a kernel on the CPU.
+
+use std::cell::Cell;
+use std::error::Error;
+
+use bytemuck::Pod;
+
+use super::layout::Placement;
+use super::{Binding, Kernel};
+use crate::ir::Literal;
+use crate::lang::KernelValue;
+
+/// What [`Kernel::with_cpu_function`] takes. It captures nothing, so that it sees the arguments of
+/// each launch, and of each evaluation of a sequence.
+pub type CpuFunction = fn(&CpuCall<'_>) -> Result<(), Box<dyn Error + Send + Sync>>;
+
+/// The arguments of one launch, as a [`CpuFunction`] gets them.
+pub struct CpuCall<'a> {
+    kernel: &'a Kernel,
+    words: &'a [u32],
+    /// One for each binding that is no parameter.
+    buffers: Vec<Cell<Option<Lent<'a>>>>,
+}
+
+/// A buffer's bytes.
+#[allow(missing_docs)]
+pub enum Lent<'a> {
+    Shared(&'a [u8]),
+    Exclusive(&'a mut [u8]),
+}
+
+/// A [`CpuFunction`] asked for an argument that its kernel does not have.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("it asked for `{asked}`; ask once for each buffer, as the kernel declares it: {declared}")]
+pub struct CpuCallError {
+    asked: String,
+    declared: String,
+}
+
+impl Kernel {
+    /// The same kernel, for which `Device::cpu()` calls `function` once in place of running the
+    /// grid. Every other device runs the kernel, so the two must give the same results.
+    #[must_use]
+    pub fn with_cpu_function(self, function: CpuFunction) -> Self {
+        Self { cpu_function: Some(function), ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn cpu_function(&self) -> Option<CpuFunction> {
+        self.cpu_function
+    }
+}
+
+impl<'a> CpuCall<'a> {
+    #[doc(hidden)]
+    pub fn new(kernel: &'a Kernel, words: &'a [u32], buffers: Vec<Lent<'a>>) -> Self {
+        Self { kernel, words, buffers: buffers.into_iter().map(Some).map(Cell::new).collect() }
+    }
+
+    /// The elements of a read-only buffer. A buffer of vectors can be had as their scalars.
+    pub fn input<T: KernelValue + Pod>(&self, name: &str) -> Result<&'a [T], CpuCallError> {
+        match self.take::<T>(name) {
+            Some(Lent::Shared([])) => Some(&[][..]),
+            Some(Lent::Shared(bytes)) => bytemuck::try_cast_slice(bytes).ok(),
+            _ => None,
+        }
+        .ok_or_else(|| self.refuse(format!("{name}: &[{}]", T::kernel_type())))
+    }
+
+    /// The elements of a read-write buffer.
+    pub fn output<T: KernelValue + Pod>(&self, name: &str) -> Result<&'a mut [T], CpuCallError> {
+        match self.take::<T>(name) {
+            Some(Lent::Exclusive([])) => Some(&mut [][..]),
+            Some(Lent::Exclusive(bytes)) => bytemuck::try_cast_slice_mut(bytes).ok(),
+            _ => None,
+        }
+        .ok_or_else(|| self.refuse(format!("{name}: &mut [{}]", T::kernel_type())))
+    }
+
+    /// The value of a parameter.
+    pub fn parameter<T: KernelValue>(&self, name: &str) -> Result<T, CpuCallError> {
+        let ty = T::kernel_type();
+        let binding = self.kernel.bindings().iter().find(|it| it.name == name && it.accepts(&ty));
+        let value = match binding.map(Binding::placement) {
+            Some(Placement::Parameter { words, .. }) => {
+                let (mut words, mut bits) = (words.iter().map(|&at| self.words[at]), Vec::new());
+                ty.for_each_scalar(&mut |it| bits.push(Literal::bits_from_words(it, &mut words)));
+                let mut bits = bits.into_iter();
+                T::unflatten(&mut || bits.next().unwrap_or(0))
+            }
+            _ => None,
+        };
+        value.ok_or_else(|| self.refuse(format!("{name}: {ty}")))
+    }
+
+    fn take<T: KernelValue>(&self, name: &str) -> Option<Lent<'a>> {
+        let bound = self.kernel.bindings().iter().filter(|binding| binding.slot().is_some());
+        let (binding, buffer) = bound.zip(&self.buffers).find(|(it, _)| it.name == name)?;
+        binding.accepts(&T::kernel_type()).then(|| buffer.take())?
+    }
+
+    fn refuse(&self, asked: String) -> CpuCallError {
+        let declared: Vec<_> = self.kernel.bindings().iter().map(|it| format!("`{it}`")).collect();
+        CpuCallError { asked, declared: declared.join(", ") }
+    }
+}
+
+impl std::fmt::Debug for CpuCall<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("CpuCall").field("kernel", self.kernel).finish_non_exhaustive()
+    }
+}

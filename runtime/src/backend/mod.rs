@@ -1,0 +1,261 @@
+//! The one interface to the GPU and the CPU. On the CPU every command runs at once, and is in
+//! batch 0.
+//!
+//! - `span`: memory, as commands name it.
+//! - `pool`: memory that is kept for reuse.
+
+mod pool;
+mod span;
+
+use std::sync::Arc;
+use std::task::{Poll, Waker};
+use std::time::Duration;
+
+pub(crate) use pool::{Pool, size_class};
+pub(crate) use span::{BufferUse, Dispatched, Extent, Span};
+use wgweave_dsl::__private::{TextureFormat, Variant};
+
+use crate::cpu::{self, Cpu};
+use crate::gpu::{self, Gpu, Hold, Worker};
+use crate::profile::{HostSpan, Log};
+use crate::{DeviceInfo, DeviceStats, Kernel, MemoryStats, Result};
+
+/// Batches are numbered from 1. Batch 0 is always finished.
+pub(crate) type BatchId = u64;
+
+/// A program that generates kernels without end makes a cache start again at this size.
+pub(crate) const MAX_PROGRAMS: usize = 4096;
+
+pub(crate) enum Backend {
+    /// The worker stops when this is dropped.
+    Gpu {
+        gpu: Arc<Gpu>,
+        _worker: Worker,
+    },
+    Cpu(Arc<Cpu>),
+}
+
+pub(crate) enum Allocation {
+    Gpu(gpu::Allocation),
+    Cpu(cpu::Allocation),
+}
+
+/// A copy for the host, which can be seen once its batch has finished.
+pub(crate) enum Readback {
+    Gpu(gpu::Readback),
+    Cpu(cpu::Allocation),
+}
+
+/// The same call on either back end, which gets its own view of any span.
+macro_rules! either {
+    ($backend:expr, |$it:ident| $call:expr $(, into $kind:ident)?) => {
+        match $backend {
+            Backend::Gpu { gpu: $it, .. } => $call$(.map($kind::Gpu))?,
+            Backend::Cpu($it) => $call$(.map($kind::Cpu))?,
+        }
+    };
+}
+
+impl Backend {
+    pub fn on_gpu(gpu: Gpu) -> Result<Self> {
+        let gpu = Arc::new(gpu);
+        Ok(Self::Gpu { _worker: Worker::start(&gpu)?, gpu })
+    }
+
+    pub fn gpu(&self) -> Option<&Arc<Gpu>> {
+        match self {
+            Self::Gpu { gpu, .. } => Some(gpu),
+            Self::Cpu(_) => None,
+        }
+    }
+
+    pub fn info(&self) -> &DeviceInfo {
+        either!(self, |it| &it.info)
+    }
+
+    pub fn stats(&self) -> DeviceStats {
+        either!(self, |it| it.stats())
+    }
+
+    pub fn memory(&self) -> MemoryStats {
+        either!(self, |it| it.memory())
+    }
+
+    pub fn limit_pool(&self, bytes: u64) {
+        either!(self, |it| it.limit_pool(bytes));
+    }
+
+    pub fn release_memory(&self) -> Result<()> {
+        either!(self, |it| it.release_memory())
+    }
+
+    /// Memory that reads as zeros, for elements that are `stride` bytes apart.
+    pub fn allocate(&self, bytes: u64, stride: u64) -> Result<Allocation> {
+        match self {
+            Self::Gpu { gpu, .. } => gpu.allocate(bytes, stride).map(Allocation::Gpu),
+            Self::Cpu(cpu) => cpu.allocate(bytes).map(Allocation::Cpu),
+        }
+    }
+
+    pub fn allocate_texture(
+        &self,
+        format: TextureFormat,
+        size: [u32; 2],
+        pixel_bytes: usize,
+    ) -> Result<Allocation> {
+        match self {
+            Self::Gpu { gpu, .. } => {
+                gpu.allocate_texture(format, size, pixel_bytes).map(Allocation::Gpu)
+            }
+            Self::Cpu(cpu) => cpu.allocate_texture(size, pixel_bytes).map(Allocation::Cpu),
+        }
+    }
+
+    /// The form of a kernel that a launch needs, given whether any of its tensors is empty.
+    pub fn variant<'k>(&self, kernel: &'k Kernel, passes_lengths: bool) -> &'k Kernel {
+        self.gpu().map_or(kernel, |gpu| {
+            kernel.variant(Variant { passes_lengths, adds_floats: gpu.adds_floats })
+        })
+    }
+
+    /// Compiles the kernel as a launch of these groups, or an indirect one, would.
+    pub fn prepare(&self, kernel: &Kernel, groups: Option<[u32; 3]>) -> Result<()> {
+        match self {
+            Self::Gpu { gpu, .. } => gpu.prepare(kernel, groups),
+            Self::Cpu(cpu) => cpu.prepare(kernel),
+        }
+    }
+
+    pub fn launch(
+        &self,
+        kernel: &Kernel,
+        groups: Dispatched<'_>,
+        words: &[u32],
+        buffers: &[BufferUse<'_>],
+    ) -> Result<BatchId> {
+        either!(self, |it| it.launch(kernel, groups.own(), words, &BufferUse::all_own(buffers)))
+    }
+
+    /// `bytes` are as many as `target` has. They are copied before this returns.
+    pub fn upload(&self, target: Span<'_>, bytes: &[u8]) -> Result<BatchId> {
+        either!(self, |it| it.upload(target.own(), bytes))
+    }
+
+    pub fn read(&self, source: Span<'_>) -> Result<Readback> {
+        either!(self, |it| it.read(source.own()), into Readback)
+    }
+
+    /// Waits for the bytes, and lends them.
+    pub fn peek<T>(&self, source: Span<'_>, look: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        if let Self::Cpu(cpu) = self {
+            return Ok(cpu.peek(source.own(), look));
+        }
+        let readback = self.read(source)?;
+        self.wait(readback.batch())?;
+        readback.with_bytes(look)
+    }
+
+    /// The spans are equally long, and may overlap.
+    pub fn copy(&self, from: Span<'_>, to: Span<'_>) -> Result<BatchId> {
+        either!(self, |it| it.copy(from.own(), to.own()))
+    }
+
+    /// From here on it is as it was when it was made.
+    pub fn zero(&self, allocation: &Allocation) -> Result<()> {
+        either!(self, |it| it.zero(allocation.as_ref()))
+    }
+
+    pub fn host_span<'a>(&'a self, name: &'a str) -> Option<HostSpan<'a>> {
+        either!(self, |it| it.stopwatch.host_span(name))
+    }
+
+    pub fn start_profile(&self) -> Result<()> {
+        either!(self, |it| it.start_profile())
+    }
+
+    pub fn stop_profile(&self) -> Option<Log> {
+        match self {
+            Self::Gpu { gpu, .. } => gpu.stop_profile(),
+            Self::Cpu(cpu) => cpu.stopwatch.stop(),
+        }
+    }
+
+    /// Has `waker` called once the batch has an outcome, even if it has one now.
+    pub fn wake_after(&self, batch: BatchId, waker: &Waker) {
+        self.gpu().map_or_else(|| waker.wake_by_ref(), |gpu| gpu.wake_after(batch, waker));
+    }
+
+    pub fn hold_batch(&self) -> Option<Hold<'_>> {
+        self.gpu().map(|gpu| gpu.hold_batch())
+    }
+}
+
+/// Calls that only a GPU needs, each with its result on the CPU.
+macro_rules! on_gpu {
+    ($($name:ident($($argument:ident: $ty:ty),*) -> $result:ty = $done:expr;)*) => {
+        impl Backend {$(
+            pub fn $name(&self $(, $argument: $ty)*) -> $result {
+                self.gpu().map_or($done, |gpu| gpu.$name($($argument),*))
+            }
+        )*}
+    };
+}
+
+on_gpu! {
+    newest_batch() -> BatchId = 0;
+    submit_through(batch: BatchId) -> () = ();
+    submit_with_backpressure(batch: BatchId) -> Result<()> = Ok(());
+    flush() -> Result<()> = Ok(());
+    poll() -> () = ();
+    outcome(batch: BatchId) -> Option<Result<()>> = Some(Ok(()));
+    poll_batch(batch: BatchId, waker: &Waker) -> Poll<Result<()>> = Poll::Ready(Ok(()));
+    wait(batch: BatchId) -> Result<()> = Ok(());
+    wait_at_most(batch: BatchId, timeout: Duration) -> Option<Result<()>> = Some(Ok(()));
+    synchronize() -> Result<()> = Ok(());
+}
+
+impl Allocation {
+    /// The checked device then takes it for uninitialised.
+    pub fn forget_writes(&self) {
+        if let Self::Cpu(allocation) = self {
+            allocation.forget_writes();
+        }
+    }
+}
+
+impl Extent for Allocation {
+    fn bytes(&self) -> u64 {
+        match self {
+            Self::Gpu(allocation) => allocation.bytes(),
+            Self::Cpu(allocation) => allocation.bytes(),
+        }
+    }
+}
+
+macro_rules! own_allocations {
+    ($($variant:ident $ty:ty),*) => {$(
+        impl AsRef<$ty> for Allocation {
+            fn as_ref(&self) -> &$ty {
+                let Self::$variant(own) = self else { unreachable!("another device's tensor is refused") };
+                own
+            }
+        }
+    )*};
+}
+own_allocations!(Gpu gpu::Allocation, Cpu cpu::Allocation);
+
+impl Readback {
+    pub fn batch(&self) -> BatchId {
+        match self {
+            Self::Gpu(readback) => readback.batch(),
+            Self::Cpu(_) => 0,
+        }
+    }
+
+    pub fn with_bytes<T>(&self, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        match self {
+            Self::Gpu(readback) => readback.with_bytes(read),
+            Self::Cpu(copy) => Ok(read(copy.shared().bytes())),
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Runs every other test again, on the CPU and on the checked device.
+
+use std::process::{Command, Output};
+
+/// These choose their own devices, or use none.
+const NOT_REPEATED: [&str; 3] = ["cpu::", "compile_errors::", "snapshots::"];
+
+/// These are about wgpu: its batches, staging buffers and driver, and kernels from WGSL.
+const ABOUT_WGPU: [&str; 12] = [
+    "a_device_lost_during_a_read_gives_an_error_or_the_right_values",
+    "a_fault_of_the_drivers_own_compiler_names_the_kernel",
+    "a_kernel_that_does_not_compile_fails_alone",
+    "diagnostics_go_through_tracing",
+    "the_pool_is_counted_capped_and_released",
+    "no_more_than_the_depth_is_in_flight_and_batches_hold_half_of_it",
+    "a_steady_loop_creates_nothing_and_shares_batches",
+    "a_wait_can_time_out_and_be_repeated",
+    "independent_sequences_share_one_batch",
+    "array_length_is_the_tensors_own",
+    "mixed_structs_take_raw_words_and_ambiguous_members_keep_their_variable",
+    "one_of_several_entry_points_on_a_grid_past_the_limit",
+];
+
+/// These make a mistake on purpose, which the checked device must report.
+const MISTAKES: [(&str, &str); 9] = [
+    ("a_write_that_is_dropped_still_evaluates_its_value", "index 1 is out of range for `cells`"),
+    ("a_write_past_a_slice_changes_nothing", "index 2 is out of range for `cells`"),
+    ("cooperative_matrices_multiply_or_name_what_the_device_lacks", "matrix does not fit `c`"),
+    (
+        "a_barrier_that_some_invocations_skip_harms_no_other_tensor",
+        "not all of a workgroup reaches",
+    ),
+    ("a_recycled_buffer_reads_as_zeros_even_out_of_range", "index 0 is out of range for `from`"),
+    ("a_write_out_of_range_changes_no_element", "index 3 is out of range for `values`"),
+    ("a_store_outside_the_texture_does_nothing", "index 2 is out of range for `image`"),
+    ("a_kernel_sees_any_view_as_a_slice_of_its_own", "index 3 is out of range for `x`"),
+    (
+        "a_kernel_writes_halves_of_words_and_leaves_their_neighbours",
+        "index 1 is out of range for `x`",
+    ),
+];
+
+fn run<'a>(
+    variables: &[(&str, &str)],
+    only: &str,
+    skipped: impl IntoIterator<Item = &'a str>,
+) -> (bool, String) {
+    let mut suite = Command::new(std::env::current_exe().unwrap());
+    suite.envs(variables.iter().copied()).args(["-q", only]);
+    for name in NOT_REPEATED.into_iter().chain(ABOUT_WGPU).chain(skipped) {
+        suite.args(["--skip", name]);
+    }
+    let Output { status, stdout, stderr } = suite.output().unwrap();
+    let printed = String::from_utf8_lossy(&[stdout, stderr].concat()).into_owned();
+    (status.success() && !printed.contains(" 0 passed"), printed)
+}
+
+#[test]
+fn every_test_passes_on_the_cpu() {
+    let (passed, printed) = run(&[("WGWEAVE_DEVICE", "cpu")], "::", []);
+    assert!(passed, "{printed}");
+}
+
+#[test]
+fn the_language_is_the_same_with_narrower_vectors() {
+    for simd in ["sse2", "avx2"] {
+        let (passed, printed) =
+            run(&[("WGWEAVE_DEVICE", "cpu"), ("WGWEAVE_SIMD", simd)], "language::", []);
+        assert!(passed, "{printed}");
+    }
+}
+
+#[test]
+fn the_checked_device_raises_no_false_alarm() {
+    let (passed, printed) =
+        run(&[("WGWEAVE_DEVICE", "checked")], "::", MISTAKES.map(|(name, _)| name));
+    assert!(passed, "{printed}");
+}
+
+#[test]
+fn the_checked_device_reports_each_deliberate_mistake() {
+    for (name, finding) in MISTAKES {
+        let (passed, printed) = run(&[("WGWEAVE_DEVICE", "checked")], name, []);
+        assert!(!passed && printed.contains(finding), "{name}: {printed}");
+    }
+}
