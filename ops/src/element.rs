@@ -1,0 +1,32 @@
+//! The numbers that operations take.
+
+use wgweave::prelude::*;
+
+/// `f32`, `f16`, `i32` or `u32`. Sums of `f16` are kept in `f32`, and integers wrap.
+#[diagnostic::on_unimplemented(note = "operations take `f32`, `f16`, `i32` and `u32`")]
+pub trait Element: Numeric + sealed::Widen {}
+
+/// `f32` or `f16`. An operation computes in `f32`, and rounds its result once.
+#[diagnostic::on_unimplemented(note = "convert the tensor first: `cast::<f32>(&x)`")]
+pub trait FloatElement: Element<Wide = f32> + Float {}
+
+mod sealed {
+    pub trait Widen {
+        /// What sums and comparisons are kept in.
+        type Wide: super::Element;
+    }
+}
+
+macro_rules! elements {
+    ($($ty:ty: $wide:ty),*) => {$(
+        impl Element for $ty {}
+
+        impl sealed::Widen for $ty {
+            type Wide = $wide;
+        }
+    )*};
+}
+elements!(f32: f32, f16: f32, i32: i32, u32: u32);
+
+impl FloatElement for f32 {}
+impl FloatElement for f16 {}

@@ -1,0 +1,61 @@
+//! Tuned operations on [`wgweave`]'s tensors, written in its kernel language.
+//!
+//! ```
+//! use wgweave::prelude::*;
+//! use wgweave_ops::{self as ops, Activation, Matmul, Over};
+//!
+//! let device = Device::auto()?;
+//! let x = device.tensor_with_shape([2, 2], &[1.0f32, 2.0, 3.0, 4.0])?;
+//! let bias = device.tensor(&[-10.0, 0.0])?;
+//!
+//! let y = Matmul::new(&x, &x).bias(&bias).activation(Activation::Relu).run()?;
+//! assert_eq!(y.to_vec()?, [0.0, 10.0, 5.0, 22.0]);
+//! assert_eq!(ops::sum(&y, Over::All)?.to_vec()?, [37.0]);
+//! # Ok::<(), ops::Error>(())
+//! ```
+//!
+//! An operation runs on the device of its tensors, returns without waiting, and can be recorded in
+//! a [`Sequence`](wgweave::Sequence). Shapes, broadcasting and empty tensors are as in PyTorch, and
+//! a negative axis counts from the last.
+//!
+//! | for | see |
+//! |---|---|
+//! | elementwise maths | [`add`] and its like, [`cast`], [`full`]; [`Fused`] for a chain in one kernel |
+//! | moving elements | [`transpose`], [`permute`], [`broadcast_to`], [`gather`] |
+//! | reductions | [`sum`], [`mean`], [`min`], [`max`], [`argmax`]; [`reduce()`] with an [`Operator`] |
+//! | scans and sorts | [`cumsum`], [`scan()`], [`sort()`], [`argsort`], [`sort_by_key`] |
+//! | networks | [`Matmul`], [`Attention`], [`softmax`], [`layer_norm`], [`gelu`], [`mse_loss`] |
+//! | tuning | [`Tuner`] |
+
+mod buffer;
+mod element;
+mod elementwise;
+mod error;
+pub mod functions;
+mod fused;
+mod kernels;
+mod matmul;
+mod movement;
+mod nn;
+mod reduce;
+mod shape;
+mod sort;
+mod tune;
+
+pub use element::{Element, FloatElement};
+pub use elementwise::*;
+pub use error::{Error, Result};
+pub use fused::{Fused, Inputs, Operand, Operands};
+pub use matmul::{Activation, Matmul, matmul};
+pub use movement::{broadcast_to, gather, permute, transpose};
+pub use nn::{Attention, layer_norm, mse_backward, mse_loss, mse_loss_and_gradient, softmax};
+pub use reduce::{
+    Max, Min, Operator, Over, Product, Sum, argmax, argmin, cumsum, exclusive_scan, max, mean, min,
+    reduce, scan, sum,
+};
+pub use sort::{Order, argsort, sort, sort_by_key};
+pub use tune::Tuner;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/operations.md")]
+struct Manual;

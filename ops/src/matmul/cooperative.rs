@@ -1,0 +1,200 @@
+//! The product on matrix units. Workgroup memory holds a tile of each factor as memory does, and
+//! each subgroup multiplies its own block of the result, 16 by 16 at a time.
+
+use wgweave::builder::{Array, Expr, Var};
+use wgweave::lang::{CoopA, CoopB, CoopC, HVec4};
+use wgweave::prelude::*;
+
+use super::frame::{Factor, Frame, Layout};
+use super::plan::Tile;
+use crate::buffer::{components, vector};
+use crate::kernels::choose;
+use crate::{FloatElement, Result};
+
+const SIDE: usize = 16;
+
+/// After each row of a tile, so that eight rows lie in different banks.
+const GAP: usize = 8;
+
+/// The rows of a factor's tile, and their length.
+fn extent(tile: &Tile, side: usize, along_k: bool) -> (usize, usize) {
+    if along_k { (tile.size[side], tile.depth) } else { (tile.depth, tile.size[side]) }
+}
+
+pub fn bytes(tile: &Tile, along_k: [bool; 2]) -> usize {
+    let [a, b] =
+        [0, 1].map(|it| extent(tile, it, along_k[it])).map(|(rows, len)| rows * (len + GAP));
+    2 * tile.stages * (a + b) + 4 * SIDE * SIDE * tile.owners()[0] * tile.owners()[1]
+}
+
+/// The last two are the size of a subgroup, and whether the last step reaches past `k`.
+pub fn kernel<T: FloatElement>(variant: &(Layout, Tile, usize, bool)) -> Result<Kernel> {
+    let &(layout, tile, lanes, is_ragged) = variant;
+    let (owners, subgroups) = (tile.owners(), tile.owners()[0] * tile.owners()[1]);
+    let builder = KernelBuilder::new("matmul_cooperative", subgroups * lanes);
+    {
+        let b = &builder;
+        let frame = Frame::<T>::new(b, &layout);
+        let (thread, corner) =
+            (b.bind("thread", b.local_index().cast::<usize>()), frame.corner(&tile));
+        let subgroup = b.bind("subgroup", b.subgroup_id().cast::<usize>() % subgroups);
+        let place = [subgroup / owners[1] * tile.own[0], subgroup % owners[1] * tile.own[1]];
+        let sides =
+            [0, 1].map(|it| Side::new(b, &tile, it, layout.along_k[it], thread, subgroups * lanes));
+        let [rows, columns] = tile.own.map(|size| size / SIDE);
+        let zero = || expr!(b, || CoopC::<f32, SIDE>::zero());
+        let sums = Vec::from_iter((0..rows * columns).map(|_| b.var("sums", zero())));
+
+        let fetch = |k| {
+            let end = is_ragged.then_some(frame.end);
+            (0..2).for_each(|it| sides[it].fetch(&frame.factors[it], corner[it], k, end));
+        };
+        frame.pipeline(
+            &tile,
+            fetch,
+            |copy| sides.iter().for_each(|side| side.stage(copy)),
+            |copy| {
+                for k in (0..tile.depth).step_by(SIDE) {
+                    let right = Vec::from_iter(
+                        (0..columns).map(|it| sides[1].right(copy, place[1], it * SIDE, k)),
+                    );
+                    for row in 0..rows {
+                        let left = sides[0].left(copy, place[0], row * SIDE, k);
+                        for (&sum, &right) in sums[row * columns..].iter().zip(&right) {
+                            let before = sum.get();
+                            sum.set(expr!(b, |left, right, before| CoopC::<f32, SIDE>::mul_add(
+                                left, right, before
+                            )));
+                        }
+                    }
+                }
+            },
+        );
+
+        // Which invocation holds which sum is hidden, so they pass through workgroup memory.
+        let results = b.workgroup_array::<f32>("results", subgroups * SIDE * SIDE);
+        let (own, lane) =
+            (b.bind("own", subgroup * (SIDE * SIDE)), b.subgroup_lane().cast::<usize>());
+        for (at, sum) in sums.iter().enumerate() {
+            let sum = sum.get();
+            expr!(b, |sum, results, own| sum.store(results, own, SIDE));
+            b.workgroup_barrier();
+            for turn in 0..SIDE * SIDE / 4 / lanes {
+                let first = b.bind("first", (lane + turn * lanes) * 4);
+                let row = corner[0] + place[0] + at / columns * SIDE + first / SIDE;
+                let column = corner[1] + place[1] + at % columns * SIDE + first % SIDE;
+                frame.store(row, column, 4, vector(b, |k| results.load(own + first + k)));
+            }
+            b.workgroup_barrier();
+        }
+    }
+    Ok(builder.finish()?)
+}
+
+/// One factor's way from memory, through registers, to workgroup memory.
+struct Side<'b> {
+    b: &'b KernelBuilder,
+    tile: Array<f16>,
+    /// The elements in one copy of it, and from one row to the next.
+    len: usize,
+    pitch: usize,
+    along_k: bool,
+    /// Each has its row, and its first column.
+    fetches: Vec<(Expr<usize>, Expr<usize>, Var<HVec4>)>,
+}
+
+impl<'b> Side<'b> {
+    fn new(
+        b: &'b KernelBuilder,
+        tile: &Tile,
+        side: usize,
+        along_k: bool,
+        thread: Expr<usize>,
+        threads: usize,
+    ) -> Self {
+        let (rows, row_len) = extent(tile, side, along_k);
+        let (quads, pitch) = (row_len / 4, row_len + GAP);
+        let fetches = (0..rows * quads / threads).map(|turn| {
+            let slot = thread + turn * threads;
+            let (row, quad) = match threads.is_multiple_of(quads) {
+                true => (thread / quads + turn * threads / quads, thread % quads),
+                false => (slot / quads, slot % quads),
+            };
+            (row, quad * 4, b.var("fetched", HVec4::ZERO))
+        });
+        let memory = b.workgroup_array(["a_tile", "b_tile"][side], tile.stages * rows * pitch);
+        Self { b, tile: memory, len: rows * pitch, pitch, along_k, fetches: fetches.collect() }
+    }
+
+    /// Rows and columns past the edge repeat others, since their sums are not stored. What lies past
+    /// the `end` of `k` is zero, as is the padding of a row.
+    fn fetch<T: FloatElement>(
+        &self,
+        factor: &Factor<'_, T>,
+        corner: Expr<usize>,
+        first: Expr<usize>,
+        end: Option<Expr<usize>>,
+    ) {
+        let (b, &Factor { ref buffer, start, stride, size }) = (self.b, factor);
+        for &(row, column, register) in &self.fetches {
+            let wanted = first + if self.along_k { column } else { row };
+            let pack = if self.along_k {
+                let k = end.map_or(wanted, |_| wanted.min(stride - 4));
+                (start + (corner + row).min(size - 1) * stride) / 4 + k / 4
+            } else {
+                let k = end.map_or(wanted, |end| wanted.min(end - 1));
+                (start + (corner + column).min(stride - 4)) / 4 + k * (stride / 4)
+            };
+            let values = buffer.load(pack);
+            let quad = vector(b, |k| values[k].cast::<f16>());
+            register.set(
+                end.map_or(quad, |end| choose(b, wanted.lt(end), quad, b.constant(HVec4::ZERO))),
+            );
+        }
+    }
+
+    fn stage(&self, copy: Expr<usize>) {
+        for &(row, column, register) in &self.fetches {
+            let at = self.b.bind("at", copy * self.len + row * self.pitch + column);
+            for (k, value) in components(register.get()).into_iter().enumerate() {
+                self.tile.store(at + k, value);
+            }
+        }
+    }
+
+    /// Where a matrix starts, `block` rows or columns into the subgroup's own.
+    fn offset(&self, copy: Expr<usize>, own: Expr<usize>, block: usize, k: usize) -> Expr<usize> {
+        let (outer, inner) = if self.along_k { (self.pitch, 1) } else { (1, self.pitch) };
+        copy * self.len + own * outer + (block * outer + k * inner)
+    }
+
+    fn left(
+        &self,
+        copy: Expr<usize>,
+        own: Expr<usize>,
+        block: usize,
+        k: usize,
+    ) -> Expr<CoopA<f16, SIDE>> {
+        let (b, tile, pitch, at) =
+            (self.b, self.tile, self.pitch, self.offset(copy, own, block, k));
+        match self.along_k {
+            true => expr!(b, |tile, at| CoopA::<f16, SIDE>::load(tile, at, pitch)),
+            false => expr!(b, |tile, at| CoopA::<f16, SIDE>::load_transposed(tile, at, pitch)),
+        }
+    }
+
+    fn right(
+        &self,
+        copy: Expr<usize>,
+        own: Expr<usize>,
+        block: usize,
+        k: usize,
+    ) -> Expr<CoopB<f16, SIDE>> {
+        let (b, tile, pitch, at) =
+            (self.b, self.tile, self.pitch, self.offset(copy, own, block, k));
+        match self.along_k {
+            true => expr!(b, |tile, at| CoopB::<f16, SIDE>::load_transposed(tile, at, pitch)),
+            false => expr!(b, |tile, at| CoopB::<f16, SIDE>::load(tile, at, pitch)),
+        }
+    }
+}

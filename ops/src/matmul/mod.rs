@@ -1,0 +1,138 @@
+//! Matrix products.
+//!
+//! - `problem`: PyTorch's rules for shapes, which leave a batch of plain products.
+//! - `plan`: which kernel, with which tiles.
+//! - `launch`, `frame`: what all the kernels share, on the host and on the device.
+//! - `tiled`, `cooperative`, `vector`: the kernels.
+
+mod cooperative;
+mod frame;
+mod launch;
+mod plan;
+mod problem;
+mod tiled;
+mod vector;
+
+use launch::Product;
+use plan::Plan;
+use problem::Problem;
+use wgweave::prelude::*;
+
+use crate::shape::{check, count, output};
+use crate::{Error, FloatElement, Result, Tuner};
+
+const NAME: &str = "matmul";
+
+/// The matrix product, as `torch.matmul`. [`Matmul`] has the options.
+pub fn matmul<T: FloatElement>(a: &Tensor<T>, b: &Tensor<T>) -> Result<Tensor<T>> {
+    Matmul::new(a, b).run()
+}
+
+/// What a [`Matmul`] can apply to its result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Activation {
+    /// As [`relu`](crate::relu).
+    Relu,
+    /// As [`gelu`](crate::gelu).
+    Gelu,
+    /// As [`sigmoid`](crate::sigmoid).
+    Sigmoid,
+    /// As [`tanh`](crate::tanh).
+    Tanh,
+}
+
+/// `activation(a · b + bias) + residual`, with sums in `f32`.
+///
+/// The last two axes are the matrices, and those before them broadcast. A tensor of one axis is a
+/// row on the left and a column on the right, and the result lacks that axis.
+///
+/// ```
+/// # use wgweave_ops::{Activation, Matmul};
+/// # let device = wgweave::Device::auto()?;
+/// // A linear layer, whose weight is [outputs, inputs] as PyTorch saves it.
+/// let (x, weight) = (device.zeros::<f32>([8, 32, 384])?, device.zeros([1536, 384])?);
+/// let bias = device.zeros(1536)?;
+/// let y = Matmul::new(&x, &weight).transpose_b().bias(&bias).activation(Activation::Gelu).run()?;
+/// assert_eq!(y.shape(), [8, 32, 1536]);
+/// # Ok::<(), wgweave_ops::Error>(())
+/// ```
+#[derive(Debug)]
+#[must_use = "nothing is computed until `run`"]
+pub struct Matmul<'a, T> {
+    factors: [&'a Tensor<T>; 2],
+    transposed: [bool; 2],
+    bias: Option<&'a Tensor<T>>,
+    activation: Option<Activation>,
+    residual: Option<&'a Tensor<T>>,
+    tuner: Option<&'a Tuner>,
+}
+
+impl<'a, T: FloatElement> Matmul<'a, T> {
+    /// `a · b`
+    pub fn new(a: &'a Tensor<T>, b: &'a Tensor<T>) -> Self {
+        let (factors, transposed) = ([a, b], [false; 2]);
+        Self { factors, transposed, bias: None, activation: None, residual: None, tuner: None }
+    }
+
+    /// Reads `a` as if its last two axes were swapped. Nothing is copied.
+    pub fn transpose_a(self) -> Self {
+        Self { transposed: [true, self.transposed[1]], ..self }
+    }
+
+    /// The same for `b`.
+    pub fn transpose_b(self) -> Self {
+        Self { transposed: [self.transposed[0], true], ..self }
+    }
+
+    /// Adds a tensor of one axis to each row of the product.
+    pub fn bias(self, bias: &'a Tensor<T>) -> Self {
+        Self { bias: Some(bias), ..self }
+    }
+
+    /// Applies it after the bias.
+    pub fn activation(self, activation: Activation) -> Self {
+        Self { activation: Some(activation), ..self }
+    }
+
+    /// Adds a tensor of the result's shape, last of all.
+    pub fn residual(self, residual: &'a Tensor<T>) -> Self {
+        Self { residual: Some(residual), ..self }
+    }
+
+    /// Uses the kernel that `tuner` finds fastest for this class of shapes, in place of the one
+    /// that is usually good. Kernels add in different orders, so the last bits may change.
+    pub fn tuned(self, tuner: &'a Tuner) -> Self {
+        Self { tuner: Some(tuner), ..self }
+    }
+
+    /// Launches it, and gives the result.
+    pub fn run(self) -> Result<Tensor<T>> {
+        let ([a, b], device) = (self.factors, self.factors[0].device());
+        let mut tensors = [Some(a), Some(b), self.bias, self.residual].into_iter().flatten();
+        tensors.try_for_each(|tensor| check(NAME, device, tensor))?;
+        let problem = Problem::new([a.shape(), b.shape()], self.transposed)?;
+        let shape = &problem.shape;
+        if let Some(bias) = self.bias.filter(|bias| bias.shape() != [problem.n]) {
+            let rule = format!("the bias must be [{}], like a row of the product", problem.n);
+            return Err(Error::shapes(NAME, shape, bias.shape(), &rule));
+        }
+        if let Some(residual) = self.residual.filter(|residual| residual.shape() != shape) {
+            let rule = "the residual must have the product's shape";
+            return Err(Error::shapes(NAME, shape, residual.shape(), rule));
+        }
+        if count(shape) == 0 {
+            return output(device, shape);
+        }
+
+        let product = Product::new(&self, &problem)?;
+        let Some(tuner) = self.tuner.filter(|_| problem.k > 0) else {
+            return product.run(Plan::usual::<T>(device, &problem));
+        };
+        let [left, right] = problem.transposed.map(|it| if it { "ᵀ" } else { "" });
+        let name = format!("matmul {} a{left}·b{right}", T::TYPE);
+        let (sizes, plans) =
+            ([problem.batches, problem.m, problem.k, problem.n], Plan::all::<T>(device, &problem));
+        product.run(*tuner.pick(device, &name, &sizes, &plans, |&plan| product.run(plan))?)
+    }
+}

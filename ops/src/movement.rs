@@ -1,0 +1,138 @@
+//! Operations that move elements, of any type, and compute nothing.
+
+use wgweave::prelude::*;
+
+use crate::fused::Source;
+use crate::shape::{Around, axis_of, broadcast, check, check_len, output, strides};
+use crate::{Error, Result};
+
+/// A copy with two axes swapped: `transpose(&x, -2, -1)`.
+pub fn transpose<T: KernelValue>(x: &Tensor<T>, first: isize, second: isize) -> Result<Tensor<T>> {
+    let [first, second] = [first, second].map(|axis| axis_of("transpose", x.shape(), axis));
+    let (swapped, mut axes) = ((first?, second?), Vec::from_iter(0..x.shape().len()));
+    if !axes.is_empty() {
+        axes.swap(swapped.0, swapped.1);
+    }
+    permute(x, &axes)
+}
+
+/// A copy whose axis `k` is the axis `axes[k]` of `x`.
+pub fn permute<T: KernelValue>(x: &Tensor<T>, axes: &[usize]) -> Result<Tensor<T>> {
+    let rank = x.shape().len();
+    if axes.len() != rank || (0..rank).any(|axis| !axes.contains(&axis)) {
+        let rule = format!("the order {axes:?} must name each of its {rank} axes once");
+        return Err(Error::shape("permute", x.shape(), &rule));
+    }
+    let reorder = |all: &[usize]| axes.iter().map(|&axis| all[axis]).collect::<Vec<_>>();
+    let (shape, strides) = (reorder(x.shape()), reorder(&strides(x.shape(), rank)));
+    let source = Source::of("permute", x)?.rearranged(shape, strides)?;
+
+    // A swap of the last two axes is the one order in which neighbours are all far apart.
+    let (matrices, columns, rows) = match (source.indexing.sizes(), source.indexing.strides(0)) {
+        (&[columns, rows], [1, _]) => (1, columns, rows),
+        (&[matrices, columns, rows], &[_, 1, step]) if step == columns => (matrices, columns, rows),
+        _ => return source.collect(),
+    };
+    if rows.min(columns) < TILE / 2 || size_of::<T>() > 8 {
+        return source.collect();
+    }
+    let mut out = output(x.device(), &source.shape)?;
+    let grid = Grid::groups([columns.div_ceil(TILE), rows.div_ceil(TILE), matrices]);
+    transpose_tiles::<T>::launch(x.device(), grid, rows, columns, x, &mut out)?;
+    Ok(out)
+}
+
+const TILE: usize = 32;
+
+/// Passes each tile through workgroup memory, so that both its reads and its writes run along rows.
+#[kernel(workgroup_size = [32, 4])]
+fn transpose_tiles<T: KernelValue>(rows: usize, columns: usize, x: &[T], out: &mut [T]) {
+    // The spare element keeps a column out of one bank.
+    let mut tile = workgroup_memory::<[[T; TILE + 1]; TILE]>();
+    let (along, across) = (local_id().x as usize, local_id().y as usize);
+    let (left, top) = (workgroup_id().x as usize * TILE, workgroup_id().y as usize * TILE);
+    let start = workgroup_id().z as usize * rows * columns;
+    #[unroll]
+    for step in 0..TILE / 4 {
+        let line = across + 4 * step;
+        let (row, column) = ((top + line).min(rows - 1), (left + along).min(columns - 1));
+        tile[line][along] = x[start + row * columns + column];
+    }
+    workgroup_barrier();
+    #[unroll]
+    for step in 0..TILE / 4 {
+        let line = across + 4 * step;
+        if left + line < columns && top + along < rows {
+            out[start + (left + line) * rows + top + along] = tile[along][line];
+        }
+    }
+}
+
+/// Runs `along_rows`, which keeps its input's shape, as if `axis` were the last.
+pub(crate) fn along_axis<T: KernelValue, U: KernelValue>(
+    name: &str,
+    x: &Tensor<T>,
+    axis: isize,
+    along_rows: impl FnOnce(&Tensor<T>, usize) -> Result<Tensor<U>>,
+) -> Result<Tensor<U>> {
+    let Around { outer, len, inner } = Around::axis(x.shape(), axis_of(name, x.shape(), axis)?);
+    check_len(name, x.shape())?;
+    if x.is_empty() {
+        return output(x.device(), x.shape());
+    }
+    if inner == 1 {
+        return along_rows(x, len);
+    }
+    let turned = permute(&x.reshape([outer, len, inner])?, &[0, 2, 1])?;
+    Ok(permute(&along_rows(&turned, len)?, &[0, 2, 1])?.reshape(x.shape())?)
+}
+
+/// A copy that is stretched to `shape`, as an operand of [`add`](crate::add) would be.
+pub fn broadcast_to<T: KernelValue>(x: &Tensor<T>, shape: &[usize]) -> Result<Tensor<T>> {
+    if broadcast(x.shape(), shape).is_none_or(|both| both != shape) {
+        let rule = "from the last axis back, each size of the first must be the second's, or 1";
+        return Err(Error::shapes("broadcast_to", x.shape(), shape, rule));
+    }
+    let strides = strides(x.shape(), shape.len());
+    Source::of("broadcast_to", x)?.rearranged(shape.to_vec(), strides)?.collect()
+}
+
+/// The slices of `x` at `indices` along an axis, which the axes of `indices` replace. Along axis 0
+/// this looks up embeddings; it is NumPy's `take`, and PyTorch's `index_select`.
+///
+/// An index out of range is an error of whatever reads the result.
+pub fn gather<T: KernelValue>(
+    x: &Tensor<T>,
+    axis: isize,
+    indices: &Tensor<u32>,
+) -> Result<Tensor<T>> {
+    let (device, axis) = (x.device(), axis_of("gather", x.shape(), axis)?);
+    check("gather", device, x).and(check("gather", device, indices))?;
+    let Around { len, inner, .. } = Around::axis(x.shape(), axis);
+    let after = x.shape().get(axis + 1..).unwrap_or_default();
+    let shape = [&x.shape()[..axis], indices.shape(), after].concat();
+    check_len("gather", &shape)?;
+    let mut out = output(device, &shape)?;
+    if !out.is_empty() {
+        let grid = Grid::threads(out.len());
+        gather_slices::<T>::launch(device, grid, len, inner, x, indices, &mut out)?;
+    }
+    Ok(out)
+}
+
+#[kernel]
+fn gather_slices<T: KernelValue>(
+    len: usize,
+    inner: usize,
+    x: &[T],
+    indices: &[u32],
+    out: &mut [T],
+) {
+    let i = global_id().x as usize;
+    if i < out.len() {
+        let (slice, within) = (i / inner, i % inner);
+        let index = indices[slice % indices.len()] as usize;
+        assert!(index < len, "`gather` has the index {index}, along an axis of size {len}");
+        out[i] = x[(slice / indices.len() * len + index) * inner + within];
+    }
+}

@@ -1,0 +1,140 @@
+//! An invocation owns one query of one head. The keys and values pass through workgroup memory a
+//! tile at a time, and its softmax is rescaled whenever a greater score turns up.
+
+use wgweave::builder::Expr;
+use wgweave::prelude::*;
+
+use crate::buffer::{Buffer, add_product, components};
+use crate::kernels::{choose, ids};
+use crate::{FloatElement, Result};
+
+/// The keys that share one rescaling.
+const STRIDE: usize = 8;
+
+#[derive(PartialEq, Eq, Hash)]
+pub struct Variant {
+    /// Of a head.
+    pub size: usize,
+    pub width: usize,
+    pub threads: usize,
+    /// The keys in workgroup memory.
+    pub tile: usize,
+    pub has_mask: bool,
+    pub is_causal: bool,
+}
+
+impl Variant {
+    /// The most keys that fit in `room` bytes, with their values and flags.
+    pub fn tile_for(size: usize, room: usize) -> Option<usize> {
+        let fitting = room.saturating_sub(16) / (32 * size.div_ceil(4) + 4);
+        fitting.checked_ilog2().map(|bits| 1 << bits.min(5))
+    }
+}
+
+pub fn kernel<T: FloatElement>(variant: &Variant) -> Result<Kernel> {
+    let builder = KernelBuilder::new("attention", variant.threads);
+    record::<T>(&builder, variant);
+    Ok(builder.finish()?)
+}
+
+fn record<T: FloatElement>(b: &KernelBuilder, variant: &Variant) {
+    let &Variant { size, width, threads, tile, has_mask, is_causal } = variant;
+    let [queries, keys, heads, gap] =
+        ["queries", "keys", "heads", "gap"].map(|it| b.param::<usize>(it));
+    let scale = b.param::<f32>("scale") * std::f32::consts::LOG2_E;
+    let [query, key, value] = ["query", "key", "value"].map(|it| Buffer::<T>::input(b, it, width));
+    let (out, mask) =
+        (Buffer::<T>::output(b, "out", width), has_mask.then(|| b.input::<u32>("mask")));
+    let (quads, stride) = (size.div_ceil(4), STRIDE.min(tile));
+    let key_tile = b.workgroup_array::<Vec4>("key_tile", tile * quads);
+    let value_tile = b.workgroup_array::<Vec4>("value_tile", tile * quads);
+    let is_shown = b.workgroup_array::<u32>("is_shown", tile);
+    // Registers cannot be indexed, so the loops over a head of ordinary size are unrolled.
+    let each_quad = |body: &dyn Fn(Expr<usize>)| match quads <= 32 {
+        true => b.unrolled(b.range::<usize>(0, quads), body),
+        false => b.for_each("quad", b.range::<usize>(0, quads), body),
+    };
+
+    let ((thread, group), blocks) = (ids(b), queries.div_ceil(threads));
+    let (batch, head) = (b.bind("batch", group / blocks / heads), group / blocks % heads);
+    let first_query = b.bind("first_query", group % blocks * threads);
+    let position = b.bind("position", first_query + thread);
+    // `gap` is how far a packed key lies after its query, and the value after that.
+    let (column, row_len) =
+        (b.bind("column", head * size), b.bind("row_len", heads * size + gap * 2));
+    let own_row = b.bind("own_row", batch * queries + position.min(queries - 1));
+    let (own, mixed) = (b.array("own", Vec4::ZERO, quads), b.array("mixed", Vec4::ZERO, quads));
+    each_quad(&|quad| {
+        let at = own_row * row_len + column + quad * 4;
+        own.store(quad, query.load_quad(at, size - quad * 4) * scale);
+    });
+    // A finite start keeps a run of hidden keys from giving ∞ − ∞.
+    let (greatest, total) = (b.var("greatest", f32::MIN), b.var("total", 0.0f32));
+
+    let end = if is_causal { keys.min(first_query + threads) } else { keys };
+    b.for_each("first", b.range::<usize>(0, end).step_by(tile), |first| {
+        let stage = |slot: Expr<usize>| {
+            let (token, quad) = (first + slot / quads, slot % quads);
+            let row = batch * keys + token.min(keys - 1);
+            let shown = mask.map_or(token.lt(keys), |mask| token.lt(keys) & mask.load(row).ne(0));
+            let (at, room) = (row * row_len + column + gap + quad * 4, size - quad * 4);
+            key_tile.store(slot, key.load_quad(at, room));
+            let values = value.load_quad(at + gap, room);
+            value_tile.store(slot, choose(b, shown, values, b.constant(Vec4::ZERO)));
+            b.if_then(quad.eq(0), || is_shown.store(slot / quads, shown.cast::<u32>()));
+        };
+        match (tile * quads).is_multiple_of(threads) {
+            true => (0..tile * quads / threads).for_each(|turn| stage(thread + turn * threads)),
+            false => {
+                b.for_each("slot", b.range::<usize>(thread, tile * quads).step_by(threads), stage)
+            }
+        }
+        b.workgroup_barrier();
+
+        let present = (end - first).min(tile).div_ceil(stride);
+        b.for_each("step", b.range::<usize>(0, present), |step| {
+            let token = |k: usize| step * stride + k;
+            let scores = Vec::from_iter((0..stride).map(|_| b.var("score", 0.0f32)));
+            each_quad(&|quad| {
+                let own = components(own.load(quad));
+                for (k, score) in scores.iter().enumerate() {
+                    let terms =
+                        components(key_tile.load(token(k) * quads + quad)).into_iter().zip(own);
+                    score.set(terms.fold(score.get(), |sum, (x, y)| x.mul_add(y, sum)));
+                }
+            });
+            let scores = Vec::from_iter(scores.iter().enumerate().map(|(k, score)| {
+                let shown = is_shown.load(token(k)).ne(0);
+                let shown = if is_causal { shown & (first + token(k)).le(position) } else { shown };
+                b.bind("score", choose(b, shown, score.get(), b.constant(f32::NEG_INFINITY)))
+            }));
+            let before = greatest.get();
+            let now = b.bind(
+                "now",
+                scores.iter().fold(before, |most, &it| choose(b, it.gt(most), it, most)),
+            );
+            let rescale = b.bind("rescale", (before - now).exp2());
+            let weights =
+                Vec::from_iter(scores.iter().map(|&it| b.bind("weight", (it - now).exp2())));
+            greatest.set(now);
+            total.set(weights.iter().fold(total.get() * rescale, |sum, &it| sum + it));
+            each_quad(&|quad| {
+                let sum =
+                    weights.iter().enumerate().fold(mixed.load(quad) * rescale, |sum, (k, &it)| {
+                        add_product(b, sum, value_tile.load(token(k) * quads + quad), it)
+                    });
+                mixed.store(quad, sum);
+            });
+        });
+        b.workgroup_barrier();
+    });
+
+    b.if_then(position.lt(queries), || {
+        let share =
+            b.bind("share", choose(b, total.get().eq(0.0), b.constant(0.0), 1.0 / total.get()));
+        each_quad(&|quad| {
+            let at = own_row * heads * size + column + quad * 4;
+            out.store_quad(at, size - quad * 4, mixed.load(quad) * share);
+        });
+    });
+}

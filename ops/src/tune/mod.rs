@@ -1,0 +1,166 @@
+//! Finds the fastest of several ways to do one thing, by timing them.
+
+mod file;
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Debug};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use etcetera::BaseStrategy;
+use parking_lot::Mutex;
+use wgweave::Device;
+
+use crate::{Error, Result};
+
+/// Times candidates once for each device and class of shapes, and remembers the fastest.
+///
+/// ```
+/// use wgweave::prelude::*;
+/// use wgweave_ops::Tuner;
+///
+/// #[kernel(workgroup_size = size)]
+/// fn count(#[comptime] size: u32, out: &mut [u32]) {
+///     let i = global_id().x;
+///     if (i as usize) < out.len() {
+///         out[i as usize] = i;
+///     }
+/// }
+///
+/// let (device, tuner) = (Device::auto()?, Tuner::in_memory());
+/// let mut out = device.zeros(1000)?;
+/// let mut launch = |&size: &u32| count::launch(&device, Grid::threads(1000), size, &mut out);
+/// let fastest = tuner.pick(&device, "count", &[1000], &[64, 128, 256], &mut launch)?;
+/// launch(fastest)?;
+/// # Ok::<(), wgweave_ops::Error>(())
+/// ```
+pub struct Tuner {
+    path: Option<PathBuf>,
+    /// It is locked while candidates are timed, since two timings at once would spoil each other.
+    known: parking_lot::ReentrantMutex<Mutex<Trials>>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Question {
+    device: String,
+    name: String,
+    class: Vec<u64>,
+}
+
+/// Each candidate's description, and its nanoseconds unless it failed.
+type Times = Vec<(String, Option<u64>)>;
+type Trials = BTreeMap<Question, Times>;
+
+impl Tuner {
+    /// Remembers in `wgweave/tuning.json` of the user's cache folder.
+    pub fn new() -> Self {
+        match etcetera::choose_base_strategy() {
+            Ok(folders) => Self::with_file(folders.cache_dir().join("wgweave").join("tuning.json")),
+            Err(_) => Self::in_memory(),
+        }
+    }
+
+    /// Remembers in this file, which is replaced atomically. One that is damaged, or of another
+    /// version, is ignored. If it cannot be written, a warning goes to `tracing`.
+    pub fn with_file(path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        Self { known: Mutex::new(file::load(&path)).into(), path: Some(path) }
+    }
+
+    /// Remembers until it is dropped.
+    pub fn in_memory() -> Self {
+        Self { path: None, known: Default::default() }
+    }
+
+    /// Its file.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    /// The candidate with which `run` finishes soonest on `device`.
+    ///
+    /// They are timed if `name`, the device, its driver, the candidates' `Debug` forms or the class
+    /// of `sizes` is new; a class is the sizes rounded up to powers of two. `run` is then called
+    /// many times, so it must not build on its own output. A candidate that fails is passed over,
+    /// and if all do, this gives the first one's error.
+    ///
+    /// Timing waits for the device, so a sequence can record only what was tuned before.
+    pub fn pick<'c, C: Debug, T, E: Into<Error>>(
+        &self,
+        device: &Device,
+        name: &str,
+        sizes: &[usize],
+        candidates: &'c [C],
+        mut run: impl FnMut(&C) -> Result<T, E>,
+    ) -> Result<&'c C> {
+        let class =
+            sizes.iter().map(|&size| (size as u64).checked_next_power_of_two().unwrap_or(0));
+        let question = Question {
+            device: device.info().to_string(),
+            name: name.into(),
+            class: class.collect(),
+        };
+        let labels = Vec::from_iter(candidates.iter().map(|it| format!("{it:?}")));
+        let fastest = |times: &Times| {
+            let timed =
+                times.iter().zip(candidates).filter_map(|((_, time), it)| Some(((*time)?, it)));
+            let is_current = times.iter().map(|(label, _)| label).eq(&labels);
+            timed.min_by_key(|&(time, _)| time).map(|(_, it)| it).filter(|_| is_current)
+        };
+        let known = self.known.lock();
+        if let Some(candidate) = known.lock().get(&question).and_then(fastest) {
+            return Ok(candidate);
+        }
+
+        device.synchronize()?;
+        let mut failure = None;
+        let times = candidates.iter().zip(&labels).map(|(candidate, label)| {
+            let time = time(device, || run(candidate).map(drop).map_err(Into::into));
+            tracing::debug!(name, candidate = label, ?time, "timed a candidate");
+            (label.clone(), time.map_err(|error| _ = failure.get_or_insert(error)).ok())
+        });
+        let times = Vec::from_iter(times);
+        let Some(candidate) = fastest(&times) else {
+            return Err(failure.unwrap_or(Error::NoCandidates { name: name.to_owned() }));
+        };
+        // The rest may have failed only because the device was lost.
+        device.synchronize()?;
+        if let Some(path) = &self.path
+            && let Err(error) = file::add(path, &question, &times)
+        {
+            tracing::warn!(path = %path.display(), %error, "could not save a tuning");
+        }
+        known.lock().insert(question, times);
+        Ok(candidate)
+    }
+}
+
+impl Default for Tuner {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Debug for Tuner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tuner").field("path", &self.path).finish_non_exhaustive()
+    }
+}
+
+/// Nanoseconds for one run: the best of a few samples, each long enough to hide the wait at its end.
+fn time(device: &Device, mut run: impl FnMut() -> Result<()>) -> Result<u64> {
+    const SAMPLE: Duration = Duration::from_millis(4);
+    let mut sample = |runs: u32| {
+        let start = Instant::now();
+        let ran = (0..runs).try_for_each(|_| run());
+        ran.and(device.synchronize().map_err(Error::from)).map(|()| start.elapsed() / runs)
+    };
+    // The first run compiles.
+    sample(1)?;
+    let mut best = sample(1)?;
+    for _ in 0..3 {
+        let runs = SAMPLE.as_nanos() / best.as_nanos().max(1);
+        best = best.min(sample(runs.clamp(1, 200) as u32)?);
+    }
+    Ok(best.as_nanos() as u64)
+}

@@ -1,0 +1,12 @@
+//! Every operation against plain Rust in `f64`, on awkward shapes.
+
+mod attention;
+mod elementwise;
+mod matmul;
+mod mistakes;
+mod movement;
+mod networks;
+mod reductions;
+mod sorting;
+mod support;
+mod tuning;

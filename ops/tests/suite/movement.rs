@@ -1,0 +1,84 @@
+use wgweave::prelude::*;
+use wgweave_ops as ops;
+
+use crate::support::*;
+
+on_each_device! { permutes_every_way transposes_any_type stretches gathers_slices a_bad_index_is_an_error }
+
+fn numbered(device: &Device, shape: &[usize]) -> Outcome<Tensor<u32>> {
+    Ok(device
+        .tensor_with_shape(shape, &Vec::from_iter(0..shape.iter().product::<usize>() as u32))?)
+}
+
+fn permutes_every_way(device: &Device) -> Outcome {
+    let orders = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
+    let shapes = [[3, 17, 35], [33, 2, 20], [4, 1, 4], [2, 0, 3], [17, 16, 18]];
+    let cases =
+        shapes.iter().flat_map(|shape| orders.iter().map(move |axes| (&shape[..], &axes[..])));
+    for (shape, axes) in cases.chain([(&[2, 5, 3, 8][..], &[0, 2, 1, 3][..]), (&[], &[])]) {
+        let found = ops::permute(&numbered(device, shape)?, axes)?;
+        let turned = Vec::from_iter(axes.iter().map(|&axis| shape[axis]));
+        let source = |at: Vec<usize>| {
+            let mut own = at.clone();
+            axes.iter().zip(at).for_each(|(&axis, coordinate)| own[axis] = coordinate);
+            offset(shape, &own) as u32
+        };
+        assert_eq!(found.shape(), turned);
+        assert_eq!(
+            found.to_vec()?,
+            Vec::from_iter(coordinates(&turned).map(source)),
+            "{shape:?} {axes:?}"
+        );
+    }
+    Ok(())
+}
+
+fn transposes_any_type(device: &Device) -> Outcome {
+    let x = random::<f16>(device, &[65, 33], 1)?;
+    let expected = Vec::from_iter((0..65 * 33).map(|at| x.values[at % 65 * 33 + at / 65]));
+    assert_near(&ops::transpose(&x.tensor, -1, 0)?, &[33, 65], &expected, 0.0);
+
+    let pairs =
+        device.tensor_with_shape([2, 2], &[(1u32, true), (2, false), (3, true), (4, true)])?;
+    assert_eq!(
+        ops::transpose(&pairs, 0, 1)?.to_vec()?,
+        [(1, true), (3, true), (2, false), (4, true)]
+    );
+    Ok(())
+}
+
+fn stretches(device: &Device) -> Outcome {
+    let found = ops::broadcast_to(&numbered(device, &[2, 1])?, &[2, 2, 4])?;
+    assert_eq!(found.to_vec()?, [0, 0, 0, 0, 1, 1, 1, 1].repeat(2));
+    Ok(())
+}
+
+fn gathers_slices(device: &Device) -> Outcome {
+    let (x, indices) =
+        (numbered(device, &[3, 2])?, device.tensor_with_shape([2, 2], &[2, 0, 0, 1])?);
+    let rows = ops::gather(&x, 0, &indices)?;
+    assert_eq!(
+        (rows.shape(), &rows.to_vec()?[..]),
+        (&[2, 2, 2][..], &[4, 5, 0, 1, 0, 1, 2, 3][..])
+    );
+    let columns = ops::gather(&x, -1, &device.tensor(&[1, 1, 0])?)?;
+    assert_eq!(columns.to_vec()?, [1, 1, 0, 3, 3, 2, 5, 5, 4]);
+    assert_eq!(ops::gather(&x, 0, &device.zeros(0)?)?.shape(), [0, 2]);
+    let halves = device.tensor(&[f16::ONE, f16::MAX, f16::MIN])?;
+    assert_eq!(ops::gather(&halves, 0, &device.tensor(&[2])?)?.to_vec()?, [f16::MIN]);
+    Ok(())
+}
+
+fn a_bad_index_is_an_error(device: &Device) -> Outcome {
+    // The failure also reaches the device's next `synchronize`, which other tests must not see.
+    let device = another(device);
+    for rows in [3, 0] {
+        let found = ops::gather(&numbered(&device, &[rows, 2])?, 0, &device.tensor(&[3])?)?;
+        let error = found.to_vec().unwrap_err().to_string();
+        assert!(
+            error.contains(&format!("`gather` has the index 3, along an axis of size {rows}")),
+            "{error}"
+        );
+    }
+    Ok(())
+}
