@@ -1,5 +1,6 @@
 //! Cooperative matrices. No driver checks their accesses, so the checks are recorded here.
 
+use super::extent::Extent;
 use super::item::{Item, View};
 use super::recorder::{Recorded, Recorder, unsupported};
 use crate::ir::{BinaryOp, CooperativeType, Demand, Method, NodeId, Op, Root, Type};
@@ -86,10 +87,17 @@ impl Recorder {
 
         let span = self.binary_with(Mul, aligned_stride, size - 1)?;
         let last = self.binary(Sub, room, span)?;
-        let inside = self.apply(Method::min, &[wanted, last])?;
-        let offset = self.binary_with(BitAnd, inside, -step)?;
-        let tests = (self.binary(Eq, offset, wanted)?, self.binary(Eq, aligned_stride, stride)?);
-        let is_exact = self.combine_tests(tests.0, tests.1, false)?;
+        let mut is_exact = self.binary(Eq, aligned_stride, stride)?;
+        // A clamp would cost a register for each matrix, where the driver could share one address.
+        let known = Extent::of(&self.module, wanted);
+        let is_inside = self.module.known_integer(last).is_some_and(|last| known.most <= last);
+        let mut offset = wanted;
+        if !(is_inside && known.zeros >= step.ilog2()) {
+            let inside = self.apply(Method::min, &[wanted, last])?;
+            offset = self.binary_with(BitAnd, inside, -step)?;
+            let is_unmoved = self.binary(Eq, offset, wanted)?;
+            is_exact = self.combine_tests(is_unmoved, is_exact, false)?;
+        }
         let demand = Demand::Matrix(self.module.root_name(view.place.root).to_owned());
         self.push(Op::Check(demand, [fits, is_exact]), Type::Unit)?;
         let offset =

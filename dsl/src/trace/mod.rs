@@ -8,6 +8,7 @@
 //! - `declarations`, `values`, `places`, `patterns`: making, naming and reaching data.
 //! - `arithmetic`, `methods`, `overflow`: operators, and the methods of Rust's own types.
 //! - `builtins`, `cooperative`: the functions of `lang` that have no body to record.
+//! - `extent`: what an offset's arithmetic proves about it.
 //! - `branches`, `loops`, `functions`, `messages`: control flow, calls, `println!` and `assert!`.
 
 mod arithmetic;
@@ -15,6 +16,7 @@ mod branches;
 mod builtins;
 mod cooperative;
 mod declarations;
+mod extent;
 mod functions;
 mod item;
 mod loops;
