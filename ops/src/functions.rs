@@ -5,7 +5,8 @@ use wgweave::prelude::*;
 /// `x` if it is positive or NaN, and otherwise zero.
 #[function]
 pub fn relu<T: Numeric>(x: T) -> T {
-    if x < T::ZERO { T::ZERO } else { x }
+    // NVIDIA's driver turns a lone comparison into `max`, which drops a NaN.
+    if (x > T::ZERO) | x.to_f32().is_nan() { x } else { T::ZERO }
 }
 
 /// `1 / (1 + exp(-x))`

@@ -15,6 +15,8 @@ use crate::kernels::{Cache, GROUP};
 use crate::shape::{broadcast, check_len, count, output, strides};
 use crate::{Error, Result};
 
+const COPY: &str = "copy";
+
 const BROADCASTING: &str = "from the last axis back, two sizes must be equal, or one of them 1";
 
 type Declare<O> = dyn for<'b> Fn(&Declarations<'b>) -> Loader<'b, Expr<O>> + Send + Sync;
@@ -28,6 +30,11 @@ pub struct Formula<O> {
 impl<O> Formula<O> {
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The name of a kernel that does `verb` to its result.
+    pub fn name_after(&self, verb: &str) -> String {
+        if self.name == COPY { verb.to_owned() } else { format!("{verb}_{}", self.name) }
     }
 }
 
@@ -106,7 +113,7 @@ impl<'a, O: KernelValue> Source<'a, O> {
 
     /// The tensor's own elements.
     pub fn of(name: &'a str, tensor: &'a Tensor<O>) -> Result<Self> {
-        Fused::<(O,), O>::shared("copy", |_, (x,)| x)?.source(name, vec![Given::tensor(tensor)])
+        Fused::<(O,), O>::shared(COPY, |_, (x,)| x)?.source(name, vec![Given::tensor(tensor)])
     }
 
     /// Those of a single operand in another shape, with a stride for each axis of that.

@@ -24,7 +24,7 @@ fn extent(tile: &Tile, side: usize, along_k: bool) -> (usize, usize) {
 pub fn bytes(tile: &Tile, along_k: [bool; 2]) -> usize {
     let [a, b] =
         [0, 1].map(|it| extent(tile, it, along_k[it])).map(|(rows, len)| rows * (len + GAP));
-    2 * tile.stages * (a + b) + 4 * SIDE * SIDE * tile.owners()[0] * tile.owners()[1]
+    2 * (a + b) + 4 * SIDE * SIDE * tile.owners()[0] * tile.owners()[1]
 }
 
 /// The last two are the size of a subgroup, and whether the last step reaches past `k`.
@@ -49,27 +49,22 @@ pub fn kernel<T: FloatElement>(variant: &(Layout, Tile, usize, bool)) -> Result<
             let end = is_ragged.then_some(frame.end);
             (0..2).for_each(|it| sides[it].fetch(&frame.factors[it], corner[it], k, end));
         };
-        frame.pipeline(
-            &tile,
-            fetch,
-            |copy| sides.iter().for_each(|side| side.stage(copy)),
-            |copy| {
-                for k in (0..tile.depth).step_by(SIDE) {
-                    let right = Vec::from_iter(
-                        (0..columns).map(|it| sides[1].right(copy, place[1], it * SIDE, k)),
-                    );
-                    for row in 0..rows {
-                        let left = sides[0].left(copy, place[0], row * SIDE, k);
-                        for (&sum, &right) in sums[row * columns..].iter().zip(&right) {
-                            let before = sum.get();
-                            sum.set(expr!(b, |left, right, before| CoopC::<f32, SIDE>::mul_add(
-                                left, right, before
-                            )));
-                        }
+        let stage = || sides.iter().for_each(Side::stage);
+        frame.pipeline(tile.depth, fetch, stage, || {
+            for k in (0..tile.depth).step_by(SIDE) {
+                let right =
+                    Vec::from_iter((0..columns).map(|it| sides[1].right(place[1], it * SIDE, k)));
+                for row in 0..rows {
+                    let left = sides[0].left(place[0], row * SIDE, k);
+                    for (&sum, &right) in sums[row * columns..].iter().zip(&right) {
+                        let before = sum.get();
+                        sum.set(expr!(b, |left, right, before| CoopC::<f32, SIDE>::mul_add(
+                            left, right, before
+                        )));
                     }
                 }
-            },
-        );
+            }
+        });
 
         // Which invocation holds which sum is hidden, so they pass through workgroup memory.
         let results = b.workgroup_array::<f32>("results", subgroups * SIDE * SIDE);
@@ -95,8 +90,7 @@ pub fn kernel<T: FloatElement>(variant: &(Layout, Tile, usize, bool)) -> Result<
 struct Side<'b> {
     b: &'b KernelBuilder,
     tile: Array<f16>,
-    /// The elements in one copy of it, and from one row to the next.
-    len: usize,
+    /// The elements from one row to the next.
     pitch: usize,
     along_k: bool,
     /// Each has its row, and its first column.
@@ -114,16 +108,21 @@ impl<'b> Side<'b> {
     ) -> Self {
         let (rows, row_len) = extent(tile, side, along_k);
         let (quads, pitch) = (row_len / 4, row_len + GAP);
+        // Two rows of 64 bytes are stored at once, and those that are four apart share no bank.
+        let own_row = match thread / quads {
+            row if quads == 8 && threads >= 64 => row / 8 * 8 + row % 2 * 4 + row % 8 / 2,
+            row => row,
+        };
         let fetches = (0..rows * quads / threads).map(|turn| {
             let slot = thread + turn * threads;
             let (row, quad) = match threads.is_multiple_of(quads) {
-                true => (thread / quads + turn * threads / quads, thread % quads),
+                true => (own_row + turn * threads / quads, thread % quads),
                 false => (slot / quads, slot % quads),
             };
             (row, quad * 4, b.var("fetched", HVec4::ZERO))
         });
-        let memory = b.workgroup_array(["a_tile", "b_tile"][side], tile.stages * rows * pitch);
-        Self { b, tile: memory, len: rows * pitch, pitch, along_k, fetches: fetches.collect() }
+        let memory = b.workgroup_array(["a_tile", "b_tile"][side], rows * pitch);
+        Self { b, tile: memory, pitch, along_k, fetches: fetches.collect() }
     }
 
     /// Rows and columns past the edge repeat others, since their sums are not stored. What lies past
@@ -153,9 +152,9 @@ impl<'b> Side<'b> {
         }
     }
 
-    fn stage(&self, copy: Expr<usize>) {
+    fn stage(&self) {
         for &(row, column, register) in &self.fetches {
-            let at = self.b.bind("at", copy * self.len + row * self.pitch + column);
+            let at = self.b.bind("at", row * self.pitch + column);
             for (k, value) in components(register.get()).into_iter().enumerate() {
                 self.tile.store(at + k, value);
             }
@@ -163,35 +162,21 @@ impl<'b> Side<'b> {
     }
 
     /// Where a matrix starts, `block` rows or columns into the subgroup's own.
-    fn offset(&self, copy: Expr<usize>, own: Expr<usize>, block: usize, k: usize) -> Expr<usize> {
+    fn offset(&self, own: Expr<usize>, block: usize, k: usize) -> Expr<usize> {
         let (outer, inner) = if self.along_k { (self.pitch, 1) } else { (1, self.pitch) };
-        copy * self.len + own * outer + (block * outer + k * inner)
+        own * outer + (block * outer + k * inner)
     }
 
-    fn left(
-        &self,
-        copy: Expr<usize>,
-        own: Expr<usize>,
-        block: usize,
-        k: usize,
-    ) -> Expr<CoopA<f16, SIDE>> {
-        let (b, tile, pitch, at) =
-            (self.b, self.tile, self.pitch, self.offset(copy, own, block, k));
+    fn left(&self, own: Expr<usize>, block: usize, k: usize) -> Expr<CoopA<f16, SIDE>> {
+        let (b, tile, pitch, at) = (self.b, self.tile, self.pitch, self.offset(own, block, k));
         match self.along_k {
             true => expr!(b, |tile, at| CoopA::<f16, SIDE>::load(tile, at, pitch)),
             false => expr!(b, |tile, at| CoopA::<f16, SIDE>::load_transposed(tile, at, pitch)),
         }
     }
 
-    fn right(
-        &self,
-        copy: Expr<usize>,
-        own: Expr<usize>,
-        block: usize,
-        k: usize,
-    ) -> Expr<CoopB<f16, SIDE>> {
-        let (b, tile, pitch, at) =
-            (self.b, self.tile, self.pitch, self.offset(copy, own, block, k));
+    fn right(&self, own: Expr<usize>, block: usize, k: usize) -> Expr<CoopB<f16, SIDE>> {
+        let (b, tile, pitch, at) = (self.b, self.tile, self.pitch, self.offset(own, block, k));
         match self.along_k {
             true => expr!(b, |tile, at| CoopB::<f16, SIDE>::load_transposed(tile, at, pitch)),
             false => expr!(b, |tile, at| CoopB::<f16, SIDE>::load(tile, at, pitch)),

@@ -6,7 +6,7 @@ use wgweave::prelude::*;
 use super::Activation;
 use super::plan::Tile;
 use crate::buffer::{Buffer, components, vector};
-use crate::kernels::GROUP;
+use crate::kernels::{GROUP, choose};
 use crate::{FloatElement, Result, functions};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -86,28 +86,26 @@ impl<'b, T: FloatElement> Frame<'b, T> {
         });
     }
 
-    /// The loop over `k`. Each step's loads from memory start before the step before it multiplies,
-    /// and are first needed after that. `stage` and `multiply` are told which copy to use.
+    /// The loop over `k`. A step's loads from memory are in flight while the step before multiplies.
     pub fn pipeline(
         &self,
-        tile: &Tile,
+        depth: usize,
         fetch: impl Fn(Expr<usize>),
-        stage: impl Fn(Expr<usize>),
-        multiply: impl Fn(Expr<usize>),
+        stage: impl Fn(),
+        multiply: impl Fn(),
     ) {
-        let (b, steps) = (self.b, (self.end - self.first).div_ceil(tile.depth));
+        let b = self.b;
         fetch(self.first);
-        b.for_each("step", b.range::<usize>(0, steps), |step| {
-            let copy = if tile.stages == 1 { b.constant(0) } else { b.bind("copy", step % 2) };
-            stage(copy);
+        stage();
+        b.workgroup_barrier();
+        b.for_each("k", b.range::<usize>(self.first, self.end).step_by(depth), |k| {
+            // The last step fetches itself again. A branch here would make the driver shuffle
+            // registers, and so wait for the loads.
+            fetch(b.bind("next", choose(b, (k + depth).lt(self.end), k + depth, k)));
+            multiply();
             b.workgroup_barrier();
-            b.if_then((step + 1).lt(steps), || {
-                fetch(b.bind("next", self.first + (step + 1) * tile.depth))
-            });
-            multiply(copy);
-            if tile.stages == 1 {
-                b.workgroup_barrier();
-            }
+            stage();
+            b.workgroup_barrier();
         });
     }
 }

@@ -34,12 +34,10 @@ impl<'a, T: FloatElement> Product<'a, T> {
         self.options.factors[0].device()
     }
 
-    pub fn run(&self, plan: Plan) -> Result<Tensor<T>> {
-        let &Problem { batches, m, k, n, .. } = self.problem;
-        let (mut out, len) = (output::<T>(self.device(), &self.problem.shape)?, batches * m * n);
+    pub fn run(&self, plan: Plan, out: &mut Tensor<T>) -> Result<()> {
+        let (&Problem { batches, k, .. }, len) = (self.problem, out.len());
         if k == 0 {
-            self.add_parts(&self.device().zeros(len)?, &mut out)?;
-            return Ok(out);
+            return self.add_parts(&self.device().zeros(len)?, out);
         }
         let [columns, rows] = grid_of(plan.method, self.problem);
         let least = if plan.method == Method::Dots { 64 * SHARE } else { SHARE };
@@ -47,14 +45,12 @@ impl<'a, T: FloatElement> Product<'a, T> {
         let share = share.next_multiple_of(SHARE);
         let grid = Grid::groups([columns, rows, batches * k.div_ceil(share)]);
         if share >= k {
-            let (steps, args) = self.steps(&mut out);
-            self.multiply(plan.method, grid, share, Some(steps), args)?;
-        } else {
-            let mut parts = output::<f32>(self.device(), &[k.div_ceil(share), len])?;
-            self.multiply(plan.method, grid, share, None, named! { "out" => &mut parts })?;
-            self.add_parts(&parts, &mut out)?;
+            let (steps, args) = self.steps(out);
+            return self.multiply(plan.method, grid, share, Some(steps), args);
         }
-        Ok(out)
+        let mut parts = output::<f32>(self.device(), &[k.div_ceil(share), len])?;
+        self.multiply(plan.method, grid, share, None, named! { "out" => &mut parts })?;
+        self.add_parts(&parts, out)
     }
 
     /// What follows the product, and its arguments.

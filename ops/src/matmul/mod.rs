@@ -125,14 +125,19 @@ impl<'a, T: FloatElement> Matmul<'a, T> {
             return output(device, shape);
         }
 
-        let product = Product::new(&self, &problem)?;
-        let Some(tuner) = self.tuner.filter(|_| problem.k > 0) else {
-            return product.run(Plan::usual::<T>(device, &problem));
+        let (product, mut out) = (Product::new(&self, &problem)?, output(device, shape)?);
+        let plan = match self.tuner.filter(|_| problem.k > 0) {
+            None => Plan::usual::<T>(device, &problem),
+            Some(tuner) => {
+                let [left, right] = problem.transposed.map(|it| if it { "ᵀ" } else { "" });
+                let name = format!("matmul {} a{left}·b{right}", T::TYPE);
+                let sizes = [problem.batches, problem.m, problem.k, problem.n];
+                // With one output, the runs cannot overlap, just as a network's layers cannot.
+                let plans = Plan::all::<T>(device, &problem);
+                *tuner.pick(device, &name, &sizes, &plans, |&plan| product.run(plan, &mut out))?
+            }
         };
-        let [left, right] = problem.transposed.map(|it| if it { "ᵀ" } else { "" });
-        let name = format!("matmul {} a{left}·b{right}", T::TYPE);
-        let (sizes, plans) =
-            ([problem.batches, problem.m, problem.k, problem.n], Plan::all::<T>(device, &problem));
-        product.run(*tuner.pick(device, &name, &sizes, &plans, |&plan| product.run(plan))?)
+        product.run(plan, &mut out)?;
+        Ok(out)
     }
 }

@@ -16,8 +16,6 @@ pub struct Tile {
     pub own: [usize; 2],
     /// How much of `k` is in workgroup memory at a time.
     pub depth: usize,
-    /// With two copies of that memory, a step needs one barrier and not two.
-    pub stages: usize,
 }
 
 impl Tile {
@@ -26,23 +24,23 @@ impl Tile {
     }
 }
 
-const fn tile(size: [usize; 2], own: [usize; 2], depth: usize, stages: usize) -> Tile {
-    Tile { size, own, depth, stages }
+const fn tile(size: [usize; 2], own: [usize; 2], depth: usize) -> Tile {
+    Tile { size, own, depth }
 }
 
-/// Largest first.
+/// Largest first. The first of each list is no better on an H100, and is left for a tuner to try.
 const TILED: &[Tile] = &[
-    tile([128, 128], [8, 8], 16, 2),
-    tile([128, 128], [8, 8], 8, 2),
-    tile([128, 64], [8, 8], 16, 1),
-    tile([64, 64], [8, 4], 16, 2),
-    tile([32, 32], [4, 4], 32, 1),
+    tile([128, 128], [8, 8], 16),
+    tile([128, 64], [8, 8], 16),
+    tile([64, 64], [8, 4], 32),
+    tile([32, 32], [4, 4], 32),
 ];
 
 const COOPERATIVE: &[Tile] = &[
-    tile([128, 128], [64, 64], 32, 2),
-    tile([64, 64], [32, 32], 32, 1),
-    tile([32, 32], [16, 16], 64, 1),
+    tile([128, 256], [64, 64], 32),
+    tile([128, 128], [64, 64], 32),
+    tile([64, 64], [32, 32], 64),
+    tile([32, 32], [16, 16], 64),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +71,8 @@ impl Plan {
         let fills = |tile: &Tile| {
             let [rows, columns] = tile.size;
             let tiles = problem.m.div_ceil(rows) * problem.n.div_ceil(columns) * problem.batches;
-            tiles >= BUSY && 2 * problem.m > rows && 2 * problem.n > columns
+            let is_usual = ![TILED[0], COOPERATIVE[0]].contains(tile);
+            is_usual && tiles >= BUSY && 2 * problem.m > rows && 2 * problem.n > columns
         };
         let choose = |tiles: Vec<Tile>| tiles.iter().copied().find(fills).or(tiles.last().copied());
         let method = choose(cooperative_tiles::<T>(device, problem)).map(Method::Cooperative);

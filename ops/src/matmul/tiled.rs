@@ -16,7 +16,7 @@ fn pitch(size: usize) -> usize {
 }
 
 pub fn bytes(tile: &Tile) -> usize {
-    16 * tile.stages * tile.depth * (pitch(tile.size[0]) + pitch(tile.size[1]))
+    16 * tile.depth * (pitch(tile.size[0]) + pitch(tile.size[1]))
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -61,28 +61,20 @@ fn record<T: FloatElement>(b: &KernelBuilder, variant: &Variant) {
     let sums = Vec::from_iter((0..rows * quads).map(|_| b.var("sums", Vec4::ZERO)));
 
     let fetch = |k| (0..2).for_each(|side| sides[side].fetch(&frame.factors[side], k, frame.end));
-    frame.pipeline(
-        tile,
-        fetch,
-        |copy| sides.iter().for_each(|side| side.stage(copy)),
-        |copy| {
-            let starts = [0, 1].map(|side| b.bind("start", sides[side].start(copy) + place[side]));
-            for k in 0..tile.depth {
-                let [left, right] = [0, 1].map(|side| {
-                    let at =
-                        |quad| starts[side] + (k * pitch(tile.size[side]) + quad * owners[side]);
-                    Vec::from_iter(
-                        (0..tile.own[side] / 4).map(|quad| sides[side].lines.load(at(quad))),
-                    )
-                });
-                for (row, factor) in left.into_iter().flat_map(components).enumerate() {
-                    for (sum, &quad) in sums[row * quads..].iter().zip(&right) {
-                        sum.set(add_product(b, sum.get(), quad, factor));
-                    }
+    let stage = || sides.iter().for_each(Side::stage);
+    frame.pipeline(tile.depth, fetch, stage, || {
+        for k in 0..tile.depth {
+            let [left, right] = [0, 1].map(|side| {
+                let at = |quad| place[side] + (k * pitch(tile.size[side]) + quad * owners[side]);
+                Vec::from_iter((0..tile.own[side] / 4).map(|quad| sides[side].lines.load(at(quad))))
+            });
+            for (row, factor) in left.into_iter().flat_map(components).enumerate() {
+                for (sum, &quad) in sums[row * quads..].iter().zip(&right) {
+                    sum.set(add_product(b, sum.get(), quad, factor));
                 }
             }
-        },
-    );
+        }
+    });
 
     let first = [0, 1].map(|side| corner[side] + place[side] * 4);
     for (at, sum) in sums.iter().enumerate() {
@@ -96,16 +88,17 @@ fn record<T: FloatElement>(b: &KernelBuilder, variant: &Variant) {
 struct Side<'b> {
     b: &'b KernelBuilder,
     lines: Array<Vec4>,
-    /// The quads in one copy of them.
-    len: usize,
+
     pitch: usize,
     corner: Expr<usize>,
     along_k: bool,
     is_ragged: bool,
     is_wide: bool,
-    /// Each has its line, its quad in that line, and registers for one line or for four.
-    fetches: Vec<(Expr<usize>, Expr<usize>, Vec<Var<Vec4>>)>,
+    fetches: Vec<Fetch>,
 }
+
+/// A line, a quad in that line, and registers for one line or for four.
+type Fetch = (Expr<usize>, Expr<usize>, Vec<Var<Vec4>>);
 
 impl<'b> Side<'b> {
     fn new(
@@ -119,7 +112,7 @@ impl<'b> Side<'b> {
         let (quads, pitch, threads) =
             (tile.size[side] / 4, pitch(tile.size[side]), tile.owners()[0] * tile.owners()[1]);
         let height = if along_k && is_wide { 4 } else { 1 };
-        let (layers, len) = (tile.depth / height, tile.depth * pitch);
+        let layers = tile.depth / height;
         let fetches = (0..layers * quads / threads).map(|turn| {
             // Neighbours read neighbours in memory.
             let (line, quad) = match along_k {
@@ -128,22 +121,8 @@ impl<'b> Side<'b> {
             };
             (line, quad, (0..height).map(|_| b.var("fetched", Vec4::ZERO)).collect())
         });
-        let lines = b.workgroup_array(["a_lines", "b_lines"][side], tile.stages * len);
-        Self {
-            b,
-            lines,
-            len,
-            pitch,
-            corner,
-            along_k,
-            is_ragged,
-            is_wide,
-            fetches: fetches.collect(),
-        }
-    }
-
-    fn start(&self, copy: Expr<usize>) -> Expr<usize> {
-        copy * self.len
+        let lines = b.workgroup_array(["a_lines", "b_lines"][side], tile.depth * pitch);
+        Self { b, lines, pitch, corner, along_k, is_ragged, is_wide, fetches: fetches.collect() }
     }
 
     /// Rows and columns past the edge repeat others, since their sums are not stored. What lies past
@@ -181,9 +160,9 @@ impl<'b> Side<'b> {
         }
     }
 
-    fn stage(&self, copy: Expr<usize>) {
+    fn stage(&self) {
         for (line, quad, registers) in &self.fetches {
-            let at = self.start(copy) + *line * self.pitch + *quad;
+            let at = *line * self.pitch + *quad;
             for (below, register) in registers.iter().enumerate() {
                 self.lines.store(at + below * self.pitch, register.get());
             }

@@ -85,7 +85,7 @@ fn kernel<F: Fold>(
     access: &Access,
     &(lanes, has_columns): &(usize, bool),
 ) -> Result<Kernel> {
-    let builder = KernelBuilder::new(&format!("reduce_{}", formula.name()), GROUP);
+    let builder = KernelBuilder::new(&formula.name_after("reduce"), GROUP);
     {
         let (b, width) = (&builder, access.width);
         let [len, parts, turns] = ["len", "parts", "turns"].map(|name| b.param::<usize>(name));

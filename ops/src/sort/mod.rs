@@ -71,17 +71,15 @@ fn same<A: 'static, B: 'static>(tensor: Tensor<A>) -> Tensor<B> {
     *(Box::new(tensor) as Box<dyn Any>).downcast().expect("the two types were compared")
 }
 
-/// The sorted keys and payload. Keys of `f16` are sorted as `f32`, and give their positions alone.
-fn sorted<T: Element>(
-    keys: &Tensor<T>,
-    payload: Payload<'_>,
-    order: Order,
-) -> Result<(Option<Tensor<T>>, Tensor<u32>)> {
+/// The keys and their payload. Keys of `f16` are sorted as `f32`, and give their positions alone.
+type Sorted<T> = (Option<Tensor<T>>, Tensor<u32>);
+
+fn sorted<T: Element>(keys: &Tensor<T>, payload: Payload<'_>, order: Order) -> Result<Sorted<T>> {
     fn of<K: Key, T: 'static>(
         keys: &dyn Any,
         payload: Payload<'_>,
         order: Order,
-    ) -> Option<Result<(Option<Tensor<T>>, Tensor<u32>)>> {
+    ) -> Option<Result<Sorted<T>>> {
         let sorted = sort_rows::<K>(keys.downcast_ref()?, payload, order);
         Some(sorted.map(|(keys, moved)| (Some(same(keys)), moved)))
     }

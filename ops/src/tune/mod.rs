@@ -113,14 +113,12 @@ impl Tuner {
         }
 
         device.synchronize()?;
-        let mut failure = None;
-        let times = candidates.iter().zip(&labels).map(|(candidate, label)| {
-            let time = time(device, || run(candidate).map(drop).map_err(Into::into));
-            tracing::debug!(name, candidate = label, ?time, "timed a candidate");
-            (label.clone(), time.map_err(|error| _ = failure.get_or_insert(error)).ok())
-        });
-        let times = Vec::from_iter(times);
+        let mut runs = race(device, candidates, |it| run(it).map(drop).map_err(Into::into));
+        let times = runs.iter().map(|run| run.as_ref().ok().map(|time| time.as_nanos() as u64));
+        let times = Vec::from_iter(labels.iter().cloned().zip(times));
+        tracing::debug!(name, ?times, "timed the candidates");
         let Some(candidate) = fastest(&times) else {
+            let failure = runs.drain(..).find_map(Result::err);
             return Err(failure.unwrap_or(Error::NoCandidates { name: name.to_owned() }));
         };
         // The rest may have failed only because the device was lost.
@@ -147,20 +145,35 @@ impl Debug for Tuner {
     }
 }
 
-/// Nanoseconds for one run: the best of a few samples, each long enough to hide the wait at its end.
-fn time(device: &Device, mut run: impl FnMut() -> Result<()>) -> Result<u64> {
+/// The time of one run of each candidate.
+///
+/// A GPU slows its clock while it idles, as it does while kernels compile. So all are compiled
+/// first, and then timed in turns, until a round finds none much faster than before.
+fn race<C>(
+    device: &Device,
+    candidates: &[C],
+    mut run: impl FnMut(&C) -> Result<()>,
+) -> Vec<Result<Duration>> {
+    /// Long enough to hide the wait at its end.
     const SAMPLE: Duration = Duration::from_millis(4);
-    let mut sample = |runs: u32| {
+    const MAX_ROUNDS: usize = 8;
+    let mut sample = |candidate: &C, runs: u32| {
         let start = Instant::now();
-        let ran = (0..runs).try_for_each(|_| run());
+        let ran = (0..runs).try_for_each(|_| run(candidate));
         ran.and(device.synchronize().map_err(Error::from)).map(|()| start.elapsed() / runs)
     };
-    // The first run compiles.
-    sample(1)?;
-    let mut best = sample(1)?;
-    for _ in 0..3 {
-        let runs = SAMPLE.as_nanos() / best.as_nanos().max(1);
-        best = best.min(sample(runs.clamp(1, 200) as u32)?);
+    let mut times = Vec::from_iter(candidates.iter().map(|candidate| sample(candidate, 1)));
+    for round in 0..MAX_ROUNDS {
+        let mut has_settled = round >= 2;
+        for (candidate, time) in candidates.iter().zip(&mut times) {
+            let Ok(best) = *time else { continue };
+            let runs = (SAMPLE.as_nanos() / best.as_nanos().max(1)).clamp(1, 200);
+            *time = sample(candidate, runs as u32).map(|found| found.min(best));
+            has_settled &= !time.as_ref().is_ok_and(|&found| found < best * 9 / 10);
+        }
+        if has_settled {
+            break;
+        }
     }
-    Ok(best.as_nanos() as u64)
+    times
 }
