@@ -21,7 +21,7 @@
 //! | for | see |
 //! |---|---|
 //! | elementwise maths | [`add`] and its like, [`cast`], [`full`]; [`Fused`] for a chain in one kernel |
-//! | moving elements | [`transpose`], [`permute`], [`broadcast_to`], [`gather`] |
+//! | moving elements | [`transpose`], [`permute`], [`broadcast_to`], [`gather`], [`concat()`] |
 //! | reductions | [`sum`], [`mean`], [`min`], [`max`], [`argmax`]; [`reduce()`] with an [`Operator`] |
 //! | scans and sorts | [`cumsum`], [`scan()`], [`sort()`], [`argsort`], [`sort_by_key`] |
 //! | networks | [`Matmul`], [`Attention`], [`softmax`], [`layer_norm`], [`gelu`], [`mse_loss`] |
@@ -47,7 +47,7 @@ pub use elementwise::*;
 pub use error::{Error, Result};
 pub use fused::{Fused, Inputs, Operand, Operands};
 pub use matmul::{Activation, Matmul, matmul};
-pub use movement::{broadcast_to, gather, permute, transpose};
+pub use movement::{broadcast_to, concat, gather, permute, transpose};
 pub use nn::{Attention, layer_norm, mse_backward, mse_loss, mse_loss_and_gradient, softmax};
 pub use reduce::{
     Max, Min, Operator, Over, Product, Sum, argmax, argmin, cumsum, exclusive_scan, max, mean, min,

@@ -3,7 +3,7 @@
 use wgweave::prelude::*;
 
 use crate::fused::Source;
-use crate::shape::{Around, axis_of, broadcast, check, check_len, output, strides};
+use crate::shape::{Around, axis_of, broadcast, check, check_len, count, output, strides};
 use crate::{Error, Result};
 
 /// A copy with two axes swapped: `transpose(&x, -2, -1)`.
@@ -134,5 +134,45 @@ fn gather_slices<T: KernelValue>(
         let index = indices[slice % indices.len()] as usize;
         assert!(index < len, "`gather` has the index {index}, along an axis of size {len}");
         out[i] = x[(slice / indices.len() * len + index) * inner + within];
+    }
+}
+
+/// The tensors one after the other along an axis, in which alone their shapes may differ.
+pub fn concat<T: KernelValue>(parts: &[&Tensor<T>], axis: isize) -> Result<Tensor<T>> {
+    const NAME: &str = "concat";
+    let Some(first) = parts.first() else {
+        return Err(Error::shape(NAME, &[0], "the list of tensors is empty; give at least one"));
+    };
+    let (device, axis) = (first.device(), axis_of(NAME, first.shape(), axis)?);
+    if first.shape().is_empty() {
+        return Err(Error::shape(NAME, &[], "it has no axis to join along; `reshape` it to [1]"));
+    }
+    let mut shape = first.shape().to_vec();
+    shape[axis] = 0;
+    for part in parts {
+        check(NAME, device, part)?;
+        let agrees = |other: usize| other == axis || part.shape()[other] == shape[other];
+        if part.shape().len() != shape.len() || !(0..shape.len()).all(agrees) {
+            let rule = format!("they may differ only along axis {axis}");
+            return Err(Error::shapes(NAME, first.shape(), part.shape(), &rule));
+        }
+        shape[axis] = shape[axis].saturating_add(part.shape()[axis]);
+    }
+    check_len(NAME, &shape)?;
+    let (mut out, stride, mut start) = (output(device, &shape)?, count(&shape[axis..]), 0);
+    for part in parts.iter().filter(|part| !part.is_empty()) {
+        let (grid, len) = (Grid::threads(part.len()), count(&part.shape()[axis..]));
+        place_rows::<T>::launch(device, grid, len, start, stride, part, &mut out)?;
+        start += len;
+    }
+    Ok(out)
+}
+
+/// Copies each row of `len` elements into a row of `stride`, from `start` on.
+#[kernel]
+fn place_rows<T: KernelValue>(len: usize, start: usize, stride: usize, x: &[T], out: &mut [T]) {
+    let i = global_id().x as usize;
+    if i < x.len() {
+        out[i / len * stride + start + i % len] = x[i];
     }
 }

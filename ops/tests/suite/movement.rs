@@ -3,7 +3,7 @@ use wgweave_ops as ops;
 
 use crate::support::*;
 
-on_each_device! { permutes_every_way transposes_any_type stretches gathers_slices a_bad_index_is_an_error }
+on_each_device! { permutes_every_way transposes_any_type stretches gathers_slices joins_along_each_axis a_bad_index_is_an_error }
 
 fn numbered(device: &Device, shape: &[usize]) -> Outcome<Tensor<u32>> {
     Ok(device
@@ -66,6 +66,29 @@ fn gathers_slices(device: &Device) -> Outcome {
     assert_eq!(ops::gather(&x, 0, &device.zeros(0)?)?.shape(), [0, 2]);
     let halves = device.tensor(&[f16::ONE, f16::MAX, f16::MIN])?;
     assert_eq!(ops::gather(&halves, 0, &device.tensor(&[2])?)?.to_vec()?, [f16::MIN]);
+    Ok(())
+}
+
+fn joins_along_each_axis(device: &Device) -> Outcome {
+    let [square, row, column, empty] =
+        [[2, 2], [1, 2], [2, 1], [2, 0]].map(|shape| numbered(device, &shape).unwrap());
+    let rows = ops::concat(&[&row, &square, &row], 0)?;
+    assert_eq!((rows.shape(), rows.to_vec()?), (&[4, 2][..], vec![0, 1, 0, 1, 2, 3, 0, 1]));
+    let columns = ops::concat(&[&square, &empty, &column], -1)?;
+    assert_eq!((columns.shape(), columns.to_vec()?), (&[2, 3][..], vec![0, 1, 0, 2, 3, 1]));
+    assert_eq!(ops::concat(&[&empty, &empty], 0)?.shape(), [4, 0]);
+
+    let [one, most] = [f16::ONE, f16::MAX].map(|it| device.tensor(&[it]).unwrap());
+    assert_eq!(ops::concat(&[&one, &most, &one], 0)?.to_vec()?, [f16::ONE, f16::MAX, f16::ONE]);
+
+    let refusal = |parts: &[&Tensor<u32>]| ops::concat(parts, 0).unwrap_err().to_string();
+    assert_eq!(
+        refusal(&[&square, &column]),
+        "`concat` cannot take the shapes [2, 2] and [2, 1]: they may differ only along axis 0"
+    );
+    assert!(refusal(&[&square, &numbered(device, &[2])?]).contains("[2, 2] and [2]"));
+    assert!(refusal(&[&numbered(device, &[])?]).contains("no axis to join along"));
+    assert!(refusal(&[]).contains("give at least one"));
     Ok(())
 }
 
