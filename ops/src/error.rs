@@ -1,6 +1,7 @@
 //! Why an operation is refused.
 
 use std::fmt;
+use std::sync::Arc;
 
 /// A `Result` whose error is that of an operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -70,7 +71,7 @@ pub enum Error {
     },
     /// The device refused or failed.
     #[error(transparent)]
-    Runtime(#[from] wgweave::Error),
+    Runtime(wgweave::Error),
 }
 
 impl Error {
@@ -81,6 +82,26 @@ impl Error {
 
     pub(crate) fn shape(name: &str, shape: &[usize], rule: &str) -> Self {
         Self::Shape { operation: name.to_owned(), shape: shape.to_vec(), rule: rule.to_owned() }
+    }
+}
+
+/// Lets `?` follow an operation in the closure of [`Device::record`](wgweave::Device::record).
+impl From<Error> for wgweave::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Runtime(error) => error,
+            own => Self::External(Arc::new(own)),
+        }
+    }
+}
+
+impl From<wgweave::Error> for Error {
+    fn from(error: wgweave::Error) -> Self {
+        let own = match &error {
+            wgweave::Error::External(external) => external.downcast_ref::<Self>().cloned(),
+            _ => None,
+        };
+        own.unwrap_or(Self::Runtime(error))
     }
 }
 

@@ -83,5 +83,5 @@ pub fn strides(shape: &[usize], rank: usize) -> Vec<usize> {
 
 /// A tensor that the next launch sets every element of.
 pub fn output<T: KernelValue>(device: &Device, shape: &[usize]) -> Result<Tensor<T>> {
-    Ok(device.zeros(shape)?)
+    Ok(device.uninit(shape)?)
 }

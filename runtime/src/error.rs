@@ -330,12 +330,16 @@ pub enum Error {
     /// A second profiler was asked for.
     #[error("this device is already being profiled; finish or drop that profiler first")]
     AlreadyProfiling,
-    /// A pipeline was asked to read or write a tensor of another device.
-    #[error("this tensor is on another device than the pipeline; use a pipeline of its own device")]
+    /// A pipeline was given a tensor or a sequence of another device.
+    #[error("this tensor or sequence is on another device than the pipeline; use a pipeline of its own device")]
     OtherDevice,
     /// A pipeline was asked for with a depth of zero.
     #[error("a pipeline's depth is how many commands may be in flight, so it must be at least 1")]
     ZeroDepth,
+    /// Another crate's error, on its way out of a closure such as that of
+    /// [`Device::record`](crate::Device::record).
+    #[error(transparent)]
+    External(Arc<dyn std::error::Error + Send + Sync>),
 }
 
 // From this size on, clippy warns users about each function that returns one.

@@ -10,7 +10,7 @@ use crate::lang::KernelValue;
 use crate::launch::Launch;
 use crate::reports::Suspects;
 use crate::sequence::capture;
-use crate::{Args, Device, Error, Kernel, LaunchGrid, Result, Tensor, Ticket};
+use crate::{Args, Device, Error, Kernel, LaunchGrid, Outputs, Result, Sequence, Tensor, Ticket};
 
 /// Keeps up to `depth` commands in flight on a device, and gives each a [`Ticket`].
 ///
@@ -118,6 +118,19 @@ impl AsyncPipeline {
             Ok((batch, suspects)) => Ticket::new(&self.device, Ok(batch), suspects),
             Err(error) => Ticket::new(&self.device, Err(error), Suspects::default()),
         })
+    }
+
+    /// Submits an evaluation of a sequence, as one command. See [`Sequence::submit`].
+    pub fn submit_sequence(
+        &self,
+        sequence: &Sequence,
+        inputs: Args<'_>,
+    ) -> Result<Ticket<Outputs>> {
+        if *sequence.device() != self.device {
+            return Err(Error::OtherDevice);
+        }
+        let evaluation = sequence.accept(&inputs)?;
+        self.accept(|| evaluation.start())
     }
 
     /// Submits a [`Tensor::write`]. The values are copied before this returns.

@@ -6,6 +6,7 @@ mod matmul;
 mod mistakes;
 mod movement;
 mod networks;
+mod recording;
 mod reductions;
 mod sorting;
 mod support;

@@ -185,10 +185,11 @@ impl Device {
 
     /// A tensor that is meant to be written before it is read. It holds zeros like any other, but
     /// the [checked](Self::checked) device reports a kernel that reads an element which nothing wrote.
+    ///
+    /// A [sequence](Self::record) does not clear it for each evaluation, and gives it the memory of
+    /// one that the recording has dropped. There it holds whatever that sequence left.
     pub fn uninit<T: KernelValue>(&self, shape: impl Into<Shape>) -> Result<Tensor<T>> {
-        let tensor = self.zeros(shape)?;
-        tensor.region.storage.allocation.forget_writes();
-        Ok(tensor)
+        Tensor::uninit(self, shape.into())
     }
 
     /// A texture of this width and height, holding a copy of `pixels`, row by row.

@@ -3,7 +3,10 @@
 
 use std::cell::RefCell;
 
+use wgweave_dsl::__private::Type;
+
 use super::Step;
+use super::scratch::Scratch;
 use crate::tensor::Region;
 use crate::{Device, Error, Result, SequenceError};
 
@@ -11,6 +14,7 @@ struct Capture {
     device: Device,
     name: String,
     steps: Vec<Step>,
+    scratch: Scratch,
 }
 
 thread_local! {
@@ -35,7 +39,8 @@ pub(super) fn during(
     record: impl FnOnce() -> Result<()>,
 ) -> Result<Vec<Step>> {
     with_open(None, |open| refusal(open, "record another sequence")).map_or(Ok(()), Err)?;
-    OPEN.set(Some(Capture { device: device.clone(), name: name.to_owned(), steps: Vec::new() }));
+    let (steps, scratch) = Default::default();
+    OPEN.set(Some(Capture { device: device.clone(), name: name.to_owned(), steps, scratch }));
     let recorded = record();
     let steps = OPEN.take().map(|open| open.steps).unwrap_or_default();
     recorded.map(|()| steps)
@@ -65,4 +70,17 @@ pub(crate) fn created(region: &Region) {
         region.storage.poison(&SequenceError::NotEvaluated.of(&open.name));
         open.steps.push(Step::Zero(region.clone()));
     });
+}
+
+/// The memory of an uninitialised tensor. A recording uses again what it has dropped.
+pub(crate) fn uninit(device: &Device, element: Type, len: usize) -> Result<Region> {
+    let dropped = with_open(Some(device), |open| open.scratch.reuse(&open.steps, &element, len));
+    let region = dropped.flatten().map_or_else(|| Region::zeros(device, element, len), Ok)?;
+    region.storage.allocation.forget_writes();
+    with_open(Some(device), |open| {
+        region.storage.poison(&SequenceError::NotEvaluated.of(&open.name));
+        open.scratch.add(&region, open.steps.len());
+        open.steps.push(Step::Uninit(region.clone()));
+    });
+    Ok(region)
 }

@@ -14,7 +14,7 @@ pub(super) struct Footprint {
     written: FxHashSet<usize>,
 }
 
-fn address(region: &Region) -> usize {
+pub(super) fn address(region: &Region) -> usize {
     Arc::as_ptr(&region.storage).addr()
 }
 

@@ -1,6 +1,6 @@
 //! Commands that are recorded once, and evaluated many times.
 //!
-//! - `recorder`, `capture`: recording.
+//! - `recorder`, `capture`, `scratch`: recording.
 //! - `step`, `footprint`: what is kept.
 //! - `inputs`, `outputs`, `fault`: what an evaluation takes and gives.
 
@@ -10,6 +10,7 @@ mod footprint;
 mod inputs;
 mod outputs;
 mod recorder;
+mod scratch;
 mod step;
 
 use std::fmt;
@@ -63,7 +64,7 @@ pub struct Sequence {
 }
 
 /// A sequence with inputs that fit it.
-struct Evaluation<'a> {
+pub(crate) struct Evaluation<'a> {
     sequence: &'a Sequence,
     inputs: Vec<Option<Value<'a>>>,
     replayed: Replayed,
@@ -92,14 +93,7 @@ impl Sequence {
     /// A mistake in the inputs is returned here, and changes nothing. Any later failure is on the
     /// ticket, and poisons what the failed step should have written.
     pub fn submit(&self, inputs: Args<'_>) -> Result<Ticket<Outputs>> {
-        let mut evaluation = self.accept(&inputs)?;
-        let _span = (
-            tracing::debug_span!("evaluate", sequence = self.name()).entered(),
-            self.device.backend().host_span(&self.name),
-        );
-        let _alone = self.replaying.lock();
-        evaluation.replay(0..self.steps.len());
-        Ok(evaluation.ticket())
+        Ok(self.accept(&inputs)?.start())
     }
 
     /// Starts several sequences of one device so that they overlap on the GPU, and gives a ticket
@@ -144,7 +138,7 @@ impl Sequence {
         Ok(evaluations.into_iter().map(Evaluation::ticket).collect())
     }
 
-    fn accept<'a>(&'a self, inputs: &'a Args<'_>) -> Result<Evaluation<'a>> {
+    pub(crate) fn accept<'a>(&'a self, inputs: &'a Args<'_>) -> Result<Evaluation<'a>> {
         capture::forbid(&self.device, "evaluate another sequence")?;
         Ok(Evaluation {
             sequence: self,
@@ -155,6 +149,17 @@ impl Sequence {
 }
 
 impl Evaluation<'_> {
+    pub fn start(mut self) -> Ticket<Outputs> {
+        let sequence = self.sequence;
+        let _span = (
+            tracing::debug_span!("evaluate", sequence = sequence.name()).entered(),
+            sequence.device.backend().host_span(&sequence.name),
+        );
+        let _alone = sequence.replaying.lock();
+        self.replay(0..sequence.steps.len());
+        self.ticket()
+    }
+
     fn replay(&mut self, steps: std::ops::Range<usize>) {
         for step in self.sequence.steps.get(steps).unwrap_or_default() {
             step.replay(&self.inputs, &mut self.replayed);

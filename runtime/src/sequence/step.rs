@@ -14,6 +14,8 @@ pub(crate) enum Step {
     /// With each exposed parameter's binding, and its position among the inputs.
     Launch(KeptLaunch, Vec<(usize, usize)>),
     Zero(Region),
+    /// It keeps what it holds, as a tensor that is written before it is read.
+    Uninit(Region),
     Write(Region, Vec<u8>),
     Copy {
         from: Region,
@@ -38,7 +40,9 @@ impl Step {
     pub(super) fn regions(&self) -> Vec<(&Region, bool)> {
         match self {
             Self::Launch(launch, _) => launch.regions().collect(),
-            Self::Zero(to) | Self::Write(to, _) | Self::Upload(to, _) => vec![(to, true)],
+            Self::Zero(to) | Self::Uninit(to) | Self::Write(to, _) | Self::Upload(to, _) => {
+                vec![(to, true)]
+            }
             Self::Copy { from, to } => vec![(from, false), (to, true)],
             Self::Download(from, _) => vec![(from, false)],
         }
@@ -71,6 +75,11 @@ impl Step {
             }
             Self::Zero(region) => {
                 region.backend().zero(&region.storage.allocation)?;
+                region.written_by(&Suspects::default());
+                Ok(0)
+            }
+            Self::Uninit(region) => {
+                region.storage.allocation.forget_writes();
                 region.written_by(&Suspects::default());
                 Ok(0)
             }

@@ -87,6 +87,11 @@ impl<T: KernelValue> Tensor<T> {
         Ok(Self::of_region(region, shape))
     }
 
+    pub(crate) fn uninit(device: &Device, shape: Shape) -> Result<Self> {
+        let region = capture::uninit(device, T::kernel_type(), Self::len_of(device, &shape)?)?;
+        Ok(Self::of_region(region, shape))
+    }
+
     /// Waits for the work recorded so far, and copies the elements to the host.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         capture::forbid(self.device(), "read a tensor")?;
