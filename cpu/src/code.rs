@@ -178,6 +178,8 @@ pub enum Op {
     Pick,
     /// The first input is the index. Over chunks, it gives one word for each.
     Load(Access),
+    /// As `Load` over lanes, and adds that `f32` to the second input.
+    AddLoaded(Access),
     Store(Access),
     Atomic(Access, AtomicOp, ScalarType),
     Flow(Flow),

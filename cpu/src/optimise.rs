@@ -1,12 +1,15 @@
 //! Removes the instructions that nothing needs, and most copies.
 
-use crate::code::{Code, Instruction, Op, Register};
+use wgweave_dsl::__private::ir::{BinaryOp, ScalarType};
+
+use crate::code::{Code, Instruction, Op, Operation, Register, Space, Spread};
 use crate::registers::lifetimes;
 
 pub fn optimise(code: &mut Code) {
     remove_unused(code);
     read_in_place(code);
     write_in_place(code);
+    add_from_memory(code);
 }
 
 /// The positions in the body of the instructions that list each register.
@@ -93,6 +96,25 @@ fn write_in_place(code: &mut Code) {
             outputs.filter(|it| it.index() == from).for_each(|it| *it = Register(to as u32));
             writes[to].iter_mut().filter(|write| **write == at).for_each(|write| *write = made);
             *is_removed = true;
+        }
+    }
+    remove(code, is_removed);
+}
+
+/// Joins a load to the addition that follows it. Reductions and stencils are mostly those.
+fn add_from_memory(code: &mut Code) {
+    const ADD: Op = Op::Scalar(Operation::Binary(BinaryOp::Add), ScalarType::F32);
+    let (reads, mut is_removed) = (positions(code, |it| &it.inputs), vec![false; code.body.len()]);
+    for (at, is_removed) in is_removed.iter_mut().enumerate() {
+        if let [load, add, ..] = &mut code.body[at..]
+            && let (Op::Load(access), Spread::Lane, ADD) = (load.op, load.over, add.op)
+            && let (loaded, [a, _, b, _]) = (load.outputs[0], &add.inputs[..])
+            && access.space != Space::Private
+            && !access.is_half
+            && reads[loaded.index()] == [at + 1]
+        {
+            let inputs = [load.inputs[0], if *a == loaded { *b } else { *a }];
+            (add.op, add.inputs, *is_removed) = (Op::AddLoaded(access), inputs[..].into(), true);
         }
     }
     remove(code, is_removed);

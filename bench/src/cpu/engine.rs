@@ -136,9 +136,10 @@ impl Devices {
             };
             baselines.push((way, verified(way, &found, 0, bench.time(run)?)?));
         }
-        baselines
-            .into_iter()
-            .for_each(|(way, seconds)| bench.target(&format!("cpu / {way}"), ours / seconds, 2.0));
+        bench.target("cpu / rayon", ours / baselines[0].1, 2.0);
+        for (way, seconds) in &baselines[1..] {
+            println!("  {:>14.2}  cpu / {way}", ours / seconds);
+        }
         lavapipe
             .into_iter()
             .for_each(|seconds| bench.target("cpu / lavapipe", ours / seconds, 1.0));

@@ -11,7 +11,7 @@ mod shadow;
 use std::panic::Location;
 
 pub use finding::{Element, Finding, Invocation};
-use shadow::History;
+use shadow::Histories;
 pub use shadow::{Shadows, Written};
 use wgweave_dsl::__private::ir::{Demand, Type};
 
@@ -49,8 +49,8 @@ pub struct Watched {
 /// What one thread knows of its batch.
 pub struct Checker {
     pub finding: Option<Box<Finding>>,
-    /// Of each word of workgroup memory.
-    histories: Vec<History>,
+    /// Of each workgroup's memory.
+    histories: Vec<Histories>,
     /// For each kind of barrier and each workgroup, how many it has passed.
     epochs: [[u64; MAX_CHUNKS]; 2],
     /// By site: the turns of a loop since it was last entered, and a lane that made the last.
@@ -63,7 +63,9 @@ impl Checker {
         let needs = &run.program.needs;
         Self {
             finding: None,
-            histories: vec![History::default(); needs.workgroup_words as usize * run.batch_groups],
+            histories: Vec::from_iter(
+                (0..run.batch_groups).map(|_| Histories::new(needs.workgroup_words as usize)),
+            ),
             epochs: [[0; MAX_CHUNKS]; 2],
             turns: vec![Default::default(); needs.sites.len()],
             all_turns: 0,
@@ -71,7 +73,7 @@ impl Checker {
     }
 
     pub fn start_batch(&mut self) {
-        self.histories.fill(History::default());
+        self.histories.iter_mut().for_each(Histories::clear);
         self.turns.fill(Default::default());
         (self.epochs, self.all_turns) = ([[0; MAX_CHUNKS]; 2], 0);
     }

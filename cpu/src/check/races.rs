@@ -6,84 +6,118 @@
 use parking_lot::MutexGuard;
 use wgweave_dsl::__private::ir::{Barrier, Type};
 
-use super::shadow::{History, PAGE, Stamp, Stamps};
+use super::shadow::{Histories, PAGE, Shadow, Stamp, Stamps};
 use super::{Checked, Element, Finding, Subject, Watched};
-use crate::code::{Access, Space};
+use crate::code::{ALL, Access, LANES, Space};
 use crate::machine::rows::Bits;
 use crate::machine::{Machine, Step};
 
 /// What is wrong with an access: it races with this one, or with none, and reads what nothing wrote.
 type Objection = Option<Stamp>;
 
+/// One access of the kernel, as it goes through a batch.
+struct Watch<'a> {
+    stamps: Stamps,
+    watched: &'a Watched,
+    access: Access,
+    /// Of its buffer, unless it is in workgroup memory.
+    shadow: Option<&'a Shadow<'a>>,
+    held: Option<(usize, MutexGuard<'a, Option<Histories>>)>,
+}
+
+impl Watch<'_> {
+    fn unit_bytes(&self) -> usize {
+        if self.access.is_half { 2 } else { 4 }
+    }
+
+    /// Atomics never race, and nothing does in a buffer that is only read.
+    fn may_race(&self) -> bool {
+        let is_read_only = matches!(self.access.space, Space::Buffer { is_writable: false, .. });
+        !is_read_only && (self.shadow.is_none() || !self.watched.is_atomic)
+    }
+
+    /// Notes the use of one unit, or of a row by a whole chunk. A row may be refused for no fault.
+    #[inline(always)]
+    fn note<const IS_ROW: bool>(
+        &mut self,
+        workgroup: &mut Histories,
+        unit: usize,
+        now: Stamp,
+    ) -> Result<(), Objection> {
+        if self.may_race() {
+            let (histories, word) = match self.shadow {
+                None => (workgroup, unit),
+                Some(shadow) => {
+                    let (pages, page) =
+                        (&shadow.pages[usize::from(self.access.is_half)], unit / PAGE);
+                    // Let go first, since two threads that each hold a page could wait for ever.
+                    self.held.take_if(|(held, _)| *held != page);
+                    let (_, held) = self.held.get_or_insert_with(|| (page, pages[page].lock()));
+                    (held.get_or_insert_with(|| Histories::new(PAGE)), unit % PAGE)
+                }
+            };
+            let history = match IS_ROW {
+                true => histories.of_row(word).ok_or(None)?,
+                false => histories.of_word(self.stamps, word),
+            };
+            history.note(self.stamps, now, self.watched.writes)?;
+            if self.shadow.is_none() && history.write == 0 {
+                return Err(None);
+            }
+        }
+        let Some((written, start)) = self.shadow.and_then(|it| it.written) else { return Ok(()) };
+        let start = start + unit * self.unit_bytes();
+        let bytes = start..start + self.unit_bytes() * if IS_ROW { LANES } else { 1 };
+        match (written.has(bytes.clone()), self.watched.reads) {
+            (true, _) => {}
+            (false, true) => return Err(None),
+            (false, false) => written.set(bytes, true),
+        }
+        Ok(())
+    }
+}
+
 impl Machine<'_> {
     pub(super) fn watch(&mut self, site: usize, access: Access, step: &Step) -> Checked {
-        let run = self.run;
+        let (run, rows) = (self.run, self.rows);
         let (Subject::Access(watched), Some(shadows)) =
             (&run.program.needs.sites[site].subject, &run.shadows)
         else {
             return Ok(());
         };
-        let (stamps, unit_bytes) = (shadows.stamps, if access.is_half { 2 } else { 4 });
-        let mut held: Option<(usize, MutexGuard<'_, _>)> = None;
+        let (shadow, barrier) = match access.space {
+            Space::Buffer { position, .. } => (Some(&shadows.buffers[position]), Barrier::Storage),
+            _ => (None, Barrier::Workgroup),
+        };
+        let stamps = shadows.stamps;
+        let mut watch = Watch { stamps, watched, access, shadow, held: None };
+        let is_harmless = !watch.may_race() && shadow.is_some_and(|it| it.written.is_none());
         for chunk in self.chunks() {
-            let indices = self.rows.row(step.inputs[0], chunk);
-            self.rows.set_row(step.outputs[0], chunk, indices);
-            let (group, first, lanes) = (
-                run.program.linked.group_of[chunk] as usize,
-                self.identify(chunk, 0),
-                self.running(chunk),
-            );
-            let barrier = if access.space == Space::Workgroup {
-                Barrier::Workgroup
-            } else {
-                Barrier::Storage
-            };
-            let checker = self.checker();
+            let indices = rows.row(step.inputs[0], chunk);
+            rows.set_row(step.outputs[0], chunk, indices);
+            if is_harmless {
+                continue;
+            }
+            let (group, lanes) = (run.program.linked.group_of[chunk] as usize, self.running(chunk));
+            let (first, checker) = (self.identify(chunk, 0), self.checker());
             let first = stamps.make(site, first, checker.epochs[barrier as usize][group]);
-            let mut note = |unit: usize, now: Stamp| -> Result<(), Objection> {
-                let Space::Buffer { position, is_writable } = access.space else {
-                    let history = &mut checker.histories
-                        [group * run.program.needs.workgroup_words as usize + unit];
-                    history.note(stamps, now, watched.writes)?;
-                    return if history.write == 0 { Err(None) } else { Ok(()) };
-                };
-                let shadow = &shadows.buffers[position];
-                if is_writable && !watched.is_atomic {
-                    if held.as_ref().is_none_or(|(page, _)| *page != unit / PAGE) {
-                        held = None;
-                        held = Some((
-                            unit / PAGE,
-                            shadow.pages[usize::from(access.is_half)][unit / PAGE].lock(),
-                        ));
-                    }
-                    if let Some((_, page)) = &mut held {
-                        let page =
-                            page.get_or_insert_with(|| vec![History::default(); PAGE].into());
-                        page[unit % PAGE].note(stamps, now, watched.writes)?;
-                    }
-                }
-                match shadow.written.map(|(written, start)| (written, start + unit * unit_bytes)) {
-                    Some((written, byte)) if written.has(byte) => Ok(()),
-                    Some(_) if watched.reads => Err(None),
-                    Some((written, byte)) => {
-                        written.set(byte..byte + unit_bytes, true);
-                        Ok(())
-                    }
-                    None => Ok(()),
-                }
+            let workgroup = &mut checker.histories[group];
+            // Its index has been found to be in range.
+            let unit = |lane: usize| {
+                indices.0[lane] as usize * access.scale as usize + access.offset as usize
             };
+            let strays = (0..)
+                .zip(indices.0)
+                .fold(0, |strays, (lane, index)| strays | index ^ indices.0[0].wrapping_add(lane));
+            let is_row = lanes == ALL && access.scale == 1 && strays == 0;
+            if is_row && watch.note::<true>(workgroup, unit(0), first).is_ok() {
+                continue;
+            }
             for lane in Bits(lanes.into()) {
-                // Its index has been found to be in range.
-                let unit =
-                    indices.0[lane] as usize * access.scale as usize + access.offset as usize;
-                let now = first + lane as u64 * stamps.lane_step();
-                if let Err(objection) = note(unit, now) {
-                    return Err(self.object(
-                        stamps,
-                        watched.element(unit * unit_bytes),
-                        now,
-                        objection,
-                    ));
+                let now = stamps.of_lane(first, lane);
+                if let Err(objection) = watch.note::<false>(workgroup, unit(lane), now) {
+                    let element = watched.element(unit(lane) * watch.unit_bytes());
+                    return Err(self.object(stamps, element, now, objection));
                 }
             }
         }

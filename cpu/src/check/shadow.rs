@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::Mutex;
 use wgweave_dsl::__private::Lent;
 
-use crate::code::MAX_INVOCATIONS;
+use crate::code::{LANES, MAX_INVOCATIONS};
 use crate::program::{Buffer, Program};
 
 /// The units that share a lock, and are remembered once any of them is used.
@@ -42,9 +42,9 @@ impl Stamps {
             | epoch.unbounded_shl(self.epoch_at)
     }
 
-    /// What to add for the next lane.
-    pub fn lane_step(self) -> Stamp {
-        1 << self.local_at
+    /// From that of a chunk's first lane.
+    pub fn of_lane(self, first: Stamp, lane: usize) -> Stamp {
+        first + ((lane as u64) << self.local_at)
     }
 
     fn part(stamp: Stamp, bits: Range<u32>) -> u64 {
@@ -100,7 +100,53 @@ impl History {
     }
 }
 
-pub type Page = Mutex<Option<Box<[History]>>>;
+/// Those of many words. While only whole chunks have used a row of them, lane for word, all its
+/// words have the same past, and the first one's stands for it.
+pub struct Histories {
+    rows: Vec<RowHistory>,
+    split: Vec<[History; LANES]>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct RowHistory {
+    first: History,
+    /// Its position among those that are split, plus one.
+    split: u32,
+}
+
+impl Histories {
+    pub fn new(words: usize) -> Self {
+        Self { rows: vec![RowHistory::default(); words.div_ceil(LANES)], split: Vec::new() }
+    }
+
+    pub fn clear(&mut self) {
+        self.rows.fill(RowHistory::default());
+        self.split.clear();
+    }
+
+    /// The history of the row that starts at this word, if it still has one.
+    #[inline]
+    pub fn of_row(&mut self, word: usize) -> Option<&mut History> {
+        let row = &mut self.rows[word / LANES];
+        (row.split == 0 && word.is_multiple_of(LANES)).then_some(&mut row.first)
+    }
+
+    #[inline]
+    pub fn of_word(&mut self, stamps: Stamps, word: usize) -> &mut History {
+        let row = &mut self.rows[word / LANES];
+        if row.split == 0 {
+            let History { write, reads } = row.first;
+            self.split.push(std::array::from_fn(|lane| {
+                let own = |first| if first == 0 { 0 } else { stamps.of_lane(first, lane) };
+                History { write: own(write), reads: reads.map(own) }
+            }));
+            row.split = self.split.len() as u32;
+        }
+        &mut self.split[row.split as usize - 1][word % LANES]
+    }
+}
+
+pub type Page = Mutex<Option<Histories>>;
 
 /// Of one buffer, for one launch.
 pub struct Shadow<'a> {
@@ -141,23 +187,29 @@ impl Written {
         Self((0..bytes.div_ceil(128)).map(|_| AtomicU64::new(0)).collect())
     }
 
-    /// Whether the scalar at this byte has been.
-    pub fn has(&self, byte: usize) -> bool {
-        self.0[byte / 128].load(Relaxed) >> (byte / 2 % 64) & 1 == 1
+    /// Each word of bits that these bytes have, with theirs in it.
+    fn bits(&self, bytes: Range<usize>) -> impl Iterator<Item = (&AtomicU64, u64)> {
+        let (mut bit, end) = (bytes.start / 2, bytes.end.div_ceil(2));
+        std::iter::from_fn(move || {
+            let (first, count) = (bit, end.saturating_sub(bit).min(64 - bit % 64));
+            bit += count;
+            (count > 0).then(|| (&self.0[first / 64], u64::MAX >> (64 - count) << (first % 64)))
+        })
+    }
+
+    /// Whether all these bytes have been.
+    pub fn has(&self, bytes: Range<usize>) -> bool {
+        self.bits(bytes).all(|(word, bits)| word.load(Relaxed) & bits == bits)
     }
 
     /// Notes that these bytes have been written, or are uninitialised again.
     pub fn set(&self, bytes: Range<usize>, is_written: bool) {
-        let (mut bit, end) = (bytes.start / 2, bytes.end.div_ceil(2));
-        while bit < end {
-            let count = (end - bit).min(64 - bit % 64);
-            let (word, bits) = (&self.0[bit / 64], u64::MAX >> (64 - count) << (bit % 64));
+        for (word, bits) in self.bits(bytes) {
             if is_written {
                 word.fetch_or(bits, Relaxed)
             } else {
                 word.fetch_and(!bits, Relaxed)
             };
-            bit += count;
         }
     }
 }

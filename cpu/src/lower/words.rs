@@ -38,7 +38,11 @@ impl Emitter {
         let zero = self.constant(0);
         let word = match self.stride_of(op, a, b) {
             Some(stride) => {
-                let first = self.as_stored(on_words(op), &[a, zero, b, zero]);
+                // The lanes' own numbers start at zero.
+                let first = match (op, b.register == zero.register) {
+                    (Add, true) => a,
+                    _ => self.as_stored(on_words(op), &[a, zero, b, zero]),
+                };
                 let spread = if stride == 0 { self.storage(first) } else { Spread::Lane };
                 Word { stride, spread, ..first }
             }

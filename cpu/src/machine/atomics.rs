@@ -17,7 +17,7 @@ pub fn handler() -> Handler {
 
 fn each_lane(machine: &mut Machine<'_>, step: &Step) {
     let Op::Atomic(access, op, ty) = step.op else { return };
-    let (reach, rows, workgroup) =
+    let (reach, rows, (workgroup, start_of)) =
         (Reach::new(machine, step, access), machine.rows, machine.workgroup_memory());
     let view = machine.view(access.space);
     for chunk in machine.chunks() {
@@ -27,7 +27,7 @@ fn each_lane(machine: &mut Machine<'_>, step: &Step) {
             let (unit, next) = (reach.unit(chunk, lane), |old| updated(op, ty, old, [a, b]));
             olds.0[lane] = match (access.space, view) {
                 (Space::Workgroup, _) => {
-                    workgroup(chunk).get(unit).map(|it| it.replace(next(it.get())))
+                    workgroup[start_of(chunk)..].get(unit).map(|it| it.replace(next(it.get())))
                 }
                 (_, View::ReadOnly(words, _)) => words.get(unit).copied(),
                 (_, View::Writable(words, _)) => words.get(unit).map(|word| match op {

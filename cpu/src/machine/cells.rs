@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU16, AtomicU32};
 use wgweave_dsl::__private::Lent;
 
 use super::Row;
-use super::rows::{Bits, Blender};
+use super::rows::Bits;
 use super::simd::Isa;
 use crate::code::{ALL, LANES};
 
@@ -66,7 +66,7 @@ pub trait Writable: Readable {
     fn write(&self, word: u32);
 
     #[inline(always)]
-    fn write_row<I: Isa>(to: &[Self; LANES], row: Row, lanes: u32, _: &Blender) {
+    fn write_row<I: Isa>(to: &[Self; LANES], row: Row, lanes: u32) {
         Bits(lanes.into()).for_each(|lane| to[lane % LANES].write(row.0[lane % LANES]));
     }
 }
@@ -90,6 +90,12 @@ impl Readable for Cell<u32> {
     fn read(&self) -> u32 {
         self.get()
     }
+
+    #[inline(always)]
+    fn read_row<I: Isa>(row: &[Self; LANES], _wanted: u32) -> Row {
+        // SAFETY: cells are laid out as their words, and stay on one thread.
+        Row(unsafe { row.as_ptr().cast::<[u32; LANES]>().read() })
+    }
 }
 
 impl Writable for Cell<u32> {
@@ -99,13 +105,10 @@ impl Writable for Cell<u32> {
     }
 
     #[inline(always)]
-    fn write_row<I: Isa>(to: &[Self; LANES], row: Row, lanes: u32, blender: &Blender) {
-        let row = if lanes == ALL {
-            row
-        } else {
-            blender.blend(lanes, row, Self::read_row::<I>(to, ALL))
-        };
-        to.iter().zip(row.0).for_each(|(to, word)| to.set(word));
+    fn write_row<I: Isa>(to: &[Self; LANES], row: Row, lanes: u32) {
+        let row = I::blend(lanes, row, Self::read_row::<I>(to, ALL));
+        // SAFETY: as in `read_row`. Set one by one, they are not always joined into a vector.
+        unsafe { to.as_ptr().cast::<[u32; LANES]>().cast_mut().write(row.0) }
     }
 }
 
@@ -128,11 +131,8 @@ impl Writable for AtomicU32 {
     }
 
     #[inline(always)]
-    fn write_row<I: Isa>(to: &[Self; LANES], row: Row, lanes: u32, _: &Blender) {
-        if lanes == ALL {
-            return I::store(to, row);
-        }
-        Bits(lanes.into()).for_each(|lane| to[lane % LANES].write(row.0[lane % LANES]));
+    fn write_row<I: Isa>(to: &[Self; LANES], row: Row, lanes: u32) {
+        I::store(to, row, lanes);
     }
 }
 

@@ -106,12 +106,12 @@ pub fn handler(op: Op, simd: Simd) -> Handler {
             });
         }),
         Op::Select => handler!(simd, |m, step| {
-            let (rows, tests, blender) = (m.rows, step.inputs[0], super::rows::Blender::new());
+            let (rows, tests) = (m.rows, step.inputs[0]);
             by_row(
                 m,
                 step,
                 #[inline(always)]
-                |k, _, then, otherwise| blender.blend(rows.word(tests, k), then, otherwise),
+                |k, _, then, otherwise| I::blend(rows.word(tests, k), then, otherwise),
             );
         }),
         Op::Choose => {

@@ -39,6 +39,8 @@ pub struct Linked {
     pub group_of: [u32; MAX_CHUNKS],
     pub chunk_in_group: [u32; MAX_CHUNKS],
     pub lanes: [u32; MAX_CHUNKS],
+    /// The word at which its group's workgroup memory starts.
+    pub workgroup_starts: [u32; MAX_CHUNKS],
 }
 
 impl Linked {
@@ -104,6 +106,9 @@ impl Linked {
             group_of: std::array::from_fn(|chunk| (chunk / group_chunks) as u32),
             chunk_in_group: std::array::from_fn(|chunk| (chunk % group_chunks) as u32),
             lanes: std::array::from_fn(lanes),
+            workgroup_starts: std::array::from_fn(|chunk| {
+                (chunk.min(chunks - 1) / group_chunks) as u32 * needs.workgroup_words
+            }),
         })
     }
 }
@@ -117,6 +122,7 @@ fn handler(instruction: &Instruction, simd: Simd) -> (Handler, Option<Function>)
         Op::Fused(fused) => arithmetic::fused(fused, simd),
         Op::Test(op, ty) => arithmetic::test(op, ty, simd),
         Op::Load(access) => memory::load(access, instruction.over, simd),
+        Op::AddLoaded(access) => memory::add_loaded(access, simd),
         Op::Store(access) => memory::store(access, simd),
         Op::Atomic(..) => atomics::handler(),
         Op::Flow(flow) => flow::handler(flow, instruction, simd),

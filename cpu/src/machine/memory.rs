@@ -3,10 +3,10 @@
 use std::cell::Cell;
 
 use super::cells::{Readable, View, Writable};
-use super::rows::{Bits, Blender, Operand, Rows};
+use super::rows::{Bits, Operand, Rows};
 use super::simd::{Handler, Isa, Simd, handler};
 use super::{Machine, Row, Step};
-use crate::code::{Access, LANES, MAX_INVOCATIONS, Op, Space, Spread};
+use crate::code::{ALL, Access, LANES, MAX_INVOCATIONS, Op, Space, Spread};
 
 /// What a step on memory knows before it looks at a chunk.
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ impl<'a> Reach<'a> {
 
     #[inline(always)]
     fn of(machine: &Machine<'a>, step: &Step) -> Self {
-        let (Op::Load(access) | Op::Store(access)) = step.op else {
+        let (Op::Load(access) | Op::AddLoaded(access) | Op::Store(access)) = step.op else {
             unreachable!("it moves no memory")
         };
         Self::new(machine, step, access)
@@ -48,108 +48,149 @@ impl<'a> Reach<'a> {
         })
     }
 
-    /// Where lane 0 would be, if the running lanes reach neighbouring units.
+    /// The index that lane 0 would have, if the running lanes reach neighbouring units.
     #[inline(always)]
-    fn run<I: Isa, const IS_RUN: bool>(self, chunk: usize, lanes: u32) -> Option<usize> {
-        let first = if IS_RUN {
-            self.rows.word(self.index, chunk)
-        } else if self.access.scale == 1 && self.access.stride.is_none() {
-            let (indices, lane) = (self.rows.row(self.index, chunk), lanes.trailing_zeros());
-            let first = self.rows.lane(self.index, chunk, lane as usize).wrapping_sub(lane);
-            let differs =
-                |l: usize| u32::from(indices.0[l] != first.wrapping_add(l as u32)).wrapping_neg();
-            (I::signs(Row::from_fn(differs)) & lanes == 0).then_some(first)?
-        } else {
-            return None;
-        };
-        let is_within = u64::from(first) + LANES as u64 - 1 <= u64::from(self.access.last);
-        is_within.then(|| first as usize + self.access.offset as usize)
-    }
-}
-
-#[inline(always)]
-fn row_at<T>(memory: &[T], start: Option<usize>) -> Option<&[T; LANES]> {
-    memory.get(start?..)?.first_chunk()
-}
-
-/// Kept apart, so that the loop over runs stays small.
-#[inline(never)]
-fn gather<T: Readable>(reach: &Reach<'_>, memory: &[T], chunk: usize, lanes: u32, out: Operand) {
-    let mut row = Row::default();
-    let mut read =
-        |lane: usize| row.0[lane % LANES] = memory.get(reach.unit(chunk, lane)).map_or(0, T::read);
-    if lanes == crate::code::ALL {
-        (0..LANES).for_each(&mut read)
-    } else {
-        Bits(lanes.into()).for_each(read)
-    }
-    reach.rows.set_row(out, chunk, row);
-}
-
-#[inline(never)]
-fn scatter<T: Writable>(reach: &Reach<'_>, memory: &[T], chunk: usize, lanes: u32, value: Operand) {
-    for lane in Bits(lanes.into()) {
-        if let Some(unit) = memory.get(reach.unit(chunk, lane)) {
-            unit.write(reach.rows.lane(value, chunk, lane));
+    fn run<I: Isa, const IS_RUN: bool>(self, chunk: usize, lanes: u32) -> Option<u32> {
+        if IS_RUN {
+            return Some(self.rows.word(self.index, chunk));
         }
+        if self.access.scale != 1 || self.access.stride.is_some() {
+            return None;
+        }
+        let (indices, lane) = (self.rows.row(self.index, chunk), lanes.trailing_zeros());
+        let first = self.rows.lane(self.index, chunk, lane as usize).wrapping_sub(lane);
+        let differs =
+            |l: usize| u32::from(indices.0[l] != first.wrapping_add(l as u32)).wrapping_neg();
+        (I::signs(Row::from_fn(differs)) & lanes == 0).then_some(first)
+    }
+
+    #[inline(always)]
+    fn indices(self, chunk: usize) -> Row {
+        let Some(stride) = self.access.stride else { return self.rows.row(self.index, chunk) };
+        let first = self.rows.word(self.index, chunk);
+        Row::from_fn(|lane| first.wrapping_add(stride.wrapping_mul(lane as u32)))
+    }
+
+    /// The unit of each lane. One that is beyond all memory is `u32::MAX`.
+    #[inline(always)]
+    fn units(self, chunk: usize, beyond: u32) -> Row {
+        let (Access { scale, offset, last, .. }, indices) = (self.access, self.indices(chunk));
+        Row::from_fn(|lane| match indices.0[lane].min(last) {
+            index if index >= beyond => u32::MAX,
+            index => index.wrapping_mul(scale).wrapping_add(offset),
+        })
+    }
+
+    /// The least index whose unit does not fit in a `u32`.
+    #[inline(always)]
+    fn beyond(self) -> u32 {
+        ((u32::MAX - self.access.offset) / self.access.scale.max(1)).saturating_add(1)
     }
 }
 
+/// Moves the chunks whose lanes reach a whole row, and gives the others.
 #[inline(always)]
-fn load_lanes<'m, I: Isa, T: Readable + 'm, const IS_RUN: bool, const STREAMS: bool>(
+fn move_rows<I: Isa, T, const IS_RUN: bool, const STREAMS: bool>(
     machine: &Machine<'_>,
-    step: &Step,
-    memory: impl Fn(usize) -> &'m [T],
-) {
-    let (reach, rows, out) = (Reach::of(machine, step), machine.rows, step.outputs[0]);
-    let slow = reach;
+    reach: Reach<'_>,
+    (memory, start_of): (&[T], &impl Fn(usize) -> usize),
+    move_row: impl Fn(&[T; LANES], usize, u32),
+) -> Bits {
+    let (Access { offset, last, .. }, mut left) = (reach.access, 0);
+    let memory = memory.get(offset as usize..).unwrap_or_default();
+    let row_at = |chunk: usize, first: u32| {
+        if u64::from(first) + LANES as u64 - 1 > u64::from(last) {
+            return None;
+        }
+        let start = start_of(chunk).checked_add(first as usize)?;
+        memory.get(start..start.checked_add(LANES)?)?.first_chunk()
+    };
     for chunk in machine.chunks() {
-        let (memory, lanes) = (memory(chunk), rows.word(Machine::active(), chunk));
-        match row_at(memory, reach.run::<I, IS_RUN>(chunk, lanes)) {
+        let lanes = reach.rows.word(Machine::active(), chunk);
+        match reach.run::<I, IS_RUN>(chunk, lanes).and_then(|first| row_at(chunk, first)) {
             Some(row) => {
                 if STREAMS {
                     // The next batch is likely to go on from here.
                     I::prefetch(row.as_ptr().wrapping_add(MAX_INVOCATIONS).cast());
                 }
-                rows.set_row(out, chunk, T::read_row::<I>(row, lanes));
+                move_row(row, chunk, lanes);
             }
-            None => gather(&slow, memory, chunk, lanes, out),
+            None => left |= 1 << chunk,
+        }
+    }
+    Bits(left)
+}
+
+#[inline(always)]
+fn load_lanes<I: Isa, T: Readable, const IS_RUN: bool, const STREAMS: bool, const ADDS: bool>(
+    machine: &Machine<'_>,
+    step: &Step,
+    (memory, start_of): (&[T], impl Fn(usize) -> usize),
+) {
+    let (reach, rows, out) = (Reach::of(machine, step), machine.rows, step.outputs[0]);
+    let (other, float) = (step.inputs[1], f32::from_bits);
+    let result = |other, word| if ADDS { (float(other) + float(word)).to_bits() } else { word };
+    let left = move_rows::<I, T, IS_RUN, STREAMS>(
+        machine,
+        reach,
+        (memory, &start_of),
+        #[inline(always)]
+        |row, chunk, lanes| {
+            let (loaded, other) = (T::read_row::<I>(row, lanes), rows.row(other, chunk));
+            rows.set_row(out, chunk, Row::from_fn(|lane| result(other.0[lane], loaded.0[lane])));
+        },
+    );
+    if left.0 == 0 {
+        return;
+    }
+    let beyond = reach.beyond();
+    for chunk in left {
+        let (memory, units) = (&memory[start_of(chunk)..], reach.units(chunk, beyond));
+        let read = |lane: usize| {
+            let word = memory.get(units.0[lane % LANES] as usize).map_or(0, T::read);
+            rows.set_lane(out, chunk, lane, result(rows.lane(other, chunk, lane), word));
+        };
+        match machine.running(chunk) {
+            ALL => (0..LANES).for_each(read),
+            lanes => Bits(lanes.into()).for_each(read),
         }
     }
 }
 
 #[inline(always)]
-fn store_lanes<'m, I: Isa, T: Writable + 'm, const IS_RUN: bool, const STREAMS: bool>(
+fn store_lanes<I: Isa, T: Writable, const IS_RUN: bool, const STREAMS: bool>(
     machine: &Machine<'_>,
     step: &Step,
-    memory: impl Fn(usize) -> &'m [T],
+    (memory, start_of): (&[T], impl Fn(usize) -> usize),
 ) {
-    let (reach, rows, value, blender) =
-        (Reach::of(machine, step), machine.rows, step.inputs[1], Blender::new());
-    let slow = reach;
-    for chunk in machine.chunks() {
-        let (memory, lanes) = (memory(chunk), rows.word(Machine::active(), chunk));
-        match row_at(memory, reach.run::<I, IS_RUN>(chunk, lanes)) {
-            Some(row) => {
-                if STREAMS {
-                    I::prefetch(row.as_ptr().wrapping_add(MAX_INVOCATIONS).cast());
-                }
-                T::write_row::<I>(row, rows.row(value, chunk), lanes, &blender);
+    let (reach, rows, value) = (Reach::of(machine, step), machine.rows, step.inputs[1]);
+    let left = move_rows::<I, T, IS_RUN, STREAMS>(
+        machine,
+        reach,
+        (memory, &start_of),
+        #[inline(always)]
+        |row, chunk, lanes| T::write_row::<I>(row, rows.row(value, chunk), lanes),
+    );
+    if left.0 == 0 {
+        return;
+    }
+    let beyond = reach.beyond();
+    for chunk in left {
+        let (memory, units) = (&memory[start_of(chunk)..], reach.units(chunk, beyond));
+        for lane in Bits(machine.running(chunk).into()) {
+            if let Some(unit) = memory.get(units.0[lane % LANES] as usize) {
+                unit.write(rows.lane(value, chunk, lane));
             }
-            None => scatter(&slow, memory, chunk, lanes, value),
         }
     }
 }
 
 impl<'a> Machine<'a> {
-    /// Gives the workgroup memory of a chunk, and of the groups after it.
+    /// The batch's workgroup memory, and where that of a chunk starts.
     #[inline(always)]
-    pub fn workgroup_memory(&self) -> impl Fn(usize) -> &'a [Cell<u32>] + use<'a> {
-        let (all, program) = (self.workgroup, self.run.program);
-        let (words, group_of) = (program.needs.workgroup_words as usize, &program.linked.group_of);
-        move |chunk| {
-            all.get(group_of[chunk % group_of.len()] as usize * words..).unwrap_or_default()
-        }
+    pub fn workgroup_memory(&self) -> (&'a [Cell<u32>], impl Fn(usize) -> usize + use<'a>) {
+        let starts = &self.run.program.linked.workgroup_starts;
+        (self.workgroup, move |chunk: usize| starts[chunk % starts.len()] as usize)
     }
 
     #[inline(always)]
@@ -162,20 +203,20 @@ impl<'a> Machine<'a> {
 }
 
 #[inline(always)]
-fn load_buffer<I: Isa, const IS_RUN: bool>(machine: &Machine<'_>, step: &Step) {
+fn load_buffer<I: Isa, const IS_RUN: bool, const ADDS: bool>(machine: &Machine<'_>, step: &Step) {
     let access = Reach::of(machine, step).access;
     match (machine.view(access.space), access.is_half) {
         (View::ReadOnly(words, _), false) => {
-            load_lanes::<I, _, IS_RUN, IS_RUN>(machine, step, |_| words)
+            load_lanes::<I, _, IS_RUN, IS_RUN, ADDS>(machine, step, (words, |_| 0))
         }
         (View::Writable(words, _), false) => {
-            load_lanes::<I, _, IS_RUN, IS_RUN>(machine, step, |_| words)
+            load_lanes::<I, _, IS_RUN, IS_RUN, ADDS>(machine, step, (words, |_| 0))
         }
         (View::ReadOnly(_, halves), true) => {
-            load_lanes::<I, _, IS_RUN, IS_RUN>(machine, step, |_| halves)
+            load_lanes::<I, _, IS_RUN, IS_RUN, false>(machine, step, (halves, |_| 0))
         }
         (View::Writable(_, halves), true) => {
-            load_lanes::<I, _, IS_RUN, IS_RUN>(machine, step, |_| halves)
+            load_lanes::<I, _, IS_RUN, IS_RUN, false>(machine, step, (halves, |_| 0))
         }
     }
 }
@@ -185,10 +226,10 @@ fn store_buffer<I: Isa, const IS_RUN: bool>(machine: &Machine<'_>, step: &Step) 
     let access = Reach::of(machine, step).access;
     match (machine.view(access.space), access.is_half) {
         (View::Writable(words, _), false) => {
-            store_lanes::<I, _, IS_RUN, IS_RUN>(machine, step, |_| words)
+            store_lanes::<I, _, IS_RUN, IS_RUN>(machine, step, (words, |_| 0))
         }
         (View::Writable(_, halves), true) => {
-            store_lanes::<I, _, IS_RUN, IS_RUN>(machine, step, |_| halves)
+            store_lanes::<I, _, IS_RUN, IS_RUN>(machine, step, (halves, |_| 0))
         }
         (View::ReadOnly(..), _) => {
             unreachable!("a buffer that the kernel writes is lent exclusively")
@@ -198,14 +239,17 @@ fn store_buffer<I: Isa, const IS_RUN: bool>(machine: &Machine<'_>, step: &Step) 
 
 /// One word for each chunk, or for all.
 #[inline(always)]
-fn load_words<'m, T: Readable + 'm>(
+fn load_words<T: Readable>(
     machine: &Machine<'_>,
     step: &Step,
-    memory: impl Fn(usize) -> &'m [T],
+    (memory, start_of): (&[T], impl Fn(usize) -> usize),
 ) {
     let (reach, rows, out) = (Reach::of(machine, step), machine.rows, step.outputs[0]);
-    let read =
-        |chunk| memory(chunk).get(reach.unit_of(rows.word(reach.index, chunk))).map_or(0, T::read);
+    let read = |chunk| {
+        memory[start_of(chunk)..]
+            .get(reach.unit_of(rows.word(reach.index, chunk)))
+            .map_or(0, T::read)
+    };
     match step.over {
         Spread::Uniform => rows.set_row(out, 0, Row::splat(read(0))),
         _ => machine.chunks().for_each(|chunk| rows.set_word(out, chunk, read(chunk))),
@@ -214,10 +258,10 @@ fn load_words<'m, T: Readable + 'm>(
 
 /// Private memory has a row for each word and chunk.
 #[inline(always)]
-fn move_private<const STORES: bool>(machine: &mut Machine<'_>, step: &Step) {
+fn move_private<I: Isa, const STORES: bool>(machine: &mut Machine<'_>, step: &Step) {
     let (reach, rows, chunks) =
         (Reach::of(machine, step), machine.rows, machine.run.program.linked.chunks);
-    let (value, out, blender) = (step.inputs[1], step.outputs[0], Blender::new());
+    let (value, out) = (step.inputs[1], step.outputs[0]);
     for chunk in machine.chunks() {
         let (lanes, at) = (machine.running(chunk), |lane| reach.unit(chunk, lane) * chunks + chunk);
         let private = &mut *machine.private;
@@ -229,7 +273,7 @@ fn move_private<const STORES: bool>(machine: &mut Machine<'_>, step: &Step) {
                 rows.set_row(out, chunk, Row::from_fn(|lane| private[at(lane)].0[lane]))
             }
             (true, true) => {
-                private[at(0)] = blender.blend(lanes, rows.row(value, chunk), private[at(0)])
+                private[at(0)] = I::blend(lanes, rows.row(value, chunk), private[at(0)])
             }
             (true, false) => Bits(lanes.into())
                 .for_each(|lane| private[at(lane)].0[lane] = rows.lane(value, chunk, lane)),
@@ -243,12 +287,16 @@ fn is_run(access: Access) -> bool {
 
 pub fn load(access: Access, over: Spread, simd: Simd) -> Handler {
     match (access.space, over, is_run(access)) {
-        (Space::Private, ..) => handler!(simd, |m, step| move_private::<false>(m, step)),
+        (Space::Private, ..) => handler!(simd, |m, step| move_private::<I, false>(m, step)),
         (Space::Workgroup, Spread::Lane, true) => {
-            handler!(simd, |m, step| load_lanes::<I, _, true, false>(m, step, m.workgroup_memory()))
+            handler!(simd, |m, step| load_lanes::<I, _, true, false, false>(
+                m,
+                step,
+                m.workgroup_memory()
+            ))
         }
         (Space::Workgroup, Spread::Lane, false) => {
-            handler!(simd, |m, step| load_lanes::<I, _, false, false>(
+            handler!(simd, |m, step| load_lanes::<I, _, false, false, false>(
                 m,
                 step,
                 m.workgroup_memory()
@@ -257,23 +305,42 @@ pub fn load(access: Access, over: Spread, simd: Simd) -> Handler {
         (Space::Workgroup, ..) => {
             handler!(simd, |m, step| load_words(m, step, m.workgroup_memory()))
         }
-        (_, Spread::Lane, true) => handler!(simd, |m, step| load_buffer::<I, true>(m, step)),
-        (_, Spread::Lane, false) => handler!(simd, |m, step| load_buffer::<I, false>(m, step)),
+        (_, Spread::Lane, true) => handler!(simd, |m, step| load_buffer::<I, true, false>(m, step)),
+        (_, Spread::Lane, false) => {
+            handler!(simd, |m, step| load_buffer::<I, false, false>(m, step))
+        }
         _ => handler!(simd, |m, step| {
             let access = Reach::of(m, step).access;
             match (m.view(access.space), access.is_half) {
-                (View::ReadOnly(words, _), false) => load_words(m, step, |_| words),
-                (View::Writable(words, _), false) => load_words(m, step, |_| words),
-                (View::ReadOnly(_, halves), true) => load_words(m, step, |_| halves),
-                (View::Writable(_, halves), true) => load_words(m, step, |_| halves),
+                (View::ReadOnly(words, _), false) => load_words(m, step, (words, |_| 0)),
+                (View::Writable(words, _), false) => load_words(m, step, (words, |_| 0)),
+                (View::ReadOnly(_, halves), true) => load_words(m, step, (halves, |_| 0)),
+                (View::Writable(_, halves), true) => load_words(m, step, (halves, |_| 0)),
             }
         }),
     }
 }
 
+pub fn add_loaded(access: Access, simd: Simd) -> Handler {
+    match (access.space, is_run(access)) {
+        (Space::Workgroup, true) => {
+            handler!(simd, |m, s| load_lanes::<I, _, true, false, true>(m, s, m.workgroup_memory()))
+        }
+        (Space::Workgroup, false) => {
+            handler!(simd, |m, s| load_lanes::<I, _, false, false, true>(
+                m,
+                s,
+                m.workgroup_memory()
+            ))
+        }
+        (_, true) => handler!(simd, |m, step| load_buffer::<I, true, true>(m, step)),
+        (_, false) => handler!(simd, |m, step| load_buffer::<I, false, true>(m, step)),
+    }
+}
+
 pub fn store(access: Access, simd: Simd) -> Handler {
     match (access.space, is_run(access)) {
-        (Space::Private, _) => handler!(simd, |m, step| move_private::<true>(m, step)),
+        (Space::Private, _) => handler!(simd, |m, step| move_private::<I, true>(m, step)),
         (Space::Workgroup, true) => handler!(simd, |m, step| store_lanes::<I, _, true, false>(
             m,
             step,

@@ -1,6 +1,6 @@
 //! One thread's interpreter.
 //!
-//! - `simd`, `rows`: how an instruction is compiled, and what it works on.
+//! - `simd`, `x86`, `rows`: how an instruction is compiled, and what it works on.
 //! - `link`: instructions as the steps that it runs.
 //! - `arithmetic`, `methods`, `lanes`, `flow`: the steps on registers.
 //! - `cells`, `memory`, `atomics`: those on memory.
@@ -15,6 +15,8 @@ mod memory;
 mod methods;
 pub mod rows;
 pub mod simd;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
 use std::cell::Cell;
 

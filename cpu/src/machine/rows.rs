@@ -32,22 +32,6 @@ impl Row {
     }
 }
 
-/// Takes each lane from one of two rows.
-pub struct Blender(Row);
-
-impl Blender {
-    #[inline(always)]
-    pub fn new() -> Self {
-        // Hidden, or the compiler would test the bits one by one.
-        Self(std::hint::black_box(Row::from_fn(|lane| 1 << lane)))
-    }
-
-    #[inline(always)]
-    pub fn blend(&self, bits: u32, set: Row, clear: Row) -> Row {
-        Row::from_fn(|l| if bits & self.0.0[l] != 0 { set.0[l] } else { clear.0[l] })
-    }
-}
-
 /// Where a register lies.
 #[derive(Clone, Copy, Default)]
 pub struct Operand {
@@ -107,6 +91,12 @@ impl<'a> Rows<'a> {
     pub fn lane(self, of: Operand, index: usize, lane: usize) -> u32 {
         // SAFETY: as in `row`, and it stays within that row.
         unsafe { self.row_at(of, index).cast::<u32>().add(lane % LANES).read() }
+    }
+
+    #[inline(always)]
+    pub fn set_lane(self, of: Operand, index: usize, lane: usize, word: u32) {
+        // SAFETY: as in `set_row`, and it stays within that row.
+        unsafe { self.row_at(of, index).cast::<u32>().add(lane % LANES).write(word) }
     }
 
     /// Of a register that is uniform, or has a word for each chunk.

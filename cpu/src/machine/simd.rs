@@ -4,6 +4,9 @@ use std::sync::LazyLock;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::rows::Bits;
+#[cfg(target_arch = "x86_64")]
+use super::x86;
 use super::{Machine, Row, Step};
 
 /// The vector instructions of this machine.
@@ -112,6 +115,14 @@ pub trait Isa {
         row.0.iter().rev().fold(0, |bits, word| bits << 1 | word >> 31)
     }
 
+    /// Takes each lane from one of two rows.
+    #[inline(always)]
+    fn blend(bits: u32, set: Row, clear: Row) -> Row {
+        // Hidden, or the compiler would test the bits one by one.
+        let own = std::hint::black_box(Row::from_fn(|lane| 1 << lane));
+        Row::from_fn(|l| if bits & own.0[l] != 0 { set.0[l] } else { clear.0[l] })
+    }
+
     /// Gives at least the lanes in `wanted`.
     #[inline(always)]
     fn load(from: &[AtomicU32; 16], wanted: u32) -> Row {
@@ -119,8 +130,8 @@ pub trait Isa {
     }
 
     #[inline(always)]
-    fn store(to: &[AtomicU32; 16], row: Row) {
-        to.iter().zip(row.0).for_each(|(to, word)| to.store(word, Relaxed));
+    fn store(to: &[AtomicU32; 16], row: Row, lanes: u32) {
+        Bits(lanes.into()).for_each(|lane| to[lane % 16].store(row.0[lane % 16], Relaxed));
     }
 
     /// Any address will do.
@@ -128,81 +139,6 @@ pub trait Isa {
     fn prefetch(_address: *const u32) {}
 }
 
-struct Portable;
+pub struct Portable;
 
 impl Isa for Portable {}
-
-/// Kernels may race, which in Rust only atomics can, and the compiler never joins those into a
-/// vector. So the moves are assembly, which does what relaxed atomics on each word would.
-#[cfg(target_arch = "x86_64")]
-mod x86 {
-    use std::arch::asm;
-    use std::arch::x86_64::*;
-    use std::mem::transmute;
-
-    use super::{AtomicU32, Isa, Machine, Row, Step, Work};
-
-    /// Used only within `with_avx2` and `with_avx512`.
-    struct Avx2;
-
-    #[target_feature(enable = "avx2,fma,bmi1")]
-    pub fn with_avx2<W: Work>(machine: &mut Machine<'_>, step: &Step) {
-        W::run::<Avx2>(machine, step);
-    }
-
-    #[target_feature(enable = "avx2,fma,bmi1,avx512f,avx512dq,avx512vl")]
-    pub fn with_avx512<W: Work>(machine: &mut Machine<'_>, step: &Step) {
-        W::run::<Avx2>(machine, step);
-    }
-
-    #[inline]
-    #[target_feature(enable = "avx")]
-    fn load(from: &[AtomicU32; 16]) -> [__m256; 2] {
-        let (low, high);
-        // SAFETY: it reads the 64 bytes of `from`.
-        unsafe {
-            asm!("vmovups {0}, [{2}]", "vmovups {1}, [{2} + 32]", out(ymm_reg) low, out(ymm_reg) high,
-                in(reg) from, options(nostack, readonly, preserves_flags));
-        }
-        [low, high]
-    }
-
-    #[inline]
-    #[target_feature(enable = "avx")]
-    fn store(to: &[AtomicU32; 16], [low, high]: [__m256; 2]) {
-        // SAFETY: it writes the 64 bytes of `to`, which are atomics.
-        unsafe {
-            asm!("vmovups [{2}], {0}", "vmovups [{2} + 32], {1}", in(ymm_reg) low, in(ymm_reg) high,
-                in(reg) to, options(nostack, preserves_flags));
-        }
-    }
-
-    impl Isa for Avx2 {
-        #[inline(always)]
-        fn signs(row: Row) -> u32 {
-            // SAFETY: AVX is there, and any bits are a vector.
-            unsafe {
-                let [low, high] = transmute::<Row, [__m256; 2]>(row);
-                (_mm256_movemask_ps(low) | _mm256_movemask_ps(high) << 8) as u32
-            }
-        }
-
-        #[inline(always)]
-        fn load(from: &[AtomicU32; 16], _wanted: u32) -> Row {
-            // SAFETY: AVX is there, and any bits are a row.
-            unsafe { transmute(load(from)) }
-        }
-
-        #[inline(always)]
-        fn store(to: &[AtomicU32; 16], row: Row) {
-            // SAFETY: AVX is there, and any bits are a vector.
-            unsafe { store(to, transmute::<Row, [__m256; 2]>(row)) }
-        }
-
-        #[inline(always)]
-        fn prefetch(address: *const u32) {
-            // SAFETY: a prefetch never faults.
-            unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
-        }
-    }
-}

@@ -85,7 +85,7 @@ fn unwritten(contents: &Contents, span: Span<'_>) -> Vec<usize> {
     let Some(written) = &contents.written else { return Vec::new() };
     (0..span.bytes as usize)
         .step_by(2)
-        .filter(|at| !written.has(span.offset as usize + at))
+        .filter(|at| !written.has(span.offset as usize + at..span.offset as usize + at + 1))
         .collect()
 }
 
