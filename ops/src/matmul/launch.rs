@@ -4,7 +4,7 @@ use wgweave::prelude::*;
 
 use super::frame::{self, Layout, Steps};
 use super::plan::{Method, Plan};
-use super::{Matmul, Problem, cooperative, tiled, vector};
+use super::{Matmul, Problem, cooperative, gemm, tiled, vector};
 use crate::buffer::width_for;
 use crate::kernels::{GROUP, built};
 use crate::reduce::team::Team;
@@ -80,7 +80,7 @@ impl<'a, T: FloatElement> Product<'a, T> {
         grid: Grid,
         share: usize,
         steps: Option<Steps>,
-        args: Args<'_>,
+        mut args: Args<'_>,
     ) -> Result<()> {
         let (device, &Problem { batches, m, k, n, .. }) = (self.device(), self.problem);
         let mut factors =
@@ -104,6 +104,10 @@ impl<'a, T: FloatElement> Product<'a, T> {
             }
             Method::Columns => built(vector::columns::<T>, layout),
             Method::Tiled(tile) => built(tiled::kernel::<T>, tiled::Variant::new(layout, tile, k)),
+            Method::Gemm(tile) => {
+                args = gemm::bind(args, along_k, self.options.activation);
+                built(gemm::kernel::<T>, tiled::Variant::new(layout, tile, k))
+            }
             Method::Cooperative(tile) => {
                 let lanes = device.info().limits.subgroup_sizes[0] as usize;
                 built(
@@ -136,7 +140,7 @@ fn grid_of(method: Method, &Problem { m, k, n, .. }: &Problem) -> [usize; 2] {
     match method {
         Method::Dots => [(m * n).div_ceil(GROUP / dot_lanes(k)), 1],
         Method::Columns => [n.div_ceil(4 * GROUP / vector::COLUMN_LANES), m],
-        Method::Tiled(tile) | Method::Cooperative(tile) => {
+        Method::Tiled(tile) | Method::Cooperative(tile) | Method::Gemm(tile) => {
             [n.div_ceil(tile.size[1]), m.div_ceil(tile.size[0])]
         }
     }

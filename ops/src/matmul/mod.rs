@@ -4,9 +4,11 @@
 //! - `plan`: which kernel, with which tiles.
 //! - `launch`, `frame`: what all the kernels share, on the host and on the device.
 //! - `tiled`, `cooperative`, `vector`: the kernels.
+//! - `gemm`: what the CPU does instead.
 
 mod cooperative;
 mod frame;
+mod gemm;
 mod launch;
 mod plan;
 mod problem;
@@ -126,7 +128,7 @@ impl<'a, T: FloatElement> Matmul<'a, T> {
         }
 
         let (product, mut out) = (Product::new(&self, &problem)?, output(device, shape)?);
-        let plan = match self.tuner.filter(|_| problem.k > 0) {
+        let plan = match self.tuner.filter(|_| problem.k > 0 && !plan::has_gemm(device)) {
             None => Plan::usual::<T>(device, &problem),
             Some(tuner) => {
                 let [left, right] = problem.transposed.map(|it| if it { "ᵀ" } else { "" });

@@ -1,8 +1,8 @@
 //! Chooses a kernel and its tiles.
 
-use wgweave::Feature;
 use wgweave::lang::ScalarType;
 use wgweave::prelude::*;
+use wgweave::{DeviceKind, Feature};
 
 use super::Problem;
 use super::{cooperative, tiled};
@@ -51,6 +51,8 @@ pub enum Method {
     Columns,
     Tiled(Tile),
     Cooperative(Tile),
+    /// The same launch as `Tiled`, which the CPU gives to a crate.
+    Gemm(Tile),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +67,9 @@ const BUSY: usize = 128;
 
 impl Plan {
     pub fn usual<T: FloatElement>(device: &Device, problem: &Problem) -> Self {
+        if has_gemm(device) {
+            return Self { method: Method::Gemm(TILED[TILED.len() - 1]), groups: 1 };
+        }
         if let Some(method) = narrow(problem, 4) {
             return Self { method, groups: 4 * BUSY };
         }
@@ -95,6 +100,10 @@ impl Plan {
             .flat_map(|&method| groups.iter().map(move |&groups| Self { method, groups }))
             .collect()
     }
+}
+
+pub fn has_gemm(device: &Device) -> bool {
+    device.info().kind == DeviceKind::Cpu
 }
 
 /// For a product with at most `most` rows or columns, whose speed is that of memory.

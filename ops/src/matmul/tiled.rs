@@ -42,9 +42,13 @@ impl Variant {
 }
 
 pub fn kernel<T: FloatElement>(variant: &Variant) -> Result<Kernel> {
+    Ok(builder::<T>(variant).finish()?)
+}
+
+pub fn builder<T: FloatElement>(variant: &Variant) -> KernelBuilder {
     let builder = KernelBuilder::new("matmul", variant.tile.owners().iter().product::<usize>());
     record::<T>(&builder, variant);
-    Ok(builder.finish()?)
+    builder
 }
 
 fn record<T: FloatElement>(b: &KernelBuilder, variant: &Variant) {
@@ -88,7 +92,6 @@ fn record<T: FloatElement>(b: &KernelBuilder, variant: &Variant) {
 struct Side<'b> {
     b: &'b KernelBuilder,
     lines: Array<Vec4>,
-
     pitch: usize,
     corner: Expr<usize>,
     along_k: bool,

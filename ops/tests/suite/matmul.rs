@@ -1,4 +1,5 @@
 use serde_json::Value;
+use wgweave::DeviceKind;
 use wgweave::prelude::*;
 use wgweave_ops::{self as ops, Activation, FloatElement, Matmul, Tuner};
 
@@ -216,14 +217,22 @@ fn every_tuning_candidate_is_right(device: &Device) -> Outcome {
     }
     // Tuning waits for the device, and so for whatever else runs there.
     let device = &another(device);
-    check::<f32>(device, [132, 76, 260], LAYOUTS[0])?;
-    // A software driver takes seconds to compile each of the larger tiles.
-    if !device.info().is_software {
-        for transposed in LAYOUTS {
-            check::<f32>(device, [260, 128, 136], transposed)?;
-            check::<f32>(device, [131, 77, 259], transposed)?;
-            check::<f16>(device, [260, 128, 136], transposed)?;
-            check::<f16>(device, [131, 77, 259], transposed)?;
+    match device.info().kind {
+        // It has one way, and so nothing to tune. These sizes take several of its tasks.
+        DeviceKind::Cpu => {
+            let case = Case::<f32>::new(device, SINGLE, [300, 77, 600], LAYOUTS[0])?;
+            case.check(case.matmul().tuned(&Tuner::in_memory()))?;
+        }
+        DeviceKind::Checked => check::<f16>(device, [19, 36, 21], LAYOUTS[1])?,
+        // It takes seconds to compile each of the larger tiles.
+        DeviceKind::Software => check::<f32>(device, [132, 76, 260], LAYOUTS[0])?,
+        _ => {
+            for transposed in LAYOUTS {
+                check::<f32>(device, [260, 128, 136], transposed)?;
+                check::<f32>(device, [131, 77, 259], transposed)?;
+                check::<f16>(device, [260, 128, 136], transposed)?;
+                check::<f16>(device, [131, 77, 259], transposed)?;
+            }
         }
     }
     Ok(())

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use wgweave::DeviceKind;
 use wgweave::lang::math::convert;
 use wgweave::prelude::*;
 use wgweave_ops::FloatElement;
@@ -9,7 +10,9 @@ use wgweave_ops::FloatElement;
 pub type Outcome<T = ()> = wgweave_ops::Result<T>;
 
 pub fn devices() -> &'static [Device] {
-    static ALL: LazyLock<Vec<Device>> = LazyLock::new(|| vec![Device::gpu().unwrap()]);
+    static ALL: LazyLock<Vec<Device>> = LazyLock::new(|| {
+        [Device::gpu, Device::cpu, Device::checked].map(|open| open().unwrap()).into()
+    });
     &ALL
 }
 
@@ -17,6 +20,8 @@ pub fn devices() -> &'static [Device] {
 macro_rules! on_each_device {
     ($($name:ident)*) => {
         $crate::support::on_each_device!(@ gpu 0: $($name)*);
+        $crate::support::on_each_device!(@ cpu 1: $($name)*);
+        $crate::support::on_each_device!(@ checked 2: $($name)*);
     };
     (@ $device:ident $index:literal: $($name:ident)*) => {
         mod $device {
@@ -128,6 +133,11 @@ pub fn gelu(x: f64) -> f64 {
 }
 
 /// A device of the same kind, which shares nothing with this one.
-pub fn another(_: &Device) -> Device {
-    Device::gpu().unwrap()
+pub fn another(device: &Device) -> Device {
+    match device.info().kind {
+        DeviceKind::Cpu => Device::cpu(),
+        DeviceKind::Checked => Device::checked(),
+        _ => Device::gpu(),
+    }
+    .unwrap()
 }
