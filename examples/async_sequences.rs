@@ -55,7 +55,8 @@ async fn run(options: Options) -> Result<(), Box<dyn Error>> {
         limits.workgroup_invocations, limits.workgroup_memory_bytes
     );
 
-    let turns = options.turns.map_or(if info.is_software { 20_000 } else { 2_000_000 }, u32::from);
+    let turns =
+        options.turns.map_or(if info.is_software() { 20_000 } else { 2_000_000 }, u32::from);
     let (first, second) = (record(&device, "first")?, record(&device, "second")?);
     let (threes, sevens) = (
         || named! { "step" => &[3u32], "turns" => turns },
@@ -83,7 +84,7 @@ async fn run(options: Options) -> Result<(), Box<dyn Error>> {
         )
         .into());
     }
-    if info.is_software {
+    if info.is_software() {
         println!("\nThis adapter is software that runs on the CPU, one kernel at a time.");
     }
     Ok(())

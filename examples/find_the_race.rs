@@ -1,7 +1,8 @@
 //! The checked device finds a missing barrier: `cargo run --example find_the_race`
 
+use wgweave::Error;
+use wgweave::check::Finding;
 use wgweave::prelude::*;
-use wgweave::{Error, Finding};
 
 /// Each workgroup adds up 64 values. Without its barrier, a GPU still often gets that right.
 #[kernel(workgroup_size = 64)]

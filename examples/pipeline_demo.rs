@@ -165,7 +165,7 @@ fn run(options: &Options) -> Result<(), Box<dyn Error>> {
     if let Some(path) = trace {
         work.trace(depth.get(), path)?;
     }
-    if device.wgpu().is_none() {
+    if device.as_wgpu().is_none() {
         println!("\nThis ran on the CPU, where a command has run when its call returns.");
         println!("Pipelining pays on a GPU.");
     } else if speedup < WORTHWHILE_SPEEDUP {
@@ -173,7 +173,7 @@ fn run(options: &Options) -> Result<(), Box<dyn Error>> {
             "\nThe speedup is under {WORTHWHILE_SPEEDUP}×: pipelining does not help much here."
         );
     }
-    if device.info().is_software {
+    if device.info().is_software() {
         println!(
             "\nThis adapter is software that runs on the CPU. These times say nothing about a GPU."
         );

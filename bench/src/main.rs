@@ -40,7 +40,7 @@ fn run(options: &Options) -> Outcome<bool> {
     let mut results = Results::new(sizes, wanted);
     let device = wgweave::Device::gpu()?;
     println!("{}", device.info());
-    if device.info().is_software && !options.smoke {
+    if device.info().is_software() && !options.smoke {
         return Err("this adapter is software, and its timings say nothing; use --smoke".into());
     }
     ours::run(&device, &mut results)?;

@@ -79,7 +79,7 @@ impl Survey {
                 "backend": info.backend, "driver": info.driver, "features": features(info),
                 "error": opened.as_ref().err().map(ToString::to_string),
                 "limits": {
-                    "tensor_bytes": info.max_tensor_bytes, "buffers": limits.buffers,
+                    "tensor_bytes": limits.tensor_bytes, "buffers": limits.buffers,
                     "workgroup_invocations": limits.workgroup_invocations,
                     "workgroup_size": limits.workgroup_size,
                     "workgroup_memory_bytes": limits.workgroup_memory_bytes,
@@ -124,7 +124,7 @@ impl Survey {
                 ("kind", info.kind.to_string()),
                 ("driver", format!("{}, {}", info.backend, info.driver)),
                 ("features", features(info).join(", ")),
-                ("largest tensor", size::rounded(info.max_tensor_bytes)),
+                ("largest tensor", size::rounded(limits.tensor_bytes)),
                 ("largest texture", format!("{0}×{0}", limits.texture_side)),
                 (
                     "workgroup",

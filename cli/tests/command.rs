@@ -44,7 +44,7 @@ fn info_lists_what_the_library_finds() {
     assert_eq!(list(&info, "adapters").len(), adapters.len());
     for (listed, adapter) in list(&info, "adapters").iter().zip(&adapters) {
         assert_eq!(listed["name"], *adapter.name);
-        assert_eq!(listed["limits"]["tensor_bytes"], adapter.max_tensor_bytes);
+        assert_eq!(listed["limits"]["tensor_bytes"], adapter.limits.tensor_bytes);
     }
     assert_eq!(list(&info, "copies").len(), (adapters.len() + 1).pow(2));
     assert!(list(&info, "copies").iter().all(|copy| copy["route"].is_string()));
@@ -89,7 +89,7 @@ fn sizes_are_read_as_people_type_them() {
 
 #[test]
 fn a_size_past_the_limit_is_split() {
-    let limit = wgweave::Device::adapters()[0].max_tensor_bytes;
+    let limit = wgweave::Device::adapters()[0].limits.tensor_bytes;
     let size = (limit.next_multiple_of(16) + 16).to_string();
     let pair = ["bandwidth", "--from", "host", "--to", "0", "--direction", "one-way"];
     let report = json(&[&pair[..], &["--sizes", &size, "--repeats", "1", "--verify"]].concat());

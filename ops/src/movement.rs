@@ -1,5 +1,6 @@
 //! Operations that move elements, of any type, and compute nothing.
 
+use wgweave::Shape;
 use wgweave::prelude::*;
 
 use crate::fused::Source;
@@ -13,16 +14,23 @@ pub fn transpose<T: KernelValue>(x: &Tensor<T>, first: isize, second: isize) -> 
     if !axes.is_empty() {
         axes.swap(swapped.0, swapped.1);
     }
-    permute(x, &axes)
+    reordered(x, &axes)
 }
 
 /// A copy whose axis `k` is the axis `axes[k]` of `x`.
-pub fn permute<T: KernelValue>(x: &Tensor<T>, axes: &[usize]) -> Result<Tensor<T>> {
+pub fn permute<T: KernelValue>(x: &Tensor<T>, axes: &[isize]) -> Result<Tensor<T>> {
     let rank = x.shape().len();
-    if axes.len() != rank || (0..rank).any(|axis| !axes.contains(&axis)) {
+    let order = axes.iter().map(|&axis| axis_of("permute", x.shape(), axis));
+    let order = order.collect::<Result<Vec<_>>>()?;
+    if order.len() != rank || (0..rank).any(|axis| !order.contains(&axis)) {
         let rule = format!("the order {axes:?} must name each of its {rank} axes once");
         return Err(Error::shape("permute", x.shape(), &rule));
     }
+    reordered(x, &order)
+}
+
+fn reordered<T: KernelValue>(x: &Tensor<T>, axes: &[usize]) -> Result<Tensor<T>> {
+    let rank = axes.len();
     let reorder = |all: &[usize]| axes.iter().map(|&axis| all[axis]).collect::<Vec<_>>();
     let (shape, strides) = (reorder(x.shape()), reorder(&strides(x.shape(), rank)));
     let source = Source::of("permute", x)?.rearranged(shape, strides)?;
@@ -88,7 +96,9 @@ pub(crate) fn along_axis<T: KernelValue, U: KernelValue>(
 }
 
 /// A copy that is stretched to `shape`, as an operand of [`add`](crate::add) would be.
-pub fn broadcast_to<T: KernelValue>(x: &Tensor<T>, shape: &[usize]) -> Result<Tensor<T>> {
+pub fn broadcast_to<T: KernelValue>(x: &Tensor<T>, shape: impl Into<Shape>) -> Result<Tensor<T>> {
+    let shape = shape.into();
+    let shape = shape.sizes();
     if broadcast(x.shape(), shape).is_none_or(|both| both != shape) {
         let rule = "from the last axis back, each size of the first must be the second's, or 1";
         return Err(Error::shapes("broadcast_to", x.shape(), shape, rule));

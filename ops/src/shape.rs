@@ -81,7 +81,8 @@ pub fn strides(shape: &[usize], rank: usize) -> Vec<usize> {
     strides
 }
 
-/// A tensor that the next launch sets every element of.
+/// A tensor that the operation sets every element of, before it reads it or gives it away.
 pub fn output<T: KernelValue>(device: &Device, shape: &[usize]) -> Result<Tensor<T>> {
-    Ok(device.uninit(shape)?)
+    // SAFETY: every caller does that, which the tests verify on the checked device.
+    Ok(unsafe { device.uncleared(shape) }?)
 }

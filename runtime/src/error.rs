@@ -1,14 +1,12 @@
 //! Everything that can go wrong at run time.
 
 use std::fmt;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{
-    ArgumentError, BuildError, Feature, Finding, GridError, Kernel, Message, SequenceError, Shape,
-};
+use crate::check::Finding;
+use crate::{ArgumentError, BuildError, Feature, GridError, Kernel, Message, SequenceError, Shape};
 
 /// A `Result` whose error is wgweave's.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -331,7 +329,9 @@ pub enum Error {
     #[error("this device is already being profiled; finish or drop that profiler first")]
     AlreadyProfiling,
     /// A pipeline was given a tensor or a sequence of another device.
-    #[error("this tensor or sequence is on another device than the pipeline; use a pipeline of its own device")]
+    #[error(
+        "this tensor or sequence is on another device than the pipeline; use a pipeline of its own device"
+    )]
     OtherDevice,
     /// A pipeline was asked for with a depth of zero.
     #[error("a pipeline's depth is how many commands may be in flight, so it must be at least 1")]
@@ -365,19 +365,6 @@ impl Error {
     pub(crate) fn file(path: &Path, detail: String) -> Self {
         Self::File { path: path.to_owned(), detail }
     }
-}
-
-/// Gives a panic's message in place of unwinding further.
-pub(crate) fn catch_panic<T>(run: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(run)).map_err(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str);
-        text.or(panic.downcast_ref().copied()).unwrap_or("(no message)").to_owned()
-    })
-}
-
-/// Runs a closure of the user's, whose panic becomes an error.
-pub(crate) fn run_callback<T>(callback: impl FnOnce() -> T) -> Result<T> {
-    catch_panic(callback).map_err(|message| Error::Panicked { message })
 }
 
 fn numbered(names: &[String]) -> String {

@@ -1,4 +1,5 @@
-//! Write a GPU kernel as a Rust function, read the WGSL it becomes, and run it through wgpu.
+//! Write a GPU kernel as a Rust function, read the WGSL it becomes, and run it through wgpu or on
+//! the CPU.
 //!
 //! ```
 //! use wgweave::prelude::*;
@@ -56,6 +57,7 @@ mod error;
 mod gpu;
 mod interop;
 mod launch;
+mod panics;
 mod pipeline;
 mod profile;
 mod reports;
@@ -76,12 +78,16 @@ pub use tensor::{Shape, Tensor, Texture};
 pub use ticket::Ticket;
 /// The version of wgpu that [`Device::from_wgpu`] takes.
 pub use wgpu;
-pub use wgweave_cpu::{Element, Finding, Invocation};
 pub use wgweave_dsl::{
     Binding, BindingKind, BuildError, BuildErrorKind, CpuCall, CpuCallError, CpuFunction, Feature,
     Grid, GridError, GridSize, HostRunError, Kernel, Message, builder, f16, lang, run_on_host,
 };
 pub use wgweave_macros::{function, kernel};
+
+/// What [`Device::checked`] reports, in [`Error::Checked`].
+pub mod check {
+    pub use wgweave_cpu::{Element, Finding, Invocation};
+}
 
 /// What most programs need: `use wgweave::prelude::*;`
 pub mod prelude {

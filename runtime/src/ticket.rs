@@ -9,7 +9,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use crate::backend::BatchId;
-use crate::error::run_callback;
+use crate::panics::run_callback;
 use crate::reports::Suspects;
 use crate::sequence::capture;
 use crate::tensor::Region;

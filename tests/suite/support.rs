@@ -120,7 +120,7 @@ pub fn slow(device: &Device) -> wgweave::Result<(Tensor<u32>, u32)> {
         out[global_id().x as usize] = stirred(global_id().x, turns);
     }
     // lavapipe cuts a long loop short, so it gets more invocations instead.
-    let (len, turns) = if device.info().is_software { (8192, 50_000) } else { (64, 5_000_000) };
+    let (len, turns) = if device.info().is_software() { (8192, 50_000) } else { (64, 5_000_000) };
     let (expected, mut out) = (stirred(0, turns), device.zeros(len)?);
     stir::launch(device, Grid::threads(len), turns, &mut out)?;
     Ok((out, expected))

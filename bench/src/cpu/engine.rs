@@ -24,7 +24,8 @@ struct Devices {
 }
 
 pub fn run(bench: &mut Bench) -> Outcome {
-    let software = Device::adapters().into_iter().find(|it| it.is_software).and_then(|it| it.index);
+    let software =
+        Device::adapters().into_iter().find(|it| it.is_software()).and_then(|it| it.index);
     let lavapipe = software.map(Device::by_index).transpose()?;
     let devices = Devices { cpu: Device::cpu()?, checked: Device::checked()?, lavapipe };
     println!("{}", devices.cpu.info());
@@ -120,7 +121,7 @@ impl Devices {
             verified(
                 way,
                 &found,
-                if device.info().is_software { found.len() / 100 } else { 0 },
+                if device.info().is_software() { found.len() / 100 } else { 0 },
                 seconds,
             )
         };

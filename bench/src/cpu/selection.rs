@@ -10,7 +10,7 @@ use crate::{Bench, Outcome};
 
 pub fn run(bench: &mut Bench) -> Outcome {
     let (cpu, gpu) = (Device::cpu()?, Device::gpu()?);
-    if gpu.info().is_software && !bench.is_smoke {
+    if gpu.info().is_software() && !bench.is_smoke {
         return Err("this adapter is software, and its timings say nothing; use --smoke".into());
     }
     // The largest size is past the default cap, which would make the choice.

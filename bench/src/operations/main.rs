@@ -55,7 +55,7 @@ fn contend(options: &Options) -> Outcome {
     }
     let (bench, device) = (&Bench::new(&options.contender)?, &wgweave::Device::gpu()?);
     println!("wgweave on {}", device.info());
-    if device.info().is_software && !bench.is_smoke {
+    if device.info().is_software() && !bench.is_smoke {
         return Err("this adapter is software, and its timings say nothing; use --smoke".into());
     }
     runtime::run(bench, device)?;

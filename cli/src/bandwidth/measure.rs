@@ -133,7 +133,7 @@ fn gpu_time(ways: &mut [Vec<Job>], devices: &[&Device]) -> Outcome<Duration> {
     let profilers =
         devices.iter().map(|device| device.profiler()).collect::<Result<Vec<_>, _>>()?;
     run(ways, devices)?;
-    profilers.into_iter().map(|profiler| Ok(profiler.finish()?.gpu_time())).sum()
+    profilers.into_iter().map(|profiler| Ok(profiler.finish()?.device_time())).sum()
 }
 
 pub fn measure(case: &Case, bytes: u64, repeats: usize, verifies: bool) -> Outcome<Row<'_>> {

@@ -33,7 +33,7 @@ pub fn check_fits(cases: &[Case], bytes: u64) -> Outcome {
 
 /// Whole MiB, and few enough for the pattern's index.
 fn piece_bytes(case: &Case) -> u64 {
-    let limits = case.devices().into_iter().map(|device| device.info().max_tensor_bytes);
+    let limits = case.devices().into_iter().map(|device| device.info().limits.tensor_bytes);
     (limits.fold(4 << 30, u64::min) >> 20).max(1) << 20
 }
 

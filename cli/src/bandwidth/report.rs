@@ -67,7 +67,7 @@ impl Report<'_> {
     pub fn text(&self) -> String {
         let mut text = String::new();
         for (end, device) in self.ends().into_iter().filter_map(|end| Some((end, end.device()?))) {
-            let caveat = if device.info().is_software {
+            let caveat = if device.info().is_software() {
                 "; its figures say nothing about a GPU"
             } else {
                 ""

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use wgweave_dsl::__private::ir::{AtomicOp, ScalarType};
 
 use super::cells::View;
-use super::memory::Reach;
+use super::reach::Reach;
 use super::rows::Bits;
 use super::simd::{Handler, Simd, handler};
 use super::{Machine, Row, Step};

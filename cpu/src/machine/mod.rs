@@ -3,7 +3,7 @@
 //! - `simd`, `x86`, `rows`: how an instruction is compiled, and what it works on.
 //! - `link`: instructions as the steps that it runs.
 //! - `arithmetic`, `methods`, `lanes`, `flow`: the steps on registers.
-//! - `cells`, `memory`, `atomics`: those on memory.
+//! - `cells`, `reach`, `memory`, `atomics`: those on memory.
 
 mod arithmetic;
 mod atomics;
@@ -13,6 +13,7 @@ mod lanes;
 mod link;
 mod memory;
 mod methods;
+mod reach;
 pub mod rows;
 pub mod simd;
 #[cfg(target_arch = "x86_64")]

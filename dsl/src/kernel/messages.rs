@@ -30,12 +30,12 @@ pub struct Message {
     /// The `println!` or `assert!`.
     pub location: &'static Location<'static>,
     /// The `global_id()` of the invocation.
-    pub invocation: [u32; 3],
+    pub global_id: [u32; 3],
 }
 
 impl fmt::Display for Message {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { text, location, invocation: [x, y, z] } = self;
+        let Self { text, location, global_id: [x, y, z] } = self;
         write!(f, "[{}:{}, invocation ({x}, {y}, {z})] {text}", location.file(), location.line())
     }
 }
@@ -74,7 +74,7 @@ impl MessageLayout<'_> {
     pub fn decode(self, words: &[u32]) -> Messages {
         let mut prints = words[Self::first_print(self.0)..].iter().copied();
         let mut printed: Vec<_> = std::iter::from_fn(|| self.message(&mut prints)).collect();
-        printed.sort_by_key(|Message { invocation: [x, y, z], .. }| (*z, *y, *x));
+        printed.sort_by_key(|Message { global_id: [x, y, z], .. }| (*z, *y, *x));
         let failure = (words[FAILURES] > 0)
             .then(|| self.message(&mut words[FIRST_FAILURE..].iter().copied()))
             .flatten();
@@ -83,12 +83,12 @@ impl MessageLayout<'_> {
 
     fn message(self, words: &mut impl Iterator<Item = u32>) -> Option<Message> {
         let site = self.0.get((words.next()? as usize).checked_sub(1)?)?;
-        let invocation = [words.next()?, words.next()?, words.next()?];
+        let global_id = [words.next()?, words.next()?, words.next()?];
         let bits: Vec<_> =
             site.scalars.iter().map(|&ty| Literal::bits_from_words(ty, words)).collect();
         let mut bits = bits.into_iter();
         let text = (site.format)(&mut || bits.next().unwrap_or(0));
         let text = text.unwrap_or_else(|| "(an enum here holds none of its variants)".to_owned());
-        Some(Message { text, location: site.location, invocation })
+        Some(Message { text, location: site.location, global_id })
     }
 }

@@ -116,7 +116,7 @@ fn run(options: Options) -> Outcome {
         Vec::from_iter((0..if options.smoke { texts.min(2) } else { texts }).map(text))
     });
     let is_gpu = !matches!(device.info().kind, DeviceKind::Cpu | DeviceKind::Checked)
-        && !device.info().is_software;
+        && !device.info().is_software();
     let (warm_up, samples) = match (options.smoke, is_gpu) {
         (true, _) => (Duration::ZERO, 1),
         (false, true) => (Duration::from_millis(300), 101),

@@ -31,7 +31,7 @@ fn cases() -> Vec<Case> {
 fn agreement<T: FloatElement>(device: &Device) -> (f32, f64) {
     let mut cases = cases();
     // A software driver takes too long over 256 tokens.
-    cases.retain(|case| case.tokens < 32 || !device.info().is_software);
+    cases.retain(|case| case.tokens < 32 || !device.info().is_software());
     let texts = Vec::from_iter(cases.iter().map(|case| case.text.as_str()));
     let found = Embedder::<T>::load(device, published_model()).unwrap().embed(&texts).unwrap();
     assert_eq!(found.len(), cases.len());

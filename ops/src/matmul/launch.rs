@@ -25,7 +25,7 @@ impl<'a, T: FloatElement> Product<'a, T> {
     pub fn new(options: &'a Matmul<'a, T>, problem: &'a Problem) -> Result<Self> {
         let [a, b] = [0, 1].map(|side| {
             let shape = problem.stretched[side].as_ref();
-            shape.map(|shape| broadcast_to(options.factors[side], shape)).transpose()
+            shape.map(|shape| broadcast_to(options.factors[side], &shape[..])).transpose()
         });
         Ok(Self { options, problem, stretched: [a?, b?] })
     }

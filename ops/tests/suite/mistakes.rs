@@ -52,7 +52,7 @@ fn axes() {
         "`permute` cannot take the shape [2, 3]: the order [1, 1] must name each of its 2 axes once",
     );
     assert_refused(
-        ops::broadcast_to(&x, &[3]),
+        ops::broadcast_to(&x, [3]),
         "`broadcast_to` cannot take the shapes [2, 3] and [3]: from the last axis back, each size of the first must be the second's, or 1",
     );
     assert_refused(

@@ -16,7 +16,11 @@ fn permutes_every_way(device: &Device) -> Outcome {
     let cases =
         shapes.iter().flat_map(|shape| orders.iter().map(move |axes| (&shape[..], &axes[..])));
     for (shape, axes) in cases.chain([(&[2, 5, 3, 8][..], &[0, 2, 1, 3][..]), (&[], &[])]) {
-        let found = ops::permute(&numbered(device, shape)?, axes)?;
+        // The first counts from the last.
+        let named = (0..)
+            .zip(axes)
+            .map(|(k, &it)| it as isize - if k == 0 { axes.len() as isize } else { 0 });
+        let found = ops::permute(&numbered(device, shape)?, &Vec::from_iter(named))?;
         let turned = Vec::from_iter(axes.iter().map(|&axis| shape[axis]));
         let source = |at: Vec<usize>| {
             let mut own = at.clone();
@@ -48,7 +52,7 @@ fn transposes_any_type(device: &Device) -> Outcome {
 }
 
 fn stretches(device: &Device) -> Outcome {
-    let found = ops::broadcast_to(&numbered(device, &[2, 1])?, &[2, 2, 4])?;
+    let found = ops::broadcast_to(&numbered(device, &[2, 1])?, [2, 2, 4])?;
     assert_eq!(found.to_vec()?, [0, 0, 0, 0, 1, 1, 1, 1].repeat(2));
     Ok(())
 }

@@ -77,6 +77,10 @@ pub fn assert_near<T: FloatElement>(
     slack: f64,
 ) {
     assert_eq!((found.shape(), found.len()), (shape, expected.len()));
+    if found.device().info().kind == DeviceKind::Checked {
+        // It reports any element that was never written.
+        wgweave_ops::cast::<f32>(found).unwrap();
+    }
     for (at, (found, &expected)) in found.to_vec().unwrap().into_iter().zip(expected).enumerate() {
         let found = f64::from(found.to_f32());
         let allowed = slack + f64::from(T::EPSILON.to_f32()) * expected.abs();

@@ -221,6 +221,14 @@ impl Allocation {
             allocation.forget_writes();
         }
     }
+
+    /// Lets new memory keep what it held.
+    pub fn forgo_zeros(&self) {
+        match self {
+            Self::Gpu(allocation) => allocation.forgo_zeros(),
+            Self::Cpu(allocation) => allocation.forgo_zeros(),
+        }
+    }
 }
 
 impl Extent for Allocation {

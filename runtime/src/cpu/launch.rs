@@ -14,7 +14,7 @@ use wgweave_dsl::__private::ir::Module;
 use super::memory::Contents;
 use super::{Allocation, Cpu};
 use crate::backend::{self, BatchId, MAX_PROGRAMS};
-use crate::error::catch_panic;
+use crate::panics::catch_panic;
 use crate::profile::Activity;
 use crate::{CpuCall, CpuFunction, Error, Kernel, Result};
 

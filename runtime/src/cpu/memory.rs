@@ -93,6 +93,10 @@ impl Allocation {
         contents
     }
 
+    pub fn forgo_zeros(&self) {
+        self.contents.write().needs_zeros = false;
+    }
+
     pub fn forget_writes(&self) {
         if self.cpu.step_budget.is_some() {
             self.contents.write().written = Some(Written::new(self.bytes as usize));

@@ -83,12 +83,11 @@ fn describe(is_checked: bool) -> DeviceInfo {
         backend: Simd::detect().name().to_owned(),
         driver: format!("{} thread{}", cores(), if cores() == 1 { "" } else { "s" }),
         kind,
-        is_software: false,
-        // The engine counts a buffer's halves in 31 bits.
-        max_tensor_bytes: (isize::MAX as u64 / 2).min(4 << 30),
         features: features.into_iter().chain(matrices).collect(),
         has_timestamps: true,
         limits: DeviceLimits {
+            // The engine counts a buffer's halves in 31 bits.
+            tensor_bytes: (isize::MAX as u64 / 2).min(4 << 30),
             workgroup_invocations: MAX_INVOCATIONS as u32,
             workgroup_size: [MAX_INVOCATIONS as u32; 3],
             workgroup_memory_bytes: 256 << 10,

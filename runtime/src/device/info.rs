@@ -21,19 +21,20 @@ pub struct DeviceInfo {
     pub driver: String,
     /// What sort of hardware it is.
     pub kind: DeviceKind,
-    /// A driver that runs on the CPU, such as lavapipe. Its timings say nothing about a GPU.
-    pub is_software: bool,
-    /// The size of the largest tensor.
-    pub max_tensor_bytes: u64,
     /// What its kernels can use.
     pub features: Vec<Feature>,
     /// It can be [profiled](crate::Device::profiler).
     pub has_timestamps: bool,
-    /// How large its kernels and grids can be.
+    /// How large its tensors, kernels and grids can be.
     pub limits: DeviceLimits,
 }
 
 impl DeviceInfo {
+    /// A driver that runs on the CPU, such as lavapipe. Its timings say nothing about a GPU.
+    pub fn is_software(&self) -> bool {
+        self.kind == DeviceKind::Software
+    }
+
     /// Whether it has the features, and the room in a workgroup, that a kernel needs.
     pub(crate) fn check_fits(&self, kernel: &Kernel, layout: &Layout) -> Result<()> {
         // The most particular is the last.
@@ -56,7 +57,7 @@ impl DeviceInfo {
 
     /// The size of a texture whose rows are this far apart, if the device can hold it.
     pub(crate) fn texture_bytes(&self, size: [u32; 2], row_bytes: usize) -> Result<u64> {
-        let (limit, max_bytes) = (self.limits.texture_side, self.max_tensor_bytes);
+        let (limit, max_bytes) = (self.limits.texture_side, self.limits.tensor_bytes);
         let bytes = (row_bytes as u64).saturating_mul(size[1].into());
         match size.iter().all(|side| (1..=limit).contains(side)) && bytes <= max_bytes {
             true => Ok(bytes),
@@ -67,7 +68,7 @@ impl DeviceInfo {
 
 impl fmt::Display for DeviceInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let software = if self.is_software { ", software" } else { "" };
+        let software = if self.is_software() { ", software" } else { "" };
         write!(f, "{} [{}, {}{software}]", self.name, self.backend, self.driver)
     }
 }
@@ -107,6 +108,8 @@ impl fmt::Display for DeviceKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct DeviceLimits {
+    /// The size of the largest tensor.
+    pub tensor_bytes: u64,
     /// Invocations in a workgroup.
     pub workgroup_invocations: u32,
     /// Invocations along each axis of a workgroup.

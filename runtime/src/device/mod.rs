@@ -9,12 +9,12 @@ pub use info::{DeviceInfo, DeviceKind, DeviceLimits, DeviceStats, MemoryStats};
 
 use crate::backend::Backend;
 use crate::cpu::{Cpu, DEFAULT_STEP_BUDGET};
-use crate::error::run_callback;
 use crate::gpu::Gpu;
 use crate::gpu::adapters::{self, Choice};
 use crate::interop::SharedBuffers;
 use crate::lang::{Format, KernelValue};
 use crate::launch::Launch;
+use crate::panics::run_callback;
 use crate::reports::Reports;
 use crate::sequence::capture;
 use crate::{Args, Error, Feature, Kernel, LaunchGrid, Message, Result, Shape, Tensor, Texture};
@@ -65,7 +65,7 @@ impl Device {
     /// does not open is an error, since running elsewhere would hide that.
     pub(crate) fn real_gpu() -> Result<Option<Self>> {
         let is_asked_for = variable("WGPU_ADAPTER_NAME").is_some();
-        (is_asked_for || Self::adapters().iter().any(|it| !it.is_software))
+        (is_asked_for || Self::adapters().iter().any(|it| !it.is_software()))
             .then(Self::gpu)
             .transpose()
     }
@@ -77,7 +77,7 @@ impl Device {
     }
 
     /// The CPU, watching every kernel for races and for what would panic in Rust. A launch that has
-    /// such a mistake gives [`Error::Checked`], which lists the [`Finding`](crate::Finding)s.
+    /// such a mistake gives [`Error::Checked`], which lists the [`Finding`](crate::check::Finding)s.
     ///
     /// An invocation's loops may turn ten million times, or as `WGWEAVE_STEP_BUDGET` says.
     pub fn checked() -> Result<Self> {
@@ -190,6 +190,19 @@ impl Device {
     /// one that the recording has dropped. There it holds whatever that sequence left.
     pub fn uninit<T: KernelValue>(&self, shape: impl Into<Shape>) -> Result<Tensor<T>> {
         Tensor::uninit(self, shape.into())
+    }
+
+    /// As [`uninit`](Self::uninit), and no zeros are ever written. For a kernel that is bound by
+    /// memory, and is not seen to overwrite its output, that saves up to a third of its time.
+    ///
+    /// # Safety
+    ///
+    /// Every element must be written before anything reads it. Until then it holds whatever a
+    /// dropped tensor of this device left, which no other tensor ever shows.
+    pub unsafe fn uncleared<T: KernelValue>(&self, shape: impl Into<Shape>) -> Result<Tensor<T>> {
+        let tensor = self.uninit(shape)?;
+        tensor.region.storage.allocation.forgo_zeros();
+        Ok(tensor)
     }
 
     /// A texture of this width and height, holding a copy of `pixels`, row by row.

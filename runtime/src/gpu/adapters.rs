@@ -96,11 +96,10 @@ pub(super) fn describe(
             DeviceType::Cpu => DeviceKind::Software,
             DeviceType::VirtualGpu | DeviceType::Other => DeviceKind::Other,
         },
-        is_software: about.device_type == DeviceType::Cpu,
-        max_tensor_bytes: largest.min(MAX_TENSOR_BYTES) / 4 * 4,
         features: features_of(features, adapter),
         has_timestamps: features.contains(Features::TIMESTAMP_QUERY),
         limits: DeviceLimits {
+            tensor_bytes: largest.min(MAX_TENSOR_BYTES) / 4 * 4,
             workgroup_invocations: limits.max_compute_invocations_per_workgroup,
             workgroup_size: [
                 limits.max_compute_workgroup_size_x,

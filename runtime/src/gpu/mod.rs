@@ -49,7 +49,7 @@ pub(crate) use readback::Readback;
 pub(crate) use worker::{Hold, Worker};
 
 use crate::backend::{self, BatchId};
-use crate::error::catch_panic;
+use crate::panics::catch_panic;
 use crate::profile::Stopwatch;
 use crate::{DeviceInfo, DeviceStats};
 

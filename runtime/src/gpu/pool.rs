@@ -67,6 +67,13 @@ impl Allocation {
         }
     }
 
+    /// No kernel writes padding, so a buffer that has some is still cleared.
+    pub fn forgo_zeros(&self) {
+        if self.bytes == self.padded_bytes {
+            self.block.needs_zeros.store(false, Relaxed);
+        }
+    }
+
     /// Bindings and copies are whole words, and never empty. Binding no more than this keeps an
     /// index that is out of range away from the rest of the block.
     pub(super) fn padded_bytes(&self) -> u64 {
@@ -102,7 +109,7 @@ impl Gpu {
         self.timeline.check()?;
         let padded_bytes =
             if bytes == 0 { stride.max(LARGEST_VECTOR) } else { bytes }.next_multiple_of(4);
-        let size = size_class(padded_bytes).min(self.info.max_tensor_bytes);
+        let size = size_class(padded_bytes).min(self.info.limits.tensor_bytes);
         let submitted = self.timeline.submitted();
         let is_ready =
             |block: &Arc<Block>| size > CHEAP_BYTES || block.used_in.load(Relaxed) <= submitted;

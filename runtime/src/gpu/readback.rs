@@ -27,7 +27,7 @@ pub(crate) struct Readback {
 impl Gpu {
     pub fn read(self: &Arc<Self>, source: Span<'_>) -> Result<Readback> {
         let (offset, bytes) = source.words();
-        let size = size_class(bytes).min(self.info.max_tensor_bytes);
+        let size = size_class(bytes).min(self.info.limits.tensor_bytes);
         let staging = match self.for_reads.take(size) {
             Some(staging) => staging,
             None => self.create_buffer(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST)?,

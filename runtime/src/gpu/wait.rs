@@ -7,7 +7,7 @@ use wgpu::{PollError, PollType};
 
 use super::{BatchId, Gpu};
 use crate::Result;
-use crate::error::catch_panic;
+use crate::panics::catch_panic;
 
 /// How long a waiter polls without pause, before it starts to nap between polls.
 const SPIN: Duration = Duration::from_millis(1);
@@ -35,7 +35,7 @@ impl Gpu {
         // lavapipe's submission blocks until the one before has run, and holds up polls. So that
         // the timeout holds, both are left to the worker.
         let drives =
-            timeout == Duration::MAX || !self.info.is_software || self.alarm.is_this_thread();
+            timeout == Duration::MAX || !self.info.is_software() || self.alarm.is_this_thread();
         if drives {
             self.submit_through(batch);
         }
@@ -96,7 +96,7 @@ impl Gpu {
     /// NVIDIA's own wait returns 40 µs late from a short batch, and over half a millisecond late
     /// from a long one. Only a software driver, which needs the core, is left to do the waiting.
     pub(super) fn pause_and_poll(&self, batch: BatchId, waited: Duration) {
-        if !self.info.is_software {
+        if !self.info.is_software() {
             if waited > SPIN {
                 std::thread::sleep((waited / NAPS_PER_WAIT).min(MAX_NAP));
             }

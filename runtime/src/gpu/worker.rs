@@ -8,7 +8,7 @@ use std::thread::{self, JoinHandle, Thread};
 use std::time::{Duration, Instant};
 
 use super::Gpu;
-use crate::error::catch_panic;
+use crate::panics::catch_panic;
 use crate::{Error, Result};
 
 /// A batch stays open for one to two ticks, so that a burst of launches shares it.

@@ -42,7 +42,7 @@ impl Device {
     }
 
     /// The wgpu device and queue that it runs on. `None` for a device that does not use wgpu.
-    pub fn wgpu(&self) -> Option<(&wgpu::Device, &wgpu::Queue)> {
+    pub fn as_wgpu(&self) -> Option<(&wgpu::Device, &wgpu::Queue)> {
         self.backend().gpu().map(|gpu| gpu.handles())
     }
 

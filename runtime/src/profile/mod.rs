@@ -88,7 +88,7 @@ impl Profile {
     }
 
     /// The time of all rows.
-    pub fn gpu_time(&self) -> Duration {
+    pub fn device_time(&self) -> Duration {
         self.rows.iter().map(|row| row.time).sum()
     }
 }

@@ -8,7 +8,7 @@ impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let width = self.rows.iter().map(|row| row.name.chars().count()).fold(6, usize::max);
         write!(f, "{:width$}     calls   time, ms   µs each   share      GB/s", "kernel")?;
-        let total = self.gpu_time().as_secs_f64().max(f64::MIN_POSITIVE);
+        let total = self.device_time().as_secs_f64().max(f64::MIN_POSITIVE);
         for row in &self.rows {
             let (name, calls, seconds) = (&row.name, row.calls, row.time.as_secs_f64());
             let (time, each, share) =

@@ -142,7 +142,7 @@ fn time_on_tensors(
         })
     };
     // A GPU's wait is no part of a launch.
-    let seconds = match device.is_cpu() || device.info().is_software {
+    let seconds = match device.is_cpu() || device.info().is_software() {
         true => in_a_row(1)?,
         false => (in_a_row(1 + IN_A_ROW)? - in_a_row(1)?) / IN_A_ROW as f64,
     };

@@ -105,7 +105,7 @@ unsafe fn bind<'a>(
         Lent::Shared(bytes) => (bytes, false),
         Lent::Exclusive(bytes) => (bytes, true),
     };
-    let (size, limit) = (all.len() as u64, device.info().max_tensor_bytes);
+    let (size, limit) = (all.len() as u64, device.info().limits.tensor_bytes);
     if size > limit {
         return Err(Error::TensorTooLarge { shape: Shape::from(len), bytes: size.into(), limit });
     }

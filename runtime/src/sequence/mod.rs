@@ -27,6 +27,9 @@ pub(crate) use step::Step;
 
 use crate::{Args, Device, Result, Ticket};
 
+/// From this many steps on, encoding them takes longer than a second submission.
+const LONG: usize = 64;
+
 /// Uploads, launches and downloads that [`Device::record`] has recorded, to evaluate many times.
 ///
 /// An evaluation does what the recorded code would do if it ran at that point, on the same tensors,
@@ -156,7 +159,13 @@ impl Evaluation<'_> {
             sequence.device.backend().host_span(&sequence.name),
         );
         let _alone = sequence.replaying.lock();
-        self.replay(0..sequence.steps.len());
+        let (backend, len) = (sequence.device.backend(), sequence.steps.len());
+        // An idle GPU runs the first third while the host encodes the rest.
+        let has_head_start = len >= LONG && backend.outcome(backend.newest_batch()).is_some();
+        let head = if has_head_start { len / 3 } else { 0 };
+        self.replay(0..head);
+        backend.submit_through(self.replayed.batch);
+        self.replay(head..len);
         self.ticket()
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::inputs::{Input, InputKind};
 use super::{Footprint, Sequence, SequenceError, Step, capture};
-use crate::error::run_callback;
+use crate::panics::run_callback;
 use crate::tensor::Region;
 use crate::{BindingKind, Device, Result, Tensor};
 

@@ -74,7 +74,7 @@ impl<T: KernelValue> Tensor<T> {
     /// The number of elements, if the device can hold a tensor of this shape.
     pub(crate) fn len_of(device: &Device, shape: &Shape) -> Result<usize> {
         let (count, stride) = (shape.element_count(), T::kernel_type().stride() as u128);
-        let (bytes, limit) = (count.saturating_mul(stride), device.info().max_tensor_bytes);
+        let (bytes, limit) = (count.saturating_mul(stride), device.info().limits.tensor_bytes);
         if bytes.max(stride) > u128::from(limit) {
             return Err(Error::TensorTooLarge { shape: shape.clone(), bytes, limit });
         }

@@ -12,7 +12,8 @@ use crate::{Error, Result};
 pub struct Shape(SmallVec<[usize; 4]>);
 
 impl Shape {
-    pub(crate) fn sizes(&self) -> &[usize] {
+    /// The size of each axis.
+    pub fn sizes(&self) -> &[usize] {
         &self.0
     }
 

@@ -1,7 +1,8 @@
 //! The checked device finds each barrier that a tiled or reducing kernel leaves out.
 
+use wgweave::Error;
+use wgweave::check::Finding;
 use wgweave::prelude::*;
-use wgweave::{Error, Finding};
 
 const SIDE: usize = 32;
 const TILE: usize = 8;

@@ -1,7 +1,8 @@
 //! Each finding of the checked device, with its line and its invocations.
 
+use wgweave::Error;
+use wgweave::check::{Finding, Invocation};
 use wgweave::prelude::*;
-use wgweave::{Error, Finding, Invocation};
 
 use crate::support::{add_constant, bump, message, runs_alone};
 

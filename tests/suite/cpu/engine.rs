@@ -120,7 +120,7 @@ fn memory_does_not_grow_with_the_grid() {
 #[test]
 fn auto_prefers_the_cpu_to_a_software_driver() {
     if runs_alone("unset WGWEAVE_DEVICE WGPU_ADAPTER_NAME") {
-        let has_gpu = Device::adapters().iter().any(|it| !it.is_software);
+        let has_gpu = Device::adapters().iter().any(|it| !it.is_software());
         assert_eq!(Device::auto().unwrap().info().kind == DeviceKind::Cpu, !has_gpu);
     }
 }

@@ -33,7 +33,7 @@ fn a_device_lost_during_a_read_gives_an_error_or_the_right_values() {
         let (mut large, (sums, expected)) =
             (device.zeros::<u32>(3_000_000).unwrap(), slow(&device).unwrap());
         let sequence = device.record("read", |steps| steps.download("sums", &sums)).unwrap();
-        for outcome in outcomes(sums.read(), || device.wgpu().unwrap().0.destroy()) {
+        for outcome in outcomes(sums.read(), || device.as_wgpu().unwrap().0.destroy()) {
             match outcome {
                 Ok(values) => assert_eq!(values[0], expected),
                 Err(error) => assert!(matches!(error, Error::DeviceLost { .. }), "{error}"),

@@ -72,7 +72,7 @@ fn a_million_launches_with_no_read_hold_memory_flat() {
 #[test]
 fn running_out_of_memory_is_an_error_that_loses_nothing() {
     // A software driver's memory is the process's, so it is given little. Only Linux enforces that.
-    let is_software = Device::adapters().iter().all(|adapter| adapter.is_software);
+    let is_software = Device::adapters().iter().all(|adapter| adapter.is_software());
     assert!(!is_software || cfg!(target_os = "linux"), "this test needs a GPU, or Linux");
     if !runs_alone(if is_software {
         "export MALLOC_ARENA_MAX=1 LP_NUM_THREADS=2; ulimit -v 3000000"
@@ -92,7 +92,7 @@ fn running_out_of_memory_is_an_error_that_loses_nothing() {
     let mut x = device.tensor(&[1u32]).unwrap();
     bump::launch(&device, Grid::groups(1), &mut x, 1).unwrap();
     let (pending, len, mut held) =
-        (x.read(), device.info().max_tensor_bytes as usize / 4, Vec::new());
+        (x.read(), device.info().limits.tensor_bytes as usize / 4, Vec::new());
     let refusal = (0..1000).find_map(|_| device.zeros::<u32>(len).map(|it| held.push(it)).err());
     assert!(matches!(refusal, Some(Error::OutOfMemory { .. })), "{refusal:?}");
     assert_eq!((pending.wait().unwrap(), read(&x)), (vec![2], vec![2]));

@@ -62,7 +62,7 @@ fn output_is_bounded_and_a_failure_is_never_crowded_out() {
         device.capture_prints(|| chatter::launch(&device, Grid::groups(400), false)).unwrap();
     let (notice, lines) = printed.split_last().unwrap();
     assert!((1000..4000).contains(&lines.len()), "{}", lines.len());
-    assert!(lines.iter().all(|line| line.text == line.invocation[0].to_string()));
+    assert!(lines.iter().all(|line| line.text == line.global_id[0].to_string()));
     assert_eq!(
         notice.text,
         format!(
@@ -76,7 +76,7 @@ fn output_is_bounded_and_a_failure_is_never_crowded_out() {
         panic!("no failure")
     };
     assert_eq!(
-        (&first.text[..], first.invocation),
+        (&first.text[..], first.global_id),
         ("assertion failed: !fails || global_id().x != 99_999", [99_999, 0, 0])
     );
     device.synchronize().unwrap();

@@ -34,7 +34,7 @@ fn check_profile(device: &Device) {
     assert_eq!(counts("(upload)"), Some((ActivityKind::Upload, 1, 200_000)));
     assert_eq!(counts("(download)"), Some((ActivityKind::Download, 2, 260)));
     assert_eq!(profile.rows()[0].name, "stir", "{profile}");
-    assert!(!profile.rows()[0].time.is_zero() && profile.gpu_time() < elapsed, "{profile}");
+    assert!(!profile.rows()[0].time.is_zero() && profile.device_time() < elapsed, "{profile}");
     let table = profile.to_string();
     assert!(
         table

@@ -34,6 +34,23 @@ fn a_kernel_sees_exact_lengths() {
 }
 
 #[test]
+fn an_uncleared_tensor_holds_what_is_written_and_leaves_later_ones_zero() {
+    let device = crate::support::own_device();
+    for len in [0, 3, 1 << 16] {
+        let values = Vec::from_iter((0..len).map(|at| f16::from_f32((at % 9 + 1) as f32)));
+        drop(device.tensor(&vec![f16::NAN; len]).unwrap());
+        device.synchronize().unwrap();
+        // SAFETY: the next two lines write every element.
+        let mut x = unsafe { device.uncleared::<f16>(len) }.unwrap();
+        x.write_at(len / 3, &values[len / 3..]).unwrap();
+        x.write_at(0, &values[..len / 3]).unwrap();
+        assert_eq!(x.to_vec().unwrap(), values);
+        drop(x);
+        assert_eq!(device.uninit::<f16>(len).unwrap().to_vec().unwrap(), vec![f16::ZERO; len]);
+    }
+}
+
+#[test]
 fn the_wrong_number_of_values_is_refused() {
     let expected = "the shape [2, 3] does not hold 5 elements; its sizes must multiply to that";
     assert_eq!(message(device().tensor_with_shape([2, 3], &[0u32; 5])), expected);
@@ -44,7 +61,7 @@ fn the_wrong_number_of_values_is_refused() {
 
 #[test]
 fn a_tensor_past_the_limit_names_its_size_and_the_limit() {
-    let limit = device().info().max_tensor_bytes;
+    let limit = device().info().limits.tensor_bytes;
     let len = limit as usize / 4 + 1;
     assert_eq!(
         message(device().zeros::<f32>(len)),
@@ -64,7 +81,7 @@ fn a_tensor_of_300_mib_or_the_most_that_the_device_allows() {
         values[values.len() - 1] += 9;
         end[0] = values[values.len() - 1];
     }
-    let bytes = device().info().max_tensor_bytes.min(300 << 20);
+    let bytes = device().info().limits.tensor_bytes.min(300 << 20);
     let (mut values, mut end) = (zeros(bytes as usize / 4), zeros(1));
     mark_the_end::launch(device(), Grid::groups(1), &mut values, &mut end).unwrap();
     assert_eq!(read(&end), [9]);
