@@ -1,5 +1,9 @@
 //! Small rewrites of token streams, and the names that generated code uses.
 
+use std::cell::RefCell;
+use std::ffi::OsString;
+
+use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
@@ -99,9 +103,23 @@ pub fn tracer() -> Ident {
     local("__tracer")
 }
 
-/// The path of the `wgweave` crate.
+/// The path of the `wgweave` crate, by the name that the user's manifest gives it.
 pub fn wgweave() -> TokenStream {
-    quote!(::wgweave)
+    thread_local! {
+        // By the manifest's folder, since an IDE expands many crates in one process.
+        static FOUND: RefCell<Option<(Option<OsString>, String)>> = const { RefCell::new(None) };
+    }
+    let folder = std::env::var_os("CARGO_MANIFEST_DIR");
+    FOUND.with_borrow_mut(|found| {
+        found.take_if(|(known, _)| *known != folder);
+        let (_, name) = found.get_or_insert_with(|| match crate_name("wgweave") {
+            Ok(FoundCrate::Name(name)) => (folder, name),
+            // wgweave's own crates, and builds without Cargo.
+            Ok(FoundCrate::Itself) | Err(_) => (folder, "wgweave".to_owned()),
+        });
+        let name = Ident::new(name, Span::call_site());
+        quote!(::#name)
+    })
 }
 
 /// The path of what only generated code uses.

@@ -55,7 +55,3 @@ pub use reduce::{
 };
 pub use sort::{Order, argsort, sort, sort_by_key};
 pub use tune::Tuner;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/operations.md")]
-struct Manual;

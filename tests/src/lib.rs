@@ -31,4 +31,8 @@ mod manual {
     struct Cpu;
     #[doc = include_str!("../../docs/debugging.md")]
     struct Debugging;
+    #[doc = include_str!("../../docs/operations.md")]
+    struct Operations;
+    #[doc = include_str!("../../docs/tutorial.md")]
+    struct Tutorial;
 }
