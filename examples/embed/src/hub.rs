@@ -162,7 +162,7 @@ impl Hub {
         let mut contents = Vec::with_capacity(file.bytes as usize);
         let body = response.into_body().into_reader().take(file.bytes + 1);
         bar.wrap_read(body).read_to_end(&mut contents)?;
-        bar.finish();
+        bar.finish_and_clear();
         match file.is(&contents) {
             true => Ok(contents),
             false => Err(io::Error::other("what arrived has the wrong checksum")),

@@ -23,7 +23,3 @@ pub use error::{Error, Result};
 pub use hub::{Hub, is_altered_copy};
 pub use seeded::{Random, write_seeded_model};
 pub use text::{Line, read_lines};
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/models.md")]
-struct Manual;

@@ -23,16 +23,22 @@ pub fn read_lines(path: &Path, encoding: Option<&'static Encoding>) -> Result<Ve
     let mut text = String::with_capacity(room.unwrap_or_default());
     let (outcome, _) = decoder.decode_to_string_without_replacement(&bytes, &mut text, true);
 
-    let text = text.replace("\r\n", "\n");
+    // A saved log may have colours, whose codes would become tokens.
+    let text = console::strip_ansi_codes(&text).replace("\r\n", "\n");
     let lines = (1..).zip(text.split(['\n', '\r']));
     // UTF-16 with no mark, and UTF-32, decode as text that is full of zeros.
-    let fault = (lines.clone().find(|(_, line)| line.contains('\0')))
-        .or_else(|| lines.clone().last().filter(|_| outcome != DecoderResult::InputEmpty));
-    if let Some((number, _)) = fault {
+    if let Some((number, _)) = lines.clone().find(|(_, line)| line.contains('\0')) {
         let detail = format!(
-            "is not {} text in line {number}; save it as UTF-8, or name its encoding, as in \
-             --encoding windows-1252 or --encoding utf-16le",
-            decoder.encoding().name()
+            "has a zero byte in line {number}, which no text has; save it as UTF-8, or if it is \
+             UTF-16, give --encoding utf-16le or utf-16be"
+        );
+        return Err(Error::file(path, detail));
+    }
+    if outcome != DecoderResult::InputEmpty {
+        let (name, number) = (decoder.encoding().name(), lines.count());
+        let detail = format!(
+            "is not {name} in line {number}; save it as UTF-8, or name its encoding, as in \
+             --encoding windows-1252"
         );
         return Err(Error::file(path, detail));
     }

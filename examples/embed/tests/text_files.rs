@@ -48,12 +48,17 @@ fn blank_lines_are_counted_and_left_out() {
 }
 
 #[test]
+fn colours_are_left_out() {
+    assert_eq!(read(b"\x1b[32mok\x1b[0m then\nnext", None).unwrap(), ["1 ok then", "2 next"]);
+}
+
+#[test]
 fn another_encoding_must_be_named() {
     let western = b"tea\r\ncaf\xe9\r\n";
     assert_eq!(
         read(western, None).unwrap_err(),
-        "`notes.txt` is not UTF-8 text in line 2; save it as UTF-8, or name its encoding, as in \
-         --encoding windows-1252 or --encoding utf-16le"
+        "`notes.txt` is not UTF-8 in line 2; save it as UTF-8, or name its encoding, as in \
+         --encoding windows-1252"
     );
     assert_eq!(read(western, Some(WINDOWS_1252)).unwrap(), ["1 tea", "2 café"]);
 }
@@ -62,9 +67,9 @@ fn another_encoding_must_be_named() {
 fn wide_text_is_not_misread() {
     let refusal = |bytes: &[u8]| read(bytes, None).unwrap_err();
     let unmarked = utf16("plain\n", u16::to_le_bytes);
-    assert!(refusal(&unmarked).starts_with("`notes.txt` is not UTF-8 text in line 1;"));
+    assert!(refusal(&unmarked).starts_with("`notes.txt` has a zero byte in line 1,"));
     let utf32 = Vec::from_iter("\u{feff}plain".chars().flat_map(|it| (it as u32).to_le_bytes()));
-    assert!(refusal(&utf32).starts_with("`notes.txt` is not UTF-16LE text in line 1;"));
+    assert!(refusal(&utf32).starts_with("`notes.txt` has a zero byte in line 1,"));
     let cut_short = &utf16("\u{feff}a\nb", u16::to_be_bytes)[..7];
-    assert!(refusal(cut_short).starts_with("`notes.txt` is not UTF-16BE text in line 2;"));
+    assert!(refusal(cut_short).starts_with("`notes.txt` is not UTF-16BE in line 2;"));
 }
