@@ -64,6 +64,7 @@ impl Simd {
     /// The widest, or narrower ones if `WGWEAVE_SIMD` names them.
     pub fn detect() -> Self {
         static DETECTED: LazyLock<Simd> = LazyLock::new(|| {
+            #[cfg_attr(not(target_arch = "x86_64"), expect(unused_mut))]
             let mut found = vec![Simd::BASELINE];
             #[cfg(target_arch = "x86_64")]
             if is_x86_feature_detected!("avx2")

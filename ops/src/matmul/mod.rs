@@ -131,12 +131,18 @@ impl<'a, T: FloatElement> Matmul<'a, T> {
         let plan = match self.tuner.filter(|_| problem.k > 0 && !plan::has_gemm(device)) {
             None => Plan::usual::<T>(device, &problem),
             Some(tuner) => {
-                let [left, right] = problem.transposed.map(|it| if it { "ᵀ" } else { "" });
-                let name = format!("matmul {} a{left}·b{right}", T::TYPE);
                 let sizes = [problem.batches, problem.m, problem.k, problem.n];
-                // With one output, the runs cannot overlap, just as a network's layers cannot.
-                let plans = Plan::all::<T>(device, &problem);
-                *tuner.pick(device, &name, &sizes, &plans, |&plan| product.run(plan, &mut out))?
+                let class = sizes.map(usize::checked_next_power_of_two);
+                let (plans, adapter) =
+                    (Plan::all::<T>(device, &problem), device.info().to_string());
+                let question = (adapter, problem.transposed, class, plans);
+                tuner.choices.get::<T, _, _>(question, |(_, transposed, _, plans)| {
+                    let [left, right] = transposed.map(|it| if it { "ᵀ" } else { "" });
+                    let name = format!("matmul {} a{left}·b{right}", T::TYPE);
+                    // With one output, the runs cannot overlap, just as a network's layers cannot.
+                    let run = |&plan: &Plan| product.run(plan, &mut out);
+                    tuner.pick(device, &name, &sizes, plans, run).copied()
+                })?
             }
         };
         product.run(plan, &mut out)?;

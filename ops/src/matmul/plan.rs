@@ -43,7 +43,7 @@ const COOPERATIVE: &[Tile] = &[
     tile([32, 32], [16, 16], 64),
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Method {
     /// A team for each element, when both factors lie along `k`.
     Dots,
@@ -55,7 +55,7 @@ pub enum Method {
     Gemm(Tile),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Plan {
     pub method: Method,
     /// Wants at least this many workgroups, and splits `k` among more if the result has too few.

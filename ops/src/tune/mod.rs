@@ -11,6 +11,7 @@ use etcetera::BaseStrategy;
 use parking_lot::Mutex;
 use wgweave::Device;
 
+use crate::kernels::Cache;
 use crate::{Error, Result};
 
 /// Times candidates once for each device and class of shapes, and remembers the fastest.
@@ -38,6 +39,8 @@ pub struct Tuner {
     path: Option<PathBuf>,
     /// It is locked while candidates are timed, since two timings at once would spoil each other.
     known: parking_lot::ReentrantMutex<Mutex<Trials>>,
+    /// The choices of this crate's operations, for which describing the candidates is too slow.
+    pub(crate) choices: Cache,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,12 +67,16 @@ impl Tuner {
     /// version, is ignored. If it cannot be written, a warning goes to `tracing`.
     pub fn with_file(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
-        Self { known: Mutex::new(file::load(&path)).into(), path: Some(path) }
+        Self {
+            known: Mutex::new(file::load(&path)).into(),
+            path: Some(path),
+            choices: Cache::default(),
+        }
     }
 
     /// Remembers until it is dropped.
     pub fn in_memory() -> Self {
-        Self { path: None, known: Default::default() }
+        Self { path: None, known: Default::default(), choices: Cache::default() }
     }
 
     /// Its file.
