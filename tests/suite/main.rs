@@ -5,6 +5,7 @@ mod builder_language;
 mod compile_errors;
 mod cpu;
 mod language;
+mod released;
 mod runtime;
 mod snapshots;
 mod support;
