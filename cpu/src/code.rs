@@ -4,7 +4,8 @@
 //! each chunk, with a bit for each lane.
 
 use smallvec::SmallVec;
-use wgweave_dsl::__private::ir::{AtomicOp, Barrier, BinaryOp, Method, ScalarType, UnaryOp};
+pub use wgweave_ir::analysis::uniformity::Uniformity;
+use wgweave_ir::{AtomicOp, Barrier, BinaryOp, Method, Packing, ScalarType, UnaryOp};
 
 /// The invocations of a chunk, which is a subgroup.
 pub const LANES: usize = 16;
@@ -14,15 +15,6 @@ pub const MAX_CHUNKS: usize = 64;
 pub const MAX_INVOCATIONS: usize = LANES * MAX_CHUNKS;
 /// True in every lane.
 pub const ALL: u32 = (1 << LANES) - 1;
-
-/// How finely something differs within a batch.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Spread {
-    #[default]
-    Uniform,
-    Chunk,
-    Lane,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Register(pub u32);
@@ -44,7 +36,7 @@ pub struct Mark(pub usize);
 pub struct Instruction {
     pub op: Op,
     /// It is done once, for every chunk, or for the lanes of each active chunk.
-    pub over: Spread,
+    pub over: Uniformity,
     pub inputs: SmallVec<[Register; 4]>,
     pub outputs: SmallVec<[Register; 2]>,
     pub target: Option<Mark>,
@@ -57,6 +49,13 @@ pub enum Operation {
     Binary(BinaryOp),
     Cast(ScalarType),
     Method(Method),
+    /// Takes each component of a vector.
+    Pack {
+        packing: Packing,
+        clamps: bool,
+    },
+    /// Gives the component that a second operand names.
+    Unpack(Packing),
 }
 
 /// What the launch and the batch supply.
@@ -139,7 +138,7 @@ pub enum Check {
     Watch(usize, Access),
     Barrier(usize, Barrier),
     EnterLoop(usize),
-    Turn(usize),
+    Iteration(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -203,6 +202,6 @@ pub struct Code {
     pub prologue: Vec<Instruction>,
     pub body: Vec<Instruction>,
     /// How many words each register holds.
-    pub storage: Vec<Spread>,
+    pub storage: Vec<Uniformity>,
     pub marks: usize,
 }

@@ -29,6 +29,6 @@ pub mod __private {
     pub use crate::check::Written;
     pub use crate::code::{LANES, MAX_INVOCATIONS};
     pub use crate::machine::Simd;
-    pub use crate::program::{Buffer, Launch, Program, Refusal};
+    pub use crate::program::{Buffer, Launch, Mode, Program, Refusal};
     pub use crate::threads::{cores, on_threads};
 }

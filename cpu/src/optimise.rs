@@ -1,8 +1,9 @@
 //! Removes the instructions that nothing needs, and most copies.
 
-use wgweave_dsl::__private::ir::{BinaryOp, ScalarType};
+use smallvec::SmallVec;
+use wgweave_ir::{BinaryOp, ScalarType};
 
-use crate::code::{Code, Instruction, Op, Operation, Register, Space, Spread};
+use crate::code::{Code, Instruction, Op, Operation, Register, Space, Uniformity};
 use crate::registers::lifetimes;
 
 pub fn optimise(code: &mut Code) {
@@ -27,21 +28,23 @@ fn any_between(positions: &[usize], start: usize, end: usize) -> bool {
 }
 
 fn remove_unused(code: &mut Code) {
-    let mut is_used = vec![false; code.storage.len()];
+    let (mut is_used, mut writers) =
+        (vec![false; code.storage.len()], vec![SmallVec::<[_; 2]>::new(); code.storage.len()]);
+    let mut needed = Vec::new();
+    for instruction in code.prologue.iter().chain(&code.body) {
+        instruction.outputs.iter().for_each(|output| writers[output.index()].push(instruction));
+        needed.extend(instruction.op.has_effect().then_some(instruction));
+    }
+    while let Some(instruction) = needed.pop() {
+        for input in &instruction.inputs {
+            is_used[input.index()] = true;
+            needed.extend(writers[input.index()].drain(..));
+        }
+    }
+    drop(writers);
     let is_needed = |it: &Instruction, is_used: &[bool]| {
         it.op.has_effect() || it.outputs.iter().any(|output| is_used[output.index()])
     };
-    // A loop's later instructions feed its earlier ones, so one sweep is not enough.
-    let mut has_grown = true;
-    while std::mem::take(&mut has_grown) {
-        for instruction in code.prologue.iter().chain(&code.body).rev() {
-            if is_needed(instruction, &is_used) {
-                for input in &instruction.inputs {
-                    has_grown |= !std::mem::replace(&mut is_used[input.index()], true);
-                }
-            }
-        }
-    }
     code.prologue.retain(|instruction| is_needed(instruction, &is_used));
     code.body.retain(|instruction| is_needed(instruction, &is_used));
 }
@@ -94,7 +97,9 @@ fn write_in_place(code: &mut Code) {
         {
             let outputs = code.body[made].outputs.iter_mut();
             outputs.filter(|it| it.index() == from).for_each(|it| *it = Register(to as u32));
-            writes[to].iter_mut().filter(|write| **write == at).for_each(|write| *write = made);
+            if let Ok(position) = writes[to].binary_search(&at) {
+                writes[to][position] = made;
+            }
             *is_removed = true;
         }
     }
@@ -107,7 +112,7 @@ fn add_from_memory(code: &mut Code) {
     let (reads, mut is_removed) = (positions(code, |it| &it.inputs), vec![false; code.body.len()]);
     for (at, is_removed) in is_removed.iter_mut().enumerate() {
         if let [load, add, ..] = &mut code.body[at..]
-            && let (Op::Load(access), Spread::Lane, ADD) = (load.op, load.over, add.op)
+            && let (Op::Load(access), Uniformity::Varying, ADD) = (load.op, load.over, add.op)
             && let (loaded, [a, _, b, _]) = (load.outputs[0], &add.inputs[..])
             && access.space != Space::Private
             && !access.is_half

@@ -6,11 +6,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 use wgweave_dsl::__private::Lent;
-use wgweave_dsl::Kernel;
+use wgweave_ir::Module;
+use wgweave_ir::analysis::cost::inlined_extents;
+use wgweave_ir::passes::{self, Options, Output};
 
 use crate::check::{Finding, Shadows, Written};
 use crate::code::{ALL, LANES, MAX_INVOCATIONS};
-use crate::lower::{Needs, lower};
+use crate::lower::{MAX_INSTRUCTIONS, Needs, lower};
 use crate::machine::{Linked, Machine, Simd, View};
 use crate::optimise::optimise;
 use crate::threads::{cores, on_threads};
@@ -19,12 +21,25 @@ use crate::threads::{cores, on_threads};
 const STEPS_FOR_A_THREAD: u64 = 16 << 10;
 /// The same for the checked device, whose small launches also give the same report each time.
 const STEPS_FOR_A_CHECKED_THREAD: u64 = 256 << 10;
-/// A loop's turns are unknown, so its batches are cut down to this to use every core.
+/// A loop's iterations are unknown, so its batches are cut down to this to use every core.
 const FEWEST_CHUNKS: usize = 8;
 /// A thread takes up to this many neighbouring batches, which it then streams through.
 const MOST_TAKEN: u64 = 128;
 /// What one invocation's arrays may take.
 const MAX_PRIVATE_WORDS: u32 = 256 << 10;
+/// How deep the blocks of a kernel may be, once its calls are inlined.
+const MAX_DEPTH: usize = 1024;
+
+/// How a kernel is compiled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// Through the optimiser.
+    Optimised,
+    /// Node for node.
+    AsWritten,
+    /// Node for node, with every check of the checked device.
+    Checked,
+}
 
 /// Why a kernel cannot run here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +76,7 @@ pub struct Launch<'a> {
     pub groups: [u32; 3],
     /// As the kernel's layout has them.
     pub words: &'a [u32],
-    /// How many turns of loops the checked device allows.
+    /// How many iterations of loops the checked device allows.
     pub step_budget: u64,
 }
 
@@ -80,19 +95,25 @@ pub(crate) struct Run<'a> {
 }
 
 impl Program {
-    /// Compiles a kernel, with or without the checks.
-    pub fn new(kernel: &Kernel, is_checked: bool) -> Result<Self, Refusal> {
-        let module = kernel.module().ok_or(Refusal::FromWgsl)?;
+    /// Compiles a kernel.
+    pub fn new(written: &Module, mode: Mode) -> Result<Self, Refusal> {
+        let (size, depth) = inlined_extents(written).pop().unwrap_or_default();
+        if size > MAX_INSTRUCTIONS || depth > MAX_DEPTH {
+            return Err(Refusal::TooLarge);
+        }
+        let (mut module, options) =
+            (written.clone(), Options::new(Output::Cpu, mode == Mode::Optimised));
+        passes::prepare(&mut module, &options);
+        passes::finish(&mut module, &options);
+        let is_checked = mode == Mode::Checked;
         let workgroup_size = module.workgroup_size;
         let invocations =
             workgroup_size.iter().fold(1, |count: usize, &it| count.saturating_mul(it as usize));
-        let is_huge = |node: &wgweave_dsl::__private::ir::Node| {
-            node.ty.scalar_count() > MAX_PRIVATE_WORDS as usize
-        };
+        let is_huge = |node: &wgweave_ir::Node| node.ty.scalar_count() > MAX_PRIVATE_WORDS as usize;
         if invocations > MAX_INVOCATIONS || module.nodes.iter().any(is_huge) {
             return Err(Refusal::TooLarge);
         }
-        let (mut code, needs) = lower(kernel, module, is_checked)?;
+        let (mut code, needs) = lower(&module, is_checked)?;
         if needs.private_words > MAX_PRIVATE_WORDS {
             return Err(Refusal::TooLarge);
         }

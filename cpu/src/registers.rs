@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::code::{Code, Flow, Op, Register, Spread};
+use crate::code::{Code, Flow, Op, Register, Uniformity};
 
 /// The positions in the body between which each register holds something.
 pub fn lifetimes(code: &Code) -> Vec<Option<RangeInclusive<usize>>> {
@@ -18,13 +18,33 @@ pub fn lifetimes(code: &Code) -> Vec<Option<RangeInclusive<usize>>> {
         }
         loops.extend(instruction.target.and_then(|mark| marks[mark.0]).map(|head| head..=at));
     }
-    // What enters or leaves a loop lives through all of it. Inner loops come first.
-    for life in lives.iter_mut().flatten() {
-        for turn in &loops {
-            if turn.contains(life.start()) != turn.contains(life.end()) {
-                *life = *life.start().min(turn.start())..=*life.end().max(turn.end());
+    // The innermost loop at each position, and the one around each loop. Inner loops come first.
+    let (mut innermost, mut around) = (vec![None; code.body.len()], vec![None; loops.len()]);
+    for (number, span) in loops.iter().enumerate() {
+        for at in span.clone() {
+            match innermost[at] {
+                None => innermost[at] = Some(number),
+                Some(inner) if at == *loops[inner].end() => {
+                    let outermost = std::iter::successors(Some(inner), |&it| around[it]).last();
+                    outermost
+                        .filter(|&it| it != number)
+                        .into_iter()
+                        .for_each(|it| around[it] = Some(number));
+                }
+                Some(_) => {}
             }
         }
+    }
+    // What enters or leaves a loop lives through all of it.
+    for life in lives.iter_mut().flatten() {
+        let outermost_without = |at: usize, other: usize| {
+            let holding =
+                std::iter::successors(innermost[at], |&it| around[it]).map(|it| &loops[it]);
+            holding.take_while(|span| !span.contains(&other)).last()
+        };
+        let (start, end) = (*life.start(), *life.end());
+        *life = outermost_without(start, end).map_or(start, |it| *it.start())
+            ..=outermost_without(end, start).map_or(end, |it| *it.end());
     }
     lives
 }
@@ -60,7 +80,7 @@ pub fn assign(code: &Code) -> Slots {
     }
     for (at, born) in born.into_iter().enumerate() {
         // An instruction reads a row before it writes it, so an output can replace an input.
-        let release = |dying: &mut Vec<(Spread, usize)>, free: &mut [Vec<usize>; 3]| {
+        let release = |dying: &mut Vec<(Uniformity, usize)>, free: &mut [Vec<usize>; 3]| {
             dying.drain(..).for_each(|(storage, slot)| free[storage as usize].push(slot));
         };
         let reads_new = |(register, _): &(usize, usize)| {

@@ -113,7 +113,8 @@ fn build(
     if let ReturnType::Type(_, ty) = &function.sig.output {
         return reject(ty, "a kernel returns nothing; write its results to a `&mut [T]`");
     }
-    let size = workgroup_size(options)?;
+    let (size, is_fast) = parse_options(options)?;
+    let fast_math = is_fast.then(|| quote!(.fast_math()));
     let bounds = screen(&function.sig, None, &function.block)?;
     let body = body::translate(Source {
         name: Some(&function.sig.ident),
@@ -127,19 +128,26 @@ fn build(
     let (name, private, tracer) = (name_of(&function.sig.ident), private(), tracer());
     Ok(quote! {
         #bounds
-        #private::Tracer::new(#name, #size).kernel(&|#tracer| { #body; })
+        #private::Tracer::new(#name, #size) #fast_math .kernel(&|#tracer| { #body; })
     })
 }
 
-fn workgroup_size(options: TokenStream) -> Result<Expr> {
-    let mut size = None;
+/// The workgroup size, and whether `fast_math` is given.
+fn parse_options(options: TokenStream) -> Result<(Expr, bool)> {
+    let (mut size, mut is_fast) = (None, false);
     let parser = syn::meta::parser(|option| {
-        if !option.path.is_ident("workgroup_size") || size.is_some() {
-            return Err(
-                option.error("`#[kernel]` takes one option, such as `workgroup_size = 256`")
-            );
+        if option.path.is_ident("workgroup_size") && size.is_none() {
+            size = Some(option.value()?.parse::<Expr>()?);
+        } else if option.path.is_ident("fast_math")
+            && !is_fast
+            && !option.input.peek(syn::Token![=])
+        {
+            is_fast = true;
+        } else {
+            return Err(option.error(
+                "`#[kernel]` takes `workgroup_size = 256` and `fast_math`, each at most once",
+            ));
         }
-        size = Some(option.value()?.parse::<Expr>()?);
         Ok(())
     });
     parser.parse2(options)?;
@@ -158,7 +166,7 @@ fn workgroup_size(options: TokenStream) -> Result<Expr> {
             ));
         }
     }
-    Ok(size)
+    Ok((size, is_fast))
 }
 
 fn argument(PatType { attrs, pat, ty, .. }: &PatType) -> Result<Argument> {

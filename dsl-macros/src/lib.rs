@@ -28,7 +28,8 @@ use syn::{Error, Item};
 /// `&[T]` is a read-only buffer, `&mut [T]` and `&[Atomic<T>]` are read-write buffers, and a value
 /// is a launch parameter. One that is marked `#[comptime]` is a constant of the kernel, which is
 /// built again for each value. `workgroup_size` is a constant number, or an array of two or three;
-/// it is 256 if left out.
+/// it is 256 if left out. `fast_math` lets the `f32` functions be the hardware's own, which are
+/// less exact and need not give Rust's results for a NaN, an infinity or a huge angle.
 ///
 /// For `fn saxpy(..)` this generates:
 ///

@@ -21,6 +21,10 @@ impl BuildError {
         Self { kernel, kind, location }
     }
 
+    pub(crate) fn kernel(&self) -> &str {
+        &self.kernel
+    }
+
     /// What went wrong.
     pub fn kind(&self) -> &BuildErrorKind {
         &self.kind

@@ -1,8 +1,8 @@
 //! The kernel language of wgweave, with no GPU dependency. Use it through the `wgweave` crate.
 //!
 //! Data flows one way. The typed [`builder`] and the code that `#[kernel]` generates both drive
-//! one tracer, which records the IR; the printer turns that into WGSL, which naga validates. The
-//! result is a [`Kernel`].
+//! one tracer, which records the IR of `wgweave-ir`. The result is a [`Kernel`], which the printer
+//! turns into WGSL: as written for a reader, and optimised for a device.
 
 // `lang` is written with the macros, whose code names the crate that users depend on.
 extern crate self as wgweave;
@@ -11,7 +11,7 @@ pub mod builder;
 mod error;
 mod glue;
 mod grid;
-mod ir;
+mod host;
 mod kernel;
 pub mod lang;
 mod trace;
@@ -20,28 +20,27 @@ mod wgsl;
 pub use error::{BuildError, BuildErrorKind};
 pub use grid::{Grid, GridError, GridSize};
 pub use half::f16;
+pub use host::{HostRunError, run_on_host};
 pub use kernel::{
     Binding, BindingKind, CpuCall, CpuCallError, CpuFunction, Feature, Kernel, Message,
 };
-pub use lang::host::{HostRunError, run_on_host};
 
 /// What generated code and the runtime need. Not a public API: any release may change it.
 #[doc(hidden)]
 pub mod __private {
+    pub use wgweave_ir::{self as ir, BinaryOp, Edge, TextureFormat, TextureType, Type, UnaryOp};
+
     pub use crate::builder::capture::{Capture, tracer_for};
     pub use crate::glue::*;
-    pub use crate::ir::{BinaryOp, Edge, TextureFormat, TextureType, Type, UnaryOp};
+    pub use crate::kernel::Identity;
+    pub use crate::kernel::cache::{append_bits, cached_kernel, specialised_kernel};
     pub use crate::kernel::layout::{
-        BufferLayout, Layout, ParameterBlock, Placement, Slot as BindingSlot, TextureLayout,
+        BufferLayout, Layout, Placement, Slot as BindingSlot, TextureLayout,
     };
-    pub use crate::kernel::messages::{self, Messages};
+    pub use crate::kernel::messages::Messages;
     pub use crate::kernel::on_cpu::Lent;
+    pub use crate::kernel::shader::{ParameterBlock, Prepared, Shader, Variant};
     pub use crate::lang::encoding::{bits_of, decode, encode, parameter_words};
     pub use crate::trace::{Callee, Passing, RangeShape, Tracer, Value};
-    pub use crate::wgsl::Variant;
-
-    /// For the CPU engine, and the estimate of a launch's cost.
-    pub mod ir {
-        pub use crate::ir::*;
-    }
+    pub use crate::wgsl::{Target, with_stack_for};
 }

@@ -154,9 +154,9 @@ impl Reports {
 
 impl State {
     fn hear(&mut self, Pending { kernel, subject, readback, .. }: &Pending) -> Result<()> {
-        let Some(layout) = kernel.messages() else { return Ok(()) };
+        let Some(module) = kernel.module() else { return Ok(()) };
         let Messages { mut printed, dropped, failure } =
-            readback.with_bytes(|bytes| layout.decode(bytemuck::cast_slice(bytes)))?;
+            readback.with_bytes(|bytes| Messages::decode(module, bytemuck::cast_slice(bytes)))?;
         if let (Some(mut notice), 1..) = (printed.last().cloned(), dropped) {
             notice.text = format!(
                 "... and {dropped} more lines of `{}`, for which there was no room",

@@ -21,7 +21,7 @@ fn saved_tensors_load_with_their_shapes_and_values() {
         let file = TensorFile::open(written_by_first_release("tensors.safetensors")).unwrap();
         assert_eq!(file.names().count(), 8);
         let tensor = file.load::<T>(device(), name).unwrap();
-        assert_eq!((&tensor.shape()[..], &tensor.to_vec().unwrap()[..]), (shape, values));
+        assert_eq!((tensor.shape(), &tensor.to_vec().unwrap()[..]), (shape, values));
     }
     holds("f16", &[3], &[f16::from_f32(0.5), f16::NEG_INFINITY, f16::MAX]);
     holds("f32", &[2, 3], &[1.0f32, -2.5, 3e38, 0.0, 1e-40, 6.0]);

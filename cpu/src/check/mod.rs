@@ -13,7 +13,7 @@ use std::panic::Location;
 pub use finding::{Element, Finding, Invocation};
 use shadow::Histories;
 pub use shadow::{Shadows, Written};
-use wgweave_dsl::__private::ir::{Demand, Type};
+use wgweave_ir::{Precondition, Type};
 
 use crate::code::{Check, LANES, MAX_CHUNKS, Op};
 use crate::lower::layout::Packing;
@@ -30,7 +30,7 @@ pub struct Site {
 pub enum Subject {
     /// A barrier or a loop.
     Line,
-    Demand(Demand),
+    Precondition(Precondition),
     Access(Watched),
 }
 
@@ -138,7 +138,7 @@ impl Machine<'_> {
                 self.checker().turns[site].0 = 0;
                 Ok(())
             }
-            Check::Turn(site) => self.count_turn(site),
+            Check::Iteration(site) => self.count_turn(site),
         }
     }
 
@@ -146,18 +146,20 @@ impl Machine<'_> {
         let (rows, [holds, a, b, ..]) = (self.rows, step.inputs);
         let failing =
             Self::first(self.chunks(), |chunk| self.running(chunk) & !rows.word(holds, chunk));
-        let (Some((chunk, lane)), Subject::Demand(demand)) =
+        let (Some((chunk, lane)), Subject::Precondition(precondition)) =
             (failing, &self.run.program.needs.sites[site].subject)
         else {
             return Ok(());
         };
         let ([index, len], at) =
             ([a, b].map(|it| rows.lane(it, chunk, lane)), self.at((chunk, lane), site));
-        Err(Box::new(match demand.clone() {
-            Demand::Divisor => Finding::DivisionByZero { at },
-            Demand::Index(name) => Finding::OutOfRange { name, index, len, at },
-            Demand::Bound(name) => Finding::SliceOutOfRange { name, bound: index, limit: len, at },
-            Demand::Matrix(name) => Finding::MatrixOutOfRange { name, at },
+        Err(Box::new(match precondition.clone() {
+            Precondition::Divisor => Finding::DivisionByZero { at },
+            Precondition::Index(name) => Finding::OutOfRange { name, index, len, at },
+            Precondition::Bound(name) => {
+                Finding::SliceOutOfRange { name, bound: index, limit: len, at }
+            }
+            Precondition::Matrix(name) => Finding::MatrixOutOfRange { name, at },
         }))
     }
 

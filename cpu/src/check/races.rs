@@ -4,7 +4,7 @@
 //! which they happened to run here, so a race is found even where it did no harm.
 
 use parking_lot::MutexGuard;
-use wgweave_dsl::__private::ir::{Barrier, Type};
+use wgweave_ir::{Barrier, Type};
 
 use super::shadow::{Histories, PAGE, Shadow, Stamp, Stamps};
 use super::{Checked, Element, Finding, Subject, Watched};

@@ -1,6 +1,6 @@
 //! The instructions of the checked device. For any other, these add nothing.
 
-use wgweave_dsl::__private::ir::{Barrier, BinaryOp, Demand, NodeId, Root, ScalarType, Type};
+use wgweave_ir::{Barrier, BinaryOp, NodeId, Precondition, Root, ScalarType, Type};
 
 use super::Lowering;
 use super::emitter::Word;
@@ -8,7 +8,7 @@ use super::layout::Packing;
 use super::places::Address;
 use super::textures::pixel_type;
 use crate::check::{Site, Subject, Watched};
-use crate::code::{ALL, Access, Check, Op, Space, Spread};
+use crate::code::{ALL, Access, Check, Op, Space, Uniformity};
 
 use BinaryOp::*;
 
@@ -25,7 +25,7 @@ impl Lowering<'_> {
 
     pub(super) fn check(&mut self, check: Option<Check>) {
         if let Some(check) = check {
-            self.emit.push(Op::Check(check), Spread::Lane, &[], &[]);
+            self.emit.push(Op::Check(check), Uniformity::Varying, &[], &[]);
         }
     }
 
@@ -34,11 +34,11 @@ impl Lowering<'_> {
         self.check(site.map(|site| Check::Barrier(site, barrier)));
     }
 
-    fn require(&mut self, holds: Word, demand: Demand, [a, b]: [Word; 2]) {
+    fn require(&mut self, holds: Word, precondition: Precondition, [a, b]: [Word; 2]) {
         if self.emit.value_of(holds) != Some(ALL) {
-            let check = Check::Require(self.site(Subject::Demand(demand)));
+            let check = Check::Require(self.site(Subject::Precondition(precondition)));
             let inputs = [holds.register, self.emit.lanes(a), self.emit.lanes(b)];
-            self.emit.push(Op::Check(check), Spread::Lane, &inputs, &[]);
+            self.emit.push(Op::Check(check), Uniformity::Varying, &inputs, &[]);
         }
     }
 
@@ -50,27 +50,35 @@ impl Lowering<'_> {
     pub(super) fn check_below(&mut self, name: &str, index: Word, len: Word) {
         if self.is_checked {
             let holds = self.emit.compare(Lt, ScalarType::U32, index, len);
-            self.require(holds, Demand::Index(name.to_owned()), [index, len]);
+            self.require(holds, Precondition::Index(name.to_owned()), [index, len]);
         }
     }
 
-    pub(super) fn check_demand(&mut self, demand: &Demand, operands: [NodeId; 2]) {
+    pub(super) fn check_precondition(
+        &mut self,
+        precondition: &Precondition,
+        operands: [NodeId; 2],
+    ) {
         if !self.is_checked {
             return;
         }
         let [a, b] = operands.map(|operand| self.value(operand));
         let (first, second, zero) = (a[0].low, b[0].low, self.emit.constant(0));
-        let (holds, shown) = match demand {
-            Demand::Index(_) => (self.emit.compare(Lt, a[0].ty, first, second), [first, second]),
-            Demand::Bound(_) => (self.emit.compare(Le, a[0].ty, first, second), [first, second]),
-            Demand::Matrix(_) => (self.emit.logic(BitAnd, first, second), [zero; 2]),
-            Demand::Divisor => {
+        let (holds, shown) = match precondition {
+            Precondition::Index(_) => {
+                (self.emit.compare(Lt, a[0].ty, first, second), [first, second])
+            }
+            Precondition::Bound(_) => {
+                (self.emit.compare(Le, a[0].ty, first, second), [first, second])
+            }
+            Precondition::Matrix(_) => (self.emit.logic(BitAnd, first, second), [zero; 2]),
+            Precondition::Divisor => {
                 let none = self.emit.integer(0, a[0].ty);
                 let divides = self.combine(Ne, &a, &[none]);
                 (self.emit.fold(BitAnd, &divides).low, [zero; 2])
             }
         };
-        self.require(holds, demand.clone(), shown);
+        self.require(holds, precondition.clone(), shown);
     }
 
     /// Passes an access's index through its check, so that a read which nothing uses, and which
@@ -100,6 +108,6 @@ impl Lowering<'_> {
         let access = Access { stride: None, ..access };
         let check = Check::Watch(self.site(Subject::Access(watched)), access);
         let index = self.emit.lanes(index);
-        (access, self.emit.fresh(Op::Check(check), Spread::Lane, &[index]))
+        (access, self.emit.fresh(Op::Check(check), Uniformity::Varying, &[index]))
     }
 }

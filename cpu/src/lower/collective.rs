@@ -1,12 +1,10 @@
 //! Subgroups and cooperative matrices, made of moves between the lanes of a chunk.
 
-use wgweave_dsl::__private::ir::{
-    BinaryOp, Literal, Method, NodeId, Place, ScalarType, SubgroupOp, Type,
-};
+use wgweave_ir::{BinaryOp, Literal, MatrixAccess, Method, NodeId, ScalarType, SubgroupOp, Type};
 
 use super::emitter::Word;
 use super::{Lowering, Scalar, Value};
-use crate::code::{LANES, Op, Spread};
+use crate::code::{LANES, Op, Uniformity};
 
 use BinaryOp::*;
 
@@ -29,12 +27,14 @@ impl Lowering<'_> {
         use SubgroupOp::*;
         let (value, last) =
             (self.scalar(operands[0]), self.scalar(operands[operands.len() - 1]).low);
-        let active =
-            Word { spread: Spread::Lane, ..self.emit.fresh(Op::Active, Spread::Chunk, &[]) };
+        let active = Word {
+            uniformity: Uniformity::Varying,
+            ..self.emit.fresh(Op::Active, Uniformity::Subgroup, &[])
+        };
         let (lane, zero) = (self.emit.lane(), self.emit.integer(0, ScalarType::U32));
         let mut ballot = |test: Word| {
             let test = if op == All { self.emit.not(test) } else { test };
-            Word::new(self.emit.logic(BitAnd, active, test).register, Spread::Chunk)
+            Word::new(self.emit.logic(BitAnd, active, test).register, Uniformity::Subgroup)
         };
         let result = match op {
             Ballot => return [Scalar::new(zero.ty, ballot(value.low)), zero, zero, zero].into(),
@@ -44,7 +44,7 @@ impl Lowering<'_> {
                 Scalar::new(ScalarType::Bool, self.emit.compare(test, zero.ty, found, zero.low))
             }
             BroadcastFirst => {
-                let lanes = Scalar::new(zero.ty, Word::new(active.register, Spread::Chunk));
+                let lanes = Scalar::new(zero.ty, Word::new(active.register, Uniformity::Subgroup));
                 let first = self.emit.method(Method::trailing_zeros, &[lanes], zero.ty);
                 self.shuffle(value, first.low)
             }
@@ -68,11 +68,11 @@ impl Lowering<'_> {
     fn shuffle(&mut self, value: Scalar, from: Word) -> Scalar {
         Scalar::from_words(value.ty, |k| {
             let word = self.emit.lanes(value.word(k));
-            if from.spread < Spread::Lane {
-                return self.emit.per_chunk(Op::Pick, &[word, from.register], Spread::Chunk);
+            if from.uniformity < Uniformity::Varying {
+                return self.emit.per_chunk(Op::Pick, &[word, from.register], Uniformity::Subgroup);
             }
             let from = self.emit.lanes(from);
-            self.emit.single(Op::Shuffle, Spread::Lane, &[word, from])
+            self.emit.single(Op::Shuffle, Uniformity::Varying, &[word, from])
         })
     }
 
@@ -106,18 +106,13 @@ impl Lowering<'_> {
     fn shift_up(&mut self, value: Scalar, distance: usize, fill: Scalar) -> Scalar {
         Scalar::from_words(value.ty, |k| {
             let inputs = [self.emit.lanes(value.word(k)), fill.word(k).register];
-            self.emit.single(Op::ShiftUp(distance), Spread::Lane, &inputs)
+            self.emit.single(Op::ShiftUp(distance), Uniformity::Varying, &inputs)
         })
     }
 
     /// Loads a matrix, or stores `value`.
-    pub(super) fn matrix_access(
-        &mut self,
-        ty: &Type,
-        place: &Place,
-        (stride, is_row_major): (NodeId, bool),
-        value: Option<NodeId>,
-    ) -> Option<Value> {
+    pub(super) fn matrix_access(&mut self, ty: &Type, access: &MatrixAccess) -> Option<Value> {
+        let MatrixAccess { ref place, stride, row_major: is_row_major, value, .. } = *access;
         let Type::Cooperative(matrix) = ty else { return None };
         let (start, stride) = (self.scalar(place.indices[0]).low, self.scalar(stride).low);
         let (lane, size) = (self.emit.lane(), self.emit.constant(matrix.size as u32));
@@ -154,7 +149,7 @@ impl Lowering<'_> {
             let (a, mut sum) = (self.emit.lanes(a.low), single(c.low));
             for (k, b) in b.iter().enumerate() {
                 let inputs = [a, self.emit.lanes(b.low), self.emit.lanes(sum.low)];
-                sum = single(self.emit.single(Op::AddScaled(k), Spread::Lane, &inputs));
+                sum = single(self.emit.single(Op::AddScaled(k), Uniformity::Varying, &inputs));
             }
             self.emit.cast(sum, c.ty)
         };

@@ -1,6 +1,6 @@
 //! Operations on vectors, matrices, arrays and records, one scalar at a time.
 
-use wgweave_dsl::__private::ir::{BinaryOp, Method, NodeId, Op, ScalarType, Type};
+use wgweave_ir::{BinaryOp, Intrinsic, Method, NodeId, Op, Packing, ScalarType, Type};
 
 use super::layout::{scalar_count, scalars};
 use super::{Lowering, Scalar, Value};
@@ -65,6 +65,10 @@ impl Lowering<'_> {
                 let operands: Vec<_> = operands.iter().map(|&it| self.value(it)).collect();
                 self.apply(*method, &operands, to)
             }
+            Op::Intrinsic(intrinsic, operands) => {
+                let operands: Vec<_> = operands.iter().map(|&it| self.value(it)).collect();
+                self.intrinsic(*intrinsic, &operands, to)
+            }
             op => unreachable!("{op:?} is no computation"),
         }
     }
@@ -74,58 +78,74 @@ impl Lowering<'_> {
         positions.map(|k| self.emit.binary(op, component(a, k), component(b, k))).collect()
     }
 
+    /// A method of each component.
     pub(super) fn apply(&mut self, method: Method, operands: &[Value], to: ScalarType) -> Value {
-        use Method::*;
+        let each = |k| {
+            let parts: Vec<_> = operands.iter().map(|it| component(it, k)).collect();
+            self.emit.method(method, &parts, to)
+        };
+        (0..operands[0].len()).map(each).collect()
+    }
+
+    pub(super) fn intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        operands: &[Value],
+        to: ScalarType,
+    ) -> Value {
+        use Intrinsic::*;
         let (first, last) = (&operands[0], &operands[operands.len() - 1]);
-        let one = match method {
-            any => self.emit.fold(BitOr, first),
-            all => self.emit.fold(BitAnd, first),
-            dot => self.emit.dot(first, last),
-            length => {
+        let one = match intrinsic {
+            Select => {
+                let each = |k| self.emit.choose(component(last, k).low, operands[1][k], first[k]);
+                return (0..first.len()).map(each).collect();
+            }
+            FromBits => self.emit.reinterpret(first[0], to),
+            CastInRange => self.emit.cast(first[0], to),
+            Any => self.emit.fold(BitOr, first),
+            All => self.emit.fold(BitAnd, first),
+            Dot => self.emit.dot(first, last),
+            Length => {
                 let square = self.emit.dot(first, first);
-                self.emit.method(sqrt, &[square], to)
+                self.emit.method(Method::sqrt, &[square], to)
             }
-            distance => {
+            Distance => {
                 let between = self.combine(Sub, first, last);
-                return self.apply(length, &[between], to);
+                return self.intrinsic(Length, &[between], to);
             }
-            normalize => {
-                let size = self.apply(length, operands, to);
-                let scale = self.apply(recip, &[size], to);
+            Normalize => {
+                let size = self.intrinsic(Length, operands, to);
+                let scale = self.apply(Method::recip, &[size], to);
                 return self.combine(Mul, first, &scale);
             }
-            cross => {
+            Cross => {
                 let turned = |of: &Value, by: usize| [0, 1, 2].map(|k| of[(k + by) % 3]);
                 let ahead = self.combine(Mul, &turned(first, 1), &turned(last, 2));
                 let behind = self.combine(Mul, &turned(first, 2), &turned(last, 1));
                 return self.combine(Sub, &ahead, &behind);
             }
-            transpose => return transposed(first, first.len().isqrt()).into(),
-            pack2x16_float => {
+            Transpose => return transposed(first, first.len().isqrt()).into(),
+            Pack(Packing::F16) => {
                 let [low, high] = [0, 1].map(|k| self.emit.each(code::Op::ToHalf, &[first[k].low]));
                 let high = self.emit.with(Shl, high, 16);
                 Scalar::new(to, self.emit.arithmetic(BitOr, low, high))
             }
-            unpack2x16_float => {
+            Unpack(Packing::F16) => {
                 let halves = [first[0].low, self.emit.with(Shr, first[0].low, 16)];
                 let unpack = |half| Scalar::new(to, self.emit.each(code::Op::FromHalf, &[half]));
                 return halves.map(unpack).into();
             }
-            _ if method.name().starts_with("pack") => self.emit.method(method, first, to),
-            // The machine gives the component that a second operand names.
-            _ if method.name().starts_with("unpack") => {
+            Pack(packing) | PackClamped(packing) => self.emit.operate(
+                Operation::Pack { packing, clamps: intrinsic != Pack(packing) },
+                first,
+                to,
+            ),
+            Unpack(packing) => {
                 let unpack = |k| {
-                    let operands = [first[0], self.emit.integer(k, ScalarType::U32)];
-                    self.emit.operate(Operation::Method(method), &operands, to)
+                    let operands = [first[0], self.emit.integer(k as i128, ScalarType::U32)];
+                    self.emit.operate(Operation::Unpack(packing), &operands, to)
                 };
-                return (0..if method.name().contains("4x") { 4 } else { 2 }).map(unpack).collect();
-            }
-            _ => {
-                let each = |k| {
-                    let parts: Vec<_> = operands.iter().map(|it| component(it, k)).collect();
-                    self.emit.method(method, &parts, to)
-                };
-                return (0..first.len()).map(each).collect();
+                return (0..packing.components()).map(unpack).collect();
             }
         };
         [one].into()

@@ -2,26 +2,31 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use wgweave_ir::analysis::uniformity::Pattern;
 
-use crate::code::{ALL, Code, Flow, Instruction, Mark, Op, Register, Spread};
+use crate::code::{ALL, Code, Flow, Instruction, Mark, Op, Register, Uniformity};
 
 /// A 32-bit value, and what is known of it.
 #[derive(Clone, Copy, Debug)]
 pub struct Word {
     pub register: Register,
-    pub spread: Spread,
+    pub uniformity: Uniformity,
     /// Unless this is zero, the register holds each chunk's first lane, and the others follow at
     /// this distance. Most indices are such, so they cost a sixteenth and load whole vectors.
     pub stride: u32,
     /// No lane is larger, as a `u32`.
-    pub most: u32,
+    pub upper_bound: u32,
     /// The register holds multiples of the number of lanes.
     pub is_aligned: bool,
 }
 
 impl Word {
-    pub fn new(register: Register, spread: Spread) -> Self {
-        Self { register, spread, stride: 0, most: u32::MAX, is_aligned: false }
+    pub fn pattern(self) -> Pattern {
+        Pattern { uniformity: self.uniformity, stride: self.stride, is_aligned: self.is_aligned }
+    }
+
+    pub fn new(register: Register, uniformity: Uniformity) -> Self {
+        Self { register, uniformity, stride: 0, upper_bound: u32::MAX, is_aligned: false }
     }
 }
 
@@ -43,16 +48,16 @@ pub struct Emitter {
 impl Emitter {
     pub fn new() -> Self {
         let mut emitter = Self::default();
-        assert_eq!(emitter.register(Spread::Chunk), Register::ACTIVE);
+        assert_eq!(emitter.register(Uniformity::Subgroup), Register::ACTIVE);
         emitter
     }
 
-    pub fn register(&mut self, storage: Spread) -> Register {
+    pub fn register(&mut self, storage: Uniformity) -> Register {
         self.code.storage.push(storage);
         Register(self.code.storage.len() as u32 - 1)
     }
 
-    pub fn storage(&self, word: Word) -> Spread {
+    pub fn storage(&self, word: Word) -> Uniformity {
         self.code.storage[word.register.index()]
     }
 
@@ -61,7 +66,7 @@ impl Emitter {
         Mark(self.code.marks - 1)
     }
 
-    pub fn push(&mut self, op: Op, over: Spread, inputs: &[Register], outputs: &[Register]) {
+    pub fn push(&mut self, op: Op, over: Uniformity, inputs: &[Register], outputs: &[Register]) {
         let (inputs, outputs) = (inputs.into(), outputs.into());
         self.code.body.push(Instruction { op, over, inputs, outputs, target: None });
     }
@@ -69,15 +74,21 @@ impl Emitter {
     pub fn flow(&mut self, flow: Flow, inputs: &[Register], outputs: &[Register], target: Mark) {
         let (op, inputs, outputs) = (Op::Flow(flow), inputs.into(), outputs.into());
         let target = Some(target);
-        self.code.body.push(Instruction { op, over: Spread::Chunk, inputs, outputs, target });
+        self.code.body.push(Instruction {
+            op,
+            over: Uniformity::Subgroup,
+            inputs,
+            outputs,
+            target,
+        });
     }
 
     pub fn place(&mut self, mark: Mark) {
-        self.push(Op::Flow(Flow::Mark(mark)), Spread::Uniform, &[], &[]);
+        self.push(Op::Flow(Flow::Mark(mark)), Uniformity::Uniform, &[], &[]);
     }
 
     /// An instruction whose result depends on when it runs.
-    pub fn fresh(&mut self, op: Op, over: Spread, inputs: &[Register]) -> Word {
+    pub fn fresh(&mut self, op: Op, over: Uniformity, inputs: &[Register]) -> Word {
         let output = self.register(over);
         self.push(op, over, inputs, &[output]);
         Word::new(output, over)
@@ -86,17 +97,17 @@ impl Emitter {
     /// The outputs of an instruction that depends on its inputs alone, and on their `version`.
     pub fn pure(
         &mut self,
-        (op, over): (Op, Spread),
+        (op, over): (Op, Uniformity),
         (inputs, version): (&[Register], usize),
-        storage: &[Spread],
+        storage: &[Uniformity],
     ) -> SmallVec<[Register; 2]> {
         let key = (op, inputs.into(), version);
         if let Some(outputs) = self.known.get(&key) {
             return outputs.clone();
         }
         let outputs: SmallVec<_> = storage.iter().map(|&it| self.register(it)).collect();
-        let is_fixed =
-            over == Spread::Uniform && inputs.iter().all(|it| self.in_prologue.contains_key(it));
+        let is_fixed = over == Uniformity::Uniform
+            && inputs.iter().all(|it| self.in_prologue.contains_key(it));
         let (list, positions) = if is_fixed {
             (&mut self.code.prologue, &mut self.in_prologue)
         } else {
@@ -111,13 +122,16 @@ impl Emitter {
     }
 
     /// The same, for one output that holds what the instruction goes over.
-    pub fn single(&mut self, op: Op, over: Spread, inputs: &[Register]) -> Word {
+    pub fn single(&mut self, op: Op, over: Uniformity, inputs: &[Register]) -> Word {
         Word::new(self.pure((op, over), (inputs, 0), &[over])[0], over)
     }
 
     /// A word for each active chunk, made from its lanes.
-    pub fn per_chunk(&mut self, op: Op, inputs: &[Register], spread: Spread) -> Word {
-        Word::new(self.pure((op, Spread::Lane), (inputs, 0), &[Spread::Chunk])[0], spread)
+    pub fn per_chunk(&mut self, op: Op, inputs: &[Register], uniformity: Uniformity) -> Word {
+        Word::new(
+            self.pure((op, Uniformity::Varying), (inputs, 0), &[Uniformity::Subgroup])[0],
+            uniformity,
+        )
     }
 
     /// Results from here on are forgotten when the value is given to `close_scope`.
@@ -134,8 +148,12 @@ impl Emitter {
     }
 
     pub fn constant(&mut self, value: u32) -> Word {
-        let word = self.single(Op::Constant(value), Spread::Uniform, &[]);
-        Word { most: value, is_aligned: value.is_multiple_of(crate::code::LANES as u32), ..word }
+        let word = self.single(Op::Constant(value), Uniformity::Uniform, &[]);
+        Word {
+            upper_bound: value,
+            is_aligned: value.is_multiple_of(crate::code::LANES as u32),
+            ..word
+        }
     }
 
     pub fn truth(&mut self, value: bool) -> Word {
@@ -151,17 +169,18 @@ impl Emitter {
 
     /// A register that an instruction over lanes can read a number from.
     pub fn lanes(&mut self, word: Word) -> Register {
-        if word.spread == Spread::Uniform || self.storage(word) == Spread::Lane {
+        if word.uniformity == Uniformity::Uniform || self.storage(word) == Uniformity::Varying {
             return word.register;
         }
-        self.single(Op::Widen(word.stride), Spread::Lane, &[word.register]).register
+        self.single(Op::Widen(word.stride), Uniformity::Varying, &[word.register]).register
     }
 
     /// What an instruction on these numbers goes over, and its inputs.
-    pub fn operands(&mut self, words: &[Word]) -> (Spread, SmallVec<[Register; 8]>) {
-        let over = words.iter().map(|word| word.spread).max().unwrap_or_default();
-        let read =
-            |&word: &Word| if over == Spread::Lane { self.lanes(word) } else { word.register };
+    pub fn operands(&mut self, words: &[Word]) -> (Uniformity, SmallVec<[Register; 8]>) {
+        let over = words.iter().map(|word| word.uniformity).max().unwrap_or_default();
+        let read = |&word: &Word| {
+            if over == Uniformity::Varying { self.lanes(word) } else { word.register }
+        };
         (over, words.iter().map(read).collect())
     }
 
@@ -175,7 +194,7 @@ impl Emitter {
     pub fn as_stored(&mut self, op: Op, words: &[Word]) -> Word {
         let over = words.iter().map(|&word| self.storage(word)).max().unwrap_or_default();
         let inputs: SmallVec<[_; 4]> = words.iter().map(|word| word.register).collect();
-        let spread = words.iter().map(|word| word.spread).max().unwrap_or_default();
-        Word { spread, ..self.single(op, over, &inputs) }
+        let uniformity = words.iter().map(|word| word.uniformity).max().unwrap_or_default();
+        Word { uniformity, ..self.single(op, over, &inputs) }
     }
 }

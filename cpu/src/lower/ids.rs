@@ -1,44 +1,32 @@
 //! Parameters and ids.
 
-use wgweave_dsl::__private::Placement;
-use wgweave_dsl::__private::ir::{self, BinaryOp, Builtin, Module, ScalarType, Type};
+use wgweave_ir::{BinaryOp, Builtin, ScalarType, Type};
 
 use super::emitter::Word;
 use super::{Lowering, Scalar, Value};
-use crate::code::{Input, LANES, Op, Spread};
+use crate::code::{Input, LANES, Op, Uniformity};
 
 use BinaryOp::*;
 
 const WIDTH: u32 = LANES as u32;
-
-/// Its invocations can tell which others run beside them.
-pub fn needs_workgroups(module: &Module) -> bool {
-    let names_subgroup =
-        |op: &ir::Op| matches!(op, ir::Op::Builtin(it) if *it >= Builtin::SubgroupSize);
-    module.is_cooperative()
-        || !module.shared.is_empty()
-        || module.nodes.iter().any(|node| names_subgroup(&node.op))
-}
 
 impl Lowering<'_> {
     pub(super) fn input(&mut self, input: Input) -> Word {
         let varies = matches!(input, Input::GroupId(_) | Input::ChunkInGroup);
         self.emit.single(
             Op::Input(input),
-            if varies { Spread::Chunk } else { Spread::Uniform },
+            if varies { Uniformity::Subgroup } else { Uniformity::Uniform },
             &[],
         )
     }
 
     pub(super) fn parameter(&mut self, argument: usize, first: usize, ty: &Type) -> Scalar {
-        let Placement::Parameter { words, .. } = self.kernel.bindings()[argument].placement()
-        else {
-            unreachable!("argument {argument} is a parameter");
-        };
         let ty = ty.scalar().expect("a parameter is read one scalar at a time");
-        Scalar::from_words(ty, |k| match self.input(Input::Word(words[first + k])) {
-            word if ty == ScalarType::Bool => self.emit.is_not_zero(word),
-            word => word,
+        Scalar::from_words(ty, |k| {
+            match self.input(Input::Word(self.positions[argument] + first + k)) {
+                word if ty == ScalarType::Bool => self.emit.is_not_zero(word),
+                word => word,
+            }
         })
     }
 
@@ -53,7 +41,7 @@ impl Lowering<'_> {
             Builtin::SubgroupSize => vec![self.emit.constant(WIDTH)],
             Builtin::SubgroupLane => vec![self.emit.lane()],
             Builtin::SubgroupId => {
-                vec![Word { most: subgroups - 1, ..self.input(Input::ChunkInGroup) }]
+                vec![Word { upper_bound: subgroups - 1, ..self.input(Input::ChunkInGroup) }]
             }
             Builtin::NumSubgroups => vec![self.emit.constant(subgroups)],
         };
@@ -106,6 +94,6 @@ impl Lowering<'_> {
             let row = self.nest(id[2], y, id[1]);
             self.nest(row, x, id[0])
         };
-        Word { most: x * y * z - 1, ..index }
+        Word { upper_bound: x * y * z - 1, ..index }
     }
 }

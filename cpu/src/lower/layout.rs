@@ -1,6 +1,6 @@
 //! Where the scalars of a value lie in memory.
 
-use wgweave_dsl::__private::ir::{ScalarType, Type};
+use wgweave_ir::{ScalarType, Type};
 
 /// The types of a value's scalars.
 pub fn scalars(ty: &Type) -> Vec<ScalarType> {

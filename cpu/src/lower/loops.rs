@@ -1,24 +1,24 @@
-//! Loops, which turn until their last lane has left.
+//! Loops, which go on until their last lane has left.
 
-use wgweave_dsl::__private::ir::{BinaryOp, Block, Label, Method, Range, ScalarType};
+use wgweave_ir::{BinaryOp, Block, Label, Method, Range, ScalarType};
 
 use super::control::Target;
 use super::emitter::Word;
 use super::{Lowering, Scalar};
-use crate::code::{Check, Flow, Spread};
+use crate::code::{Check, Flow, Uniformity};
 
 use BinaryOp::*;
 
 impl Lowering<'_> {
     pub(super) fn while_loop(&mut self, label: Label, condition: Option<&Block>, body: &Block) {
-        let target = self.open(Some(label), true, None);
-        let turn = |this: &mut Self| {
+        let target = self.open(label);
+        let iteration = |this: &mut Self| {
             if let Some(test) = condition.and_then(|condition| this.block(condition)) {
                 this.stay_if(target, test[0].low);
             }
             this.block(body);
         };
-        self.repeat(target, turn, |_| {});
+        self.repeat(target, iteration, |_| {});
     }
 
     /// The test is made before the counter moves, so that it never wraps.
@@ -37,14 +37,16 @@ impl Lowering<'_> {
         let limit = (is_plain && !counts && ty == unsigned)
             .then(|| self.emit.method(Method::saturating_sub, &[end, step], ty));
 
-        let target = self.open(Some(label), true, None);
+        let target = self.open(label);
         self.stay_if(target, is_entered.low);
-        let counter = self.declare(&ty.into());
+        let counter = range.counter;
+        self.declare(counter);
         self.initialise(counter, &[if range.reverse { highest } else { start }]);
-        let turn = |this: &mut Self| {
+        let iteration = |this: &mut Self| {
             let mut value = this.read_all(counter)[0];
             if ty == ScalarType::U32 {
-                value.low.most = end.low.most.saturating_sub((!range.inclusive).into());
+                value.low.upper_bound =
+                    end.low.upper_bound.saturating_sub((!range.inclusive).into());
             }
             this.values[range.counter.index()] = Some([value].into());
             this.block(body);
@@ -61,27 +63,26 @@ impl Lowering<'_> {
                     emit.binary(Ge, left, step)
                 }
             };
-            this.assign(counter, 0, &[next]);
+            this.assign(counter, 0, &[next], Uniformity::Uniform);
             this.stay_if(target, goes_on.low);
         };
-        self.repeat(target, turn, advance);
+        self.repeat(target, iteration, advance);
     }
 
     /// The other lanes leave the loop.
     fn stay_if(&mut self, target: Target, test: Word) {
-        if test.spread == Spread::Uniform && target.continued.is_none() {
+        if test.uniformity == Uniformity::Uniform && target.continued.is_none() {
             return self.emit.flow(Flow::Branch, &[test.register], &[], target.end);
         }
-        self.note_jump(target, test.spread, false);
-        let left = target.left.unwrap_or_else(|| self.emit.register(Spread::Chunk));
+        let left = target.left.expect("the analysis finds each loop that lanes leave apart");
         self.emit.flow(Flow::Split, &[test.register, left], &[left], self.resume());
     }
 
-    /// `advance` follows each turn, and each `continue`. This closes the target.
+    /// `advance` follows each iteration, and each `continue`. This closes the target.
     fn repeat(
         &mut self,
         target: Target,
-        turn: impl FnOnce(&mut Self),
+        iteration: impl FnOnce(&mut Self),
         advance: impl FnOnce(&mut Self),
     ) {
         self.needs.has_loops = true;
@@ -96,14 +97,14 @@ impl Lowering<'_> {
             self.clear(continued);
             self.constructs[depth].resume = Some(next);
         }
-        self.scoped(turn);
+        self.scoped(iteration);
         self.constructs[depth].resume = after;
         if let Some(continued) = target.continued {
             self.emit.place(next);
             self.emit.flow(Flow::Join, &[continued], &[], self.resume());
         }
         self.scoped(advance);
-        self.check(site.map(Check::Turn));
+        self.check(site.map(Check::Iteration));
         self.emit.flow(Flow::Jump, &[], &[], head);
         self.close(target);
     }

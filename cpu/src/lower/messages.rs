@@ -1,9 +1,7 @@
 //! `println!` and `assert!`, which fill the same buffer as on a GPU.
 
-use wgweave_dsl::__private::ir::{AtomicOp, BinaryOp, NodeId, ScalarType, Type};
-use wgweave_dsl::__private::messages::{
-    DROPPED, FAILURES, FIRST_FAILURE, MessageLayout, PRINTED_WORDS, USED,
-};
+use wgweave_ir::messages::{DROPPED, FAILURES, FIRST_FAILURE, PRINTED_WORDS, USED};
+use wgweave_ir::{AtomicOp, BinaryOp, NodeId, ScalarType, Type};
 
 use super::emitter::Word;
 use super::places::Address;
@@ -24,7 +22,7 @@ impl Lowering<'_> {
             }
         }
         let (zero, len) = (self.emit.constant(0), words.len() as u32);
-        if self.module.sites[site].is_failure {
+        if self.module.messages[site].is_failure {
             let earlier = self.count(FAILURES, 1);
             let is_first = self.emit.compare(Eq, U32, earlier, zero);
             return self.on_either_side(is_first, 1, &mut |this, _| {
@@ -39,14 +37,13 @@ impl Lowering<'_> {
         let used = self.atomic_at(AtomicOp::Add, &self.message_word(USED), &[size]).low;
         let fits = self.emit.compare(Le, U32, used, room);
         self.on_either_side(fits, 2, &mut |this, side| match side {
-            0 => this.write(MessageLayout::first_print(&this.module.sites), used, &words),
+            0 => this.write(this.module.first_print(), used, &words),
             _ => drop(this.count(DROPPED, 1)),
         });
     }
 
     fn message_word(&self, at: usize) -> Address {
-        let position = self.position(self.module.arguments.len());
-        let space = crate::code::Space::Buffer { position, is_writable: true };
+        let space = crate::code::Space::Buffer { position: self.bound, is_writable: true };
         Address::new(space, 4 * at as u32, Type::Scalar(U32))
     }
 

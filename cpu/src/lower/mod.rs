@@ -1,7 +1,6 @@
-//! Turns the IR into instructions: functions are inlined, and values taken apart into words.
+//! Turns the IR into instructions, with each value taken apart into words. The module has no calls.
 //!
-//! Each variable and loop is first taken to be uniform. Whatever turns out not to be is noted in
-//! the [`Facts`], and the kernel is lowered again, until nothing new is learnt.
+//! The IR's analysis of uniformity tells how wide each variable must be, and which lanes can wait.
 //!
 //! - `emitter`, `words`, `scalars`, `composites`: instructions, then values of growing size.
 //! - `variables`, `places`, `layout`: reads and writes.
@@ -27,21 +26,20 @@ mod words;
 use std::panic::Location;
 use std::rc::Rc;
 
-use control::{Construct, TargetFacts};
+use control::Construct;
 use emitter::Emitter;
 use rustc_hash::FxHashMap;
 use scalars::Scalar;
-use variables::{Variable, VariableFacts};
-use wgweave_dsl::__private::Placement;
-use wgweave_dsl::__private::ir::{Block, Module, NodeId, Op, ScalarType, Type};
-use wgweave_dsl::Kernel;
+use variables::Variable;
+use wgweave_ir::analysis::uniformity::{Divergence, Layout};
+use wgweave_ir::{Block, Builtin, Module, NodeId, Op, ScalarType, Type};
 
 use crate::check::Site;
 use crate::code::{Code, LANES};
 use crate::program::Refusal;
 
-/// Inlining can make a small kernel enormous.
-const MAX_INSTRUCTIONS: usize = 4 << 20;
+/// A few nodes on large values can make a small kernel enormous.
+pub const MAX_INSTRUCTIONS: usize = 4 << 20;
 
 /// The scalars of a value, in the order in which they are declared. A cooperative matrix has one
 /// for each row, whose lanes are its columns.
@@ -59,29 +57,25 @@ pub struct Needs {
     pub has_loops: bool,
 }
 
-/// By the order in which they are met, which is the same in each attempt.
-#[derive(Default)]
-struct Facts {
-    variables: Vec<VariableFacts>,
-    targets: Vec<TargetFacts>,
-    have_changed: bool,
-}
-
 struct Lowering<'a> {
-    kernel: &'a Kernel,
     module: &'a Module,
     is_checked: bool,
-    facts: &'a mut Facts,
+    /// `None` only while the ids are asked how they vary.
+    divergence: Option<Divergence>,
     emit: Emitter,
     needs: Needs,
-    /// Of the nodes in scope, which no function's inlining disturbs, as none calls itself.
+    /// For each argument: its first word if it is a parameter, or else its place among those bound.
+    positions: Vec<usize>,
+    /// How many buffers and textures a launch binds.
+    bound: usize,
+    /// The word at which each of the module's tables starts, once it has been read.
+    table_starts: Vec<Option<u32>>,
+    /// Of the nodes in scope.
     values: Vec<Option<Value>>,
-    variables: Vec<Variable>,
-    /// The variable that each [`Op::Variable`] and [`Op::Pointer`] stands for.
-    named: FxHashMap<NodeId, usize>,
+    /// By the node of each variable, of each `if` that has a value, and of each counter.
+    variables: FxHashMap<NodeId, Variable>,
     /// Those that are open, outermost first.
     constructs: Vec<Construct>,
-    targets: usize,
     /// Counts stores and loops, after which a variable must be read again.
     clock: usize,
     last_loop: usize,
@@ -89,48 +83,64 @@ struct Lowering<'a> {
     location: &'static Location<'static>,
 }
 
-pub fn lower(kernel: &Kernel, module: &Module, is_checked: bool) -> Result<(Code, Needs), Refusal> {
+pub fn lower(module: &Module, is_checked: bool) -> Result<(Code, Needs), Refusal> {
     let invocations = module.workgroup_size.iter().product::<u32>() as usize;
     let has_matrices = module.nodes.iter().any(|node| matches!(node.ty, Type::Cooperative(_)));
     if has_matrices && !invocations.is_multiple_of(LANES) {
         return Err(Refusal::PartialSubgroup);
     }
-    let mut facts = Facts::default();
-    loop {
+    let mut lowering = Lowering::new(module, is_checked);
+    // Nothing reads these, so they are removed with whatever else is unused.
+    let ids = Builtin::ALL
+        .map(|id| Vec::from_iter(lowering.builtin(id).iter().map(|it| it.low.pattern())));
+    let builtin = &|id: Builtin| ids[id as usize].clone();
+    lowering.divergence = Some(Divergence::new(
+        module,
+        &Layout { lanes: LANES as u32, builtin, loads_vary: is_checked },
+    ));
+    lowering.entry_point();
+    if lowering.is_too_large() {
+        return Err(Refusal::TooLarge);
+    }
+    Ok((lowering.emit.code, lowering.needs))
+}
+
+impl<'a> Lowering<'a> {
+    fn new(module: &'a Module, is_checked: bool) -> Self {
         let needs = Needs {
-            keeps_workgroups: is_checked || ids::needs_workgroups(module),
+            keeps_workgroups: is_checked || module.needs_workgroups(),
             workgroup_words: module.shared.iter().map(|it| layout::words(&it.ty)).sum(),
             ..Needs::default()
         };
-        let mut lowering = Lowering {
-            kernel,
+        let mut bound = 0;
+        let positions =
+            module.arguments.iter().zip(module.parameter_words()).map(|(argument, words)| {
+                bound += usize::from(!argument.is_parameter());
+                if argument.is_parameter() { words.start } else { bound - 1 }
+            });
+        Self {
             module,
             is_checked,
-            facts: &mut facts,
+            divergence: None,
             emit: Emitter::new(),
             needs,
+            positions: positions.collect(),
+            bound,
+            table_starts: vec![None; module.tables.len()],
             values: vec![None; module.nodes.len()],
-            variables: Vec::new(),
-            named: FxHashMap::default(),
+            variables: FxHashMap::default(),
             constructs: Vec::new(),
-            targets: 0,
             clock: 0,
             last_loop: 0,
             private_top: 0,
             location: module.location,
-        };
-        lowering.entry_point();
-        if lowering.is_too_large() {
-            return Err(Refusal::TooLarge);
-        }
-        let lowered = (lowering.emit.code, lowering.needs);
-        if !std::mem::take(&mut facts.have_changed) {
-            return Ok(lowered);
         }
     }
-}
 
-impl Lowering<'_> {
+    fn divergence(&self) -> &Divergence {
+        self.divergence.as_ref().expect("the analysis runs before any node is lowered")
+    }
+
     fn is_too_large(&self) -> bool {
         self.emit.code.body.len() > MAX_INSTRUCTIONS
     }
@@ -141,7 +151,7 @@ impl Lowering<'_> {
             if self.is_too_large() {
                 return None;
             }
-            self.location = self.module[id].location;
+            self.location = self.module.location_of(id);
             self.values[id.index()] = self.node(id);
         }
         block.result.filter(|_| !block.diverges).map(|result| self.value(result))
@@ -171,7 +181,7 @@ impl Lowering<'_> {
         match &module[id].op {
             _ if module[id].known.is_some() => {}
             Op::Copy(value) => return Some(self.value(*value)),
-            Op::Unary(..) | Op::Binary(..) | Op::Cast(_) | Op::Method(..) => {
+            Op::Unary(..) | Op::Binary(..) | Op::Cast(_) | Op::Method(..) | Op::Intrinsic(..) => {
                 return Some(self.computed(id));
             }
             Op::Compose(parts) => {
@@ -179,30 +189,27 @@ impl Lowering<'_> {
             }
             Op::Repeat(part) => return Some(self.value(*part).repeat(ty.part_count()?).into()),
             Op::Element { base, index } => return Some(self.element(*base, *index)),
-            Op::Call { function, arguments } => return self.call(*function, arguments),
             Op::Variable(first) => {
                 let value = self.value(*first);
-                let variable = self.declare(ty);
-                self.initialise(variable, &value);
-                self.named.insert(id, variable);
+                self.declare(id);
+                self.initialise(id, &value);
             }
             Op::Load(place) => return Some(self.load(place)),
-            Op::Store { place, op, value } => self.store(place, *op, *value),
+            Op::Store { place, op, value } => self.store(id, place, *op, *value),
             Op::Atomic { op, place, operands } => return Some(self.atomic(*op, place, operands)),
             Op::Texture { op, argument, operands } => {
                 return self.texture(*op, *argument, operands);
             }
             Op::Barrier(barrier) => self.check_barrier(*barrier),
             Op::Subgroup(op, operands) => return Some(self.subgroup(*op, operands)),
-            Op::CooperativeAccess { place, stride, row_major, value } => {
-                let ty = value.map_or(ty, |value| &module[value].ty);
-                return self.matrix_access(ty, place, (*stride, *row_major), *value);
+            Op::CooperativeAccess(access) => {
+                return self.matrix_access(&module[access.value.unwrap_or(id)].ty, access);
             }
             Op::CooperativeMulAdd(operands) => return Some(self.matrix_mul_add(*operands)),
             Op::Report { site, operands } => self.report(*site, operands),
-            Op::Check(demand, operands) => self.check_demand(demand, *operands),
+            Op::Check(precondition, operands) => self.check_precondition(precondition, *operands),
             Op::If { condition, then, otherwise } => {
-                return self.branch(ty, *condition, [then, otherwise]);
+                return self.branch(id, *condition, [then, otherwise]);
             }
             Op::For { label, range, body } => self.scoped(|it| it.for_loop(*label, range, body)),
             Op::While { label, condition, body } => self.while_loop(*label, Some(condition), body),
@@ -210,17 +217,19 @@ impl Lowering<'_> {
             Op::Block { label, body } => return self.labelled_block(*label, body),
             Op::Break(label) => self.jump(Some(*label), false),
             Op::Continue(label) => self.jump(Some(*label), true),
-            Op::Return(value) => self.leave(*value),
-            Op::Abort if module.is_cooperative() => {}
-            Op::Abort => self.leave(None),
-            leaf => debug_assert!(leaf.is_leaf()),
+            Op::Return(_) => self.jump(None, false),
+            Op::Constant(_)
+            | Op::Zero
+            | Op::Parameter { .. }
+            | Op::Length(_)
+            | Op::Builtin(_)
+            | Op::Bound => {
+                unreachable!("a leaf is in no block")
+            }
+            Op::Call { .. } | Op::Pointer | Op::Address(_) | Op::Abort => {
+                unreachable!("the passes for the CPU leave no call and no abort")
+            }
         }
         None
-    }
-
-    /// Where a buffer or texture is among those that a launch binds.
-    fn position(&self, argument: usize) -> usize {
-        let before = self.kernel.bindings()[..argument].iter();
-        before.filter(|it| !matches!(it.placement(), Placement::Parameter { .. })).count()
     }
 }

@@ -1,13 +1,13 @@
 //! Loads, stores and atomics, in registers and in each kind of memory.
 
 use smallvec::SmallVec;
-use wgweave_dsl::__private::ir::{AtomicOp, BinaryOp, NodeId, Place, Root, ScalarType, Type};
+use wgweave_ir::{AtomicOp, BinaryOp, NodeId, Place, Root, ScalarType, Type};
 
 use super::composites::part_range;
 use super::emitter::Word;
 use super::layout::{self, Packing};
 use super::{Lowering, Scalar, Value};
-use crate::code::{Access, Input, Op, Register, Space, Spread};
+use crate::code::{Access, Input, Op, Register, Space, Uniformity};
 
 /// Some bytes of memory.
 #[derive(Clone)]
@@ -23,7 +23,7 @@ pub struct Address {
 
 enum Resolved {
     /// A variable, and which of its scalars.
-    Registers(usize, std::ops::Range<usize>),
+    Registers(NodeId, std::ops::Range<usize>),
     Memory(Address),
 }
 
@@ -40,12 +40,12 @@ impl Address {
 impl Lowering<'_> {
     pub(super) fn buffer(&self, argument: usize) -> Space {
         let is_writable = self.module.arguments[argument].writable;
-        Space::Buffer { position: self.position(argument), is_writable }
+        Space::Buffer { position: self.positions[argument], is_writable }
     }
 
     pub(super) fn length(&mut self, argument: usize) -> Word {
         let stride = self.module.root_type(Root::Buffer(argument)).part_offset(1);
-        self.input(Input::Length { buffer: self.position(argument), stride })
+        self.input(Input::Length { buffer: self.positions[argument], stride })
     }
 
     /// The first word of a variable in workgroup memory.
@@ -53,12 +53,23 @@ impl Lowering<'_> {
         self.module.shared[..index].iter().map(|it| layout::words(&it.ty)).sum()
     }
 
+    fn table_start(&mut self, index: usize) -> u32 {
+        *self.table_starts[index].get_or_insert_with(|| {
+            let start = self.needs.tables.len() as u32;
+            self.needs
+                .tables
+                .extend(self.module.tables[index].scalars.iter().flat_map(|it| it.words()));
+            start
+        })
+    }
+
     fn resolve(&mut self, root: Root, indices: &[Word]) -> Resolved {
         let (module, mut ty) = (self.module, self.module.root_type(root));
         let mut address = match root {
             Root::Buffer(argument) => Address::new(self.buffer(argument), 0, ty),
             Root::Shared(index) => Address::new(Space::Workgroup, 4 * self.shared_start(index), ty),
-            Root::Variable(id) if let Some(start) = self.variables[self.named[&id]].address => {
+            Root::Table(index) => Address::new(Space::Tables, 4 * self.table_start(index), ty),
+            Root::Variable(id) if let Some(start) = self.variables[&id].address => {
                 Address::new(Space::Private, 4 * start, ty)
             }
             Root::Variable(id) => {
@@ -66,21 +77,15 @@ impl Lowering<'_> {
                 for &index in indices {
                     let count = ty.part_count().unwrap_or(0) as u32;
                     self.check_index(module.root_name(root), index, count);
-                    let at = self.emit.value_of(index).unwrap_or_else(|| {
-                        self.move_to_memory(self.named[&id]);
-                        0
-                    });
+                    let at = self.emit.value_of(index).expect("any other variable is in memory");
                     let at = at.min(count.saturating_sub(1)) as usize;
                     start += part_range(&ty, at).start;
                     ty = ty.part(at).unwrap_or(Type::Unit);
                 }
-                return Resolved::Registers(
-                    self.named[&id],
-                    start..start + layout::scalar_count(&ty),
-                );
+                return Resolved::Registers(id, start..start + layout::scalar_count(&ty));
             }
         };
-        address.root = Some(root).filter(|root| !matches!(root, Root::Variable(_)));
+        address.root = Some(root).filter(|root| matches!(root, Root::Buffer(_) | Root::Shared(_)));
         for &index in indices {
             match (root, address.ty.part_count()) {
                 (Root::Buffer(argument), None) => {
@@ -127,7 +132,7 @@ impl Lowering<'_> {
         let (index, scale, last) = match address.terms[..] {
             [(index, stride, last)] => (index, stride / unit, last),
             _ => {
-                let (mut sum, mut most) = (self.emit.constant(0), 0u32);
+                let (mut sum, mut upper_bound) = (self.emit.constant(0), 0u32);
                 for &(index, stride, last) in &address.terms {
                     // An index beyond a buffer must stay beyond it, and never wrap.
                     let bound = match (address.space, last) {
@@ -139,12 +144,12 @@ impl Lowering<'_> {
                     let index = self.emit.least(index, bound);
                     let term = self.emit.with(BinaryOp::Mul, index, stride / unit);
                     sum = self.emit.arithmetic(BinaryOp::Add, sum, term);
-                    most = most.saturating_add(last.saturating_mul(stride / unit));
+                    upper_bound = upper_bound.saturating_add(last.saturating_mul(stride / unit));
                 }
-                (sum, 1, most)
+                (sum, 1, upper_bound)
             }
         };
-        let stride = (self.emit.storage(index) < Spread::Lane).then_some(index.stride);
+        let stride = (self.emit.storage(index) < Uniformity::Varying).then_some(index.stride);
         let (space, offset) = (address.space, (address.offset + offset) / unit);
         (Access { space, is_half, scale, offset, last, stride }, index)
     }
@@ -156,9 +161,9 @@ impl Lowering<'_> {
                 let (access, index) = self.access(address, offset + 4 * k as u32, is_half);
                 let (access, index) = self.watched(address, access, index, (true, false));
                 let over = match access.space {
-                    Space::Private => Spread::Lane,
-                    Space::Workgroup => index.spread.max(Spread::Chunk),
-                    _ => index.spread,
+                    Space::Private => Uniformity::Varying,
+                    Space::Workgroup => index.uniformity.max(Uniformity::Subgroup),
+                    _ => index.uniformity,
                 };
                 let word = self.emit.fresh(Op::Load(access), over, &[index.register]);
                 match ty {
@@ -184,7 +189,7 @@ impl Lowering<'_> {
                 let (access, index) = self.access(address, offset, is_half);
                 let (access, index) = self.watched(address, access, index, (false, true));
                 let inputs = [index.register, self.emit.lanes(word)];
-                self.emit.push(Op::Store(access), Spread::Lane, &inputs, &[]);
+                self.emit.push(Op::Store(access), Uniformity::Varying, &inputs, &[]);
             }
         }
     }
@@ -231,7 +236,7 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn store(&mut self, place: &Place, op: Option<BinaryOp>, value: NodeId) {
+    pub(super) fn store(&mut self, id: NodeId, place: &Place, op: Option<BinaryOp>, value: NodeId) {
         let (indices, mut value) = (self.indices(place), self.value(value));
         let resolved = self.resolve(place.root, &indices);
         if let Some(op) = op {
@@ -240,7 +245,7 @@ impl Lowering<'_> {
         }
         match resolved {
             Resolved::Registers(variable, positions) => {
-                self.assign(variable, positions.start, &value)
+                self.assign(variable, positions.start, &value, self.divergence().of_store(id))
             }
             Resolved::Memory(address) => self.deposit(&address, &value),
         }
@@ -265,6 +270,6 @@ impl Lowering<'_> {
         let (access, index) = self.watched(address, access, index, uses);
         let operands = operands.iter().map(|&word| self.emit.lanes(word));
         let inputs: Vec<Register> = [index.register].into_iter().chain(operands).collect();
-        Scalar::new(ty, self.emit.fresh(Op::Atomic(access, op, ty), Spread::Lane, &inputs))
+        Scalar::new(ty, self.emit.fresh(Op::Atomic(access, op, ty), Uniformity::Varying, &inputs))
     }
 }

@@ -1,10 +1,10 @@
 //! The IR's operations on one scalar of any type.
 
 use smallvec::SmallVec;
-use wgweave_dsl::__private::ir::{BinaryOp, Literal, Method, ScalarType, UnaryOp};
+use wgweave_ir::{BinaryOp, Literal, Method, ScalarType, UnaryOp};
 
 use super::emitter::{Emitter, Word};
-use crate::code::{Fused, Op, Operation, Spread};
+use crate::code::{Fused, Op, Operation, Uniformity};
 
 use BinaryOp::*;
 use ScalarType::*;
@@ -15,15 +15,6 @@ pub struct Scalar {
     pub ty: ScalarType,
     pub low: Word,
     pub high: Option<Word>,
-}
-
-/// The type that it is computed as.
-fn held(ty: ScalarType) -> ScalarType {
-    match ty {
-        F16 => F32,
-        Usize => U32,
-        other => other,
-    }
 }
 
 impl Scalar {
@@ -69,9 +60,9 @@ impl Emitter {
         let zero = self.constant(0);
         let words = operands.iter().flat_map(|it| [it.low, it.high.unwrap_or(zero)]);
         let (over, inputs) = self.operands(&words.collect::<SmallVec<[_; 8]>>());
-        let op = Op::Scalar(operation, held(operands[0].ty));
+        let op = Op::Scalar(operation, operands[0].ty.computed_as());
         let outputs = self.pure((op, over), (&inputs, 0), &[over; 2][..result.words()]);
-        if result == Bool && over == Spread::Lane {
+        if result == Bool && over == Uniformity::Varying {
             return Scalar::new(Bool, self.per_chunk(Op::Pack, &outputs, over));
         }
         self.rounded(Scalar::from_words(result, |k| Word::new(outputs[k], over)))
@@ -114,7 +105,7 @@ impl Emitter {
                 return self.operate(Operation::Binary(op), &[a, b], Bool);
             }
             _ if op.is_comparison() => {
-                return Scalar::new(Bool, self.compare(op, held(ty), a.low, b.low));
+                return Scalar::new(Bool, self.compare(op, ty.computed_as(), a.low, b.low));
             }
             (I32 | U32 | I64 | U64, BitAnd | BitOr | BitXor) => {
                 return Scalar::from_words(ty, |k| self.arithmetic(op, a.word(k), b.word(k)));
@@ -130,7 +121,7 @@ impl Emitter {
     fn fuse(&mut self, adds: bool, a: Word, b: Word) -> Option<Word> {
         let factors = |word| {
             let made = self.definition(word)?;
-            (made.op == Op::Scalar(Operation::Binary(Mul), F32) && made.over == Spread::Lane)
+            (made.op == Op::Scalar(Operation::Binary(Mul), F32) && made.over == Uniformity::Varying)
                 .then(|| [made.inputs[0], made.inputs[2]])
         };
         let (fused, first, rest) = match (factors(a), factors(b), adds) {
@@ -142,12 +133,12 @@ impl Emitter {
             (None, Some(b), false) => (Fused::MinusProduct, b, [self.lanes(a); 2]),
             (None, None, _) => return None,
         };
-        Some(self.single(Op::Fused(fused), Spread::Lane, [first, rest].as_flattened()))
+        Some(self.single(Op::Fused(fused), Uniformity::Varying, [first, rest].as_flattened()))
     }
 
     /// `value as to`
     pub fn cast(&mut self, value: Scalar, to: ScalarType) -> Scalar {
-        match (held(value.ty), held(to)) {
+        match (value.ty.computed_as(), to.computed_as()) {
             (from, wanted) if from == wanted && (to != F16 || value.ty == F16) => {
                 Scalar::from_words(to, |k| value.word(k))
             }
@@ -179,19 +170,20 @@ impl Emitter {
     }
 
     pub fn method(&mut self, method: Method, operands: &[Scalar], result: ScalarType) -> Scalar {
-        // Strides and bounds are those of integers.
-        let bits = |word: Word, emitter: &mut Self| match word.stride {
-            0 => Word::new(word.register, word.spread),
-            _ => Word::new(emitter.lanes(word), Spread::Lane),
-        };
         match (method, operands) {
-            (Method::select, &[otherwise, then, test]) => self.choose(test.low, then, otherwise),
-            (Method::to_bits | Method::from_bits, &[value]) => {
-                Scalar::from_words(result, |k| bits(value.word(k), self))
-            }
+            (Method::to_bits, &[value]) => self.reinterpret(value, result),
             (Method::min, &[a, b]) if a.ty == U32 => Scalar::new(U32, self.least(a.low, b.low)),
             _ => self.operate(Operation::Method(method), operands, result),
         }
+    }
+
+    /// The same bits, as another type.
+    pub fn reinterpret(&mut self, value: Scalar, to: ScalarType) -> Scalar {
+        // Strides and bounds are those of integers.
+        Scalar::from_words(to, |k| match value.word(k) {
+            word if word.stride == 0 => Word::new(word.register, word.uniformity),
+            word => Word::new(self.lanes(word), Uniformity::Varying),
+        })
     }
 
     /// Combines the scalars from the first to the last.

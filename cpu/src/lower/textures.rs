@@ -1,7 +1,8 @@
 //! Textures, which are buffers of pixels, row after row.
 
-use wgweave_dsl::__private::ir::{
-    BinaryOp, Edge, Literal, Method, NodeId, Root, ScalarType, TextureFormat, TextureOp, Type,
+use wgweave_ir::{
+    BinaryOp, Edge, Intrinsic, Literal, Method, NodeId, Packing, Root, ScalarType, TextureFormat,
+    TextureOp, Type,
 };
 
 use super::places::Address;
@@ -43,7 +44,7 @@ impl Lowering<'_> {
                 let (address, format) = self.pixel(argument, &operands[0]);
                 let pixel = match format {
                     TextureFormat::Rgba8Unorm => {
-                        self.apply(Method::pack4x8_unorm, &operands[1..], U32)
+                        self.intrinsic(Intrinsic::Pack(Packing::Unorm8), &operands[1..], U32)
                     }
                     _ => operands[1].clone(),
                 };
@@ -54,7 +55,7 @@ impl Lowering<'_> {
     }
 
     fn texture_size(&mut self, argument: usize) -> Value {
-        let buffer = self.position(argument);
+        let buffer = self.positions[argument];
         [0, 1].map(|axis| Scalar::new(U32, self.input(Input::TextureSize { buffer, axis }))).into()
     }
 
@@ -79,7 +80,9 @@ impl Lowering<'_> {
         let (address, format) = self.pixel(argument, at);
         let pixel = self.fetch(&address);
         match format {
-            TextureFormat::Rgba8Unorm => self.apply(Method::unpack4x8_unorm, &[pixel], F32),
+            TextureFormat::Rgba8Unorm => {
+                self.intrinsic(Intrinsic::Unpack(Packing::Unorm8), &[pixel], F32)
+            }
             TextureFormat::Rgba16Float => self.converted(&pixel, F32),
             _ => pixel,
         }

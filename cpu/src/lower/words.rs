@@ -1,9 +1,10 @@
 //! Arithmetic on `u32`s and `bool`s, which keeps track of strides and bounds.
 
-use wgweave_dsl::__private::ir::{BinaryOp, Literal, Method, ScalarType};
+use wgweave_ir::analysis::Interval;
+use wgweave_ir::{BinaryOp, Literal, Method, ScalarType};
 
 use super::emitter::{Emitter, Word};
-use crate::code::{ALL, LANES, Op, Operation, Spread};
+use crate::code::{ALL, LANES, Op, Operation, Uniformity};
 
 use BinaryOp::*;
 
@@ -16,7 +17,12 @@ fn on_words(op: BinaryOp) -> Op {
 impl Emitter {
     /// The number of each lane in its chunk.
     pub fn lane(&mut self) -> Word {
-        Word { spread: Spread::Lane, stride: 1, most: WIDTH - 1, ..self.constant(0) }
+        Word {
+            uniformity: Uniformity::Varying,
+            stride: 1,
+            upper_bound: WIDTH - 1,
+            ..self.constant(0)
+        }
     }
 
     /// `a op b` for two `u32`s, and any `op` but a comparison.
@@ -29,40 +35,31 @@ impl Emitter {
             (Add | Mul | BitAnd, Some(_), None) => return self.arithmetic(op, b, a),
             (Add | Sub | Shl | Shr | BitOr, _, Some(0)) | (Mul | Div, _, Some(1)) => return a,
             (Mul | BitAnd, _, Some(0)) => return b,
-            (Rem, _, Some(n)) if n > a.most => return a,
-            (Div, _, Some(n)) if n > a.most => return self.constant(0),
+            (Rem, _, Some(n)) if n > a.upper_bound => return a,
+            (Div, _, Some(n)) if n > a.upper_bound => return self.constant(0),
             (Div, _, Some(n)) if n.is_power_of_two() => return self.with(Shr, a, n.ilog2()),
             (Rem, _, Some(n)) if n.is_power_of_two() => return self.with(BitAnd, a, n - 1),
             _ => {}
         }
         let zero = self.constant(0);
-        let word = match self.stride_of(op, a, b) {
-            Some(stride) => {
+        let pattern = a.pattern().binary(op, b.pattern(), known, WIDTH);
+        let word = match pattern.uniformity < Uniformity::Varying || pattern.stride != 0 {
+            true => {
                 // The lanes' own numbers start at zero.
                 let first = match (op, b.register == zero.register) {
                     (Add, true) => a,
                     _ => self.as_stored(on_words(op), &[a, zero, b, zero]),
                 };
-                let spread = if stride == 0 { self.storage(first) } else { Spread::Lane };
-                Word { stride, spread, ..first }
+                let uniformity =
+                    if pattern.stride == 0 { self.storage(first) } else { Uniformity::Varying };
+                Word { stride: pattern.stride, uniformity, ..first }
             }
-            None => self.each(on_words(op), &[a, zero, b, zero]),
+            false => self.each(on_words(op), &[a, zero, b, zero]),
         };
-        let most = match (op, known) {
-            (Add, _) => a.most.checked_add(b.most),
-            (Mul, _) => a.most.checked_mul(b.most),
-            (BitAnd, _) => Some(a.most.min(b.most)),
-            (Rem, Some(n)) => n.checked_sub(1),
-            (Div, Some(n)) => a.most.checked_div(n),
-            (Shr, Some(n)) => a.most.checked_shr(n),
-            _ => None,
-        };
-        let is_aligned = match op {
-            Add | Sub | Rem => a.is_aligned && b.is_aligned,
-            Mul | BitAnd => a.is_aligned || b.is_aligned,
-            _ => false,
-        };
-        Word { most: most.unwrap_or(u32::MAX), is_aligned, ..word }
+        let up_to = |word: Word| Interval::between(0, word.upper_bound.into());
+        let right = known.map_or(up_to(b), |value| Interval::exactly(value.into()));
+        let upper_bound = up_to(a).binary(op, right, ScalarType::U32).max as u32;
+        Word { upper_bound, is_aligned: pattern.is_aligned, ..word }
     }
 
     pub fn with(&mut self, op: BinaryOp, a: Word, b: u32) -> Word {
@@ -70,43 +67,24 @@ impl Emitter {
         self.arithmetic(op, a, b)
     }
 
-    /// The stride of `a op b`, if that can be worked out from the first lanes alone.
-    fn stride_of(&self, op: BinaryOp, a: Word, b: Word) -> Option<u32> {
-        if self.storage(a).max(self.storage(b)) == Spread::Lane {
-            return None;
-        }
-        // Such lanes differ in their lowest bits only.
-        let is_run = a.stride == 1 && a.is_aligned;
-        match (op, self.value_of(b)) {
-            (Add, _) => Some(a.stride.wrapping_add(b.stride)),
-            (Sub, _) => Some(a.stride.wrapping_sub(b.stride)),
-            (Mul, Some(n)) => Some(a.stride.wrapping_mul(n)),
-            (Shl, Some(n)) => Some(a.stride.wrapping_shl(n)),
-            (Shr, Some(n)) if is_run && n >= WIDTH.ilog2() => Some(0),
-            (Div | BitAnd, Some(n)) if is_run && n > 0 && n.is_multiple_of(WIDTH) => Some(0),
-            (Rem, Some(n)) if is_run && n > 0 && n.is_multiple_of(WIDTH) => Some(1),
-            (BitAnd, Some(n)) if is_run && n % WIDTH == WIDTH - 1 => Some(1),
-            _ => None,
-        }
-    }
-
     /// `a.min(b)` for two `u32`s.
     pub fn least(&mut self, a: Word, b: Word) -> Word {
-        if self.value_of(b).is_some_and(|b| a.most <= b) {
+        if self.value_of(b).is_some_and(|b| a.upper_bound <= b) {
             return a;
         }
         let (op, zero) =
             (Op::Scalar(Operation::Method(Method::min), ScalarType::U32), self.constant(0));
-        Word { most: a.most.min(b.most), ..self.each(op, &[a, zero, b, zero]) }
+        Word { upper_bound: a.upper_bound.min(b.upper_bound), ..self.each(op, &[a, zero, b, zero]) }
     }
 
     /// Compares two values of a 32-bit type.
     pub fn compare(&mut self, op: BinaryOp, ty: ScalarType, a: Word, b: Word) -> Word {
-        let is_run = |run: Word, other: Word| run.stride == 1 && other.spread < Spread::Lane;
+        let is_run =
+            |run: Word, other: Word| run.stride == 1 && other.uniformity < Uniformity::Varying;
         match op {
             Gt => self.compare(Lt, ty, b, a),
             Ge => self.compare(Le, ty, b, a),
-            Lt if ty == ScalarType::U32 && self.value_of(b).is_some_and(|b| a.most < b) => {
+            Lt if ty == ScalarType::U32 && self.value_of(b).is_some_and(|b| a.upper_bound < b) => {
                 self.truth(true)
             }
             _ if ty.is_integer() && is_run(a, b) => self.compare_run(op, ty, a, b),
@@ -115,9 +93,9 @@ impl Emitter {
                 let opposite = self.compare_run(if op == Lt { Le } else { Lt }, ty, b, a);
                 self.not(opposite)
             }
-            _ if a.spread.max(b.spread) == Spread::Lane => {
+            _ if a.uniformity.max(b.uniformity) == Uniformity::Varying => {
                 let inputs = [self.lanes(a), self.lanes(b)];
-                self.per_chunk(Op::Test(op, ty), &inputs, Spread::Lane)
+                self.per_chunk(Op::Test(op, ty), &inputs, Uniformity::Varying)
             }
             _ => {
                 let zero = self.constant(0);
@@ -164,13 +142,13 @@ impl Emitter {
 
     /// One of two words that are no `bool`s.
     pub fn select(&mut self, test: Word, then: Word, otherwise: Word) -> Word {
-        let most = then.most.max(otherwise.most);
-        let is_narrow = self.storage(then).max(self.storage(otherwise)) < Spread::Lane;
-        if test.spread < Spread::Lane && is_narrow && then.stride == otherwise.stride {
+        let upper_bound = then.upper_bound.max(otherwise.upper_bound);
+        let is_narrow = self.storage(then).max(self.storage(otherwise)) < Uniformity::Varying;
+        if test.uniformity < Uniformity::Varying && is_narrow && then.stride == otherwise.stride {
             let chosen = self.as_stored(Op::Choose, &[test, then, otherwise]);
-            return Word { stride: then.stride, most, ..chosen };
+            return Word { stride: then.stride, upper_bound, ..chosen };
         }
         let inputs = [test.register, self.lanes(then), self.lanes(otherwise)];
-        Word { most, ..self.single(Op::Select, Spread::Lane, &inputs) }
+        Word { upper_bound, ..self.single(Op::Select, Uniformity::Varying, &inputs) }
     }
 }

@@ -1,6 +1,6 @@
 //! The arithmetic that has vector instructions.
 
-use wgweave_dsl::__private::ir::{BinaryOp, Method, ScalarType, UnaryOp};
+use wgweave_ir::{BinaryOp, Method, ScalarType, UnaryOp};
 
 use super::simd::{Handler, Isa, Simd, handler};
 use super::{Machine, Row, Step};
@@ -173,7 +173,7 @@ pub fn scalar(operation: Operation, ty: ScalarType, simd: Simd) -> Option<Handle
             Method::min | Method::fast_min => narrow!([a, b, _] => a.min(b)),
             Method::max | Method::fast_max => narrow!([a, b, _] => a.max(b)),
             Method::clamp => {
-                narrow!([a, low, high] => if a > high { high } else if a < low { low } else { a })
+                narrow!([a, low, high] => { let raised = if a < low { low } else { a }; if raised > high { high } else { raised } })
             }
             Method::abs => floats!([a, ..] => a.abs()),
             Method::sqrt => floats!([a, ..] => a.sqrt()),

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use wgweave_dsl::__private::ir::{AtomicOp, ScalarType};
+use wgweave_ir::{AtomicOp, ScalarType};
 
 use super::cells::View;
 use super::reach::Reach;

@@ -2,7 +2,7 @@
 
 use super::simd::{Handler, Isa, Simd, handler};
 use super::{Machine, Row, Step};
-use crate::code::{Flow, Instruction, LANES, Spread};
+use crate::code::{Flow, Instruction, LANES, Uniformity};
 
 /// From each chunk's running lanes and its two inputs, gives those that run and those that wait.
 #[inline(always)]
@@ -13,7 +13,7 @@ fn regroup<I: Isa, const WAITS: bool>(
 ) {
     let (rows, [a, b, ..], [waiting, _]) = (machine.rows, step.inputs, step.outputs);
     let mut chunks = 0;
-    for k in machine.domain(Spread::Chunk) {
+    for k in machine.domain(Uniformity::Subgroup) {
         let (running, a, b) = (rows.row(Machine::active(), k), rows.row(a, k), rows.row(b, k));
         let run = Row::from_fn(|l| regroup(running.0[l], a.0[l], b.0[l]).0);
         if WAITS {
@@ -23,7 +23,7 @@ fn regroup<I: Isa, const WAITS: bool>(
         // No `bool` has its top bit set.
         chunks |= u64::from(I::signs(Row::from_fn(|l| run.0[l].wrapping_neg()))) << (k * LANES);
     }
-    machine.domains[Spread::Lane as usize] = chunks;
+    machine.domains[Uniformity::Varying as usize] = chunks;
     if chunks == 0 {
         machine.next = step.target;
     }

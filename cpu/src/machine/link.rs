@@ -4,7 +4,7 @@ use super::methods::{self, Function};
 use super::rows::Operand;
 use super::simd::{Handler, Simd};
 use super::{arithmetic, atomics, flow, lanes, memory};
-use crate::code::{ALL, Code, Flow, Instruction, LANES, MAX_CHUNKS, Op, Register, Spread};
+use crate::code::{ALL, Code, Flow, Instruction, LANES, MAX_CHUNKS, Op, Register, Uniformity};
 use crate::lower::Needs;
 use crate::{check, registers};
 
@@ -19,7 +19,7 @@ const MAX_ROWS: usize = 16 << 20;
 pub struct Step {
     pub handler: Handler,
     pub op: Op,
-    pub over: Spread,
+    pub over: Uniformity,
     pub inputs: [Operand; 8],
     pub outputs: [Operand; 2],
     pub target: usize,
@@ -66,7 +66,7 @@ impl Linked {
         let operand = |register: &Register| {
             let storage = code.storage[register.index()];
             let (start, rows) = placed[storage as usize];
-            Operand::new(start + slots.of[register.index()] * rows, storage == Spread::Uniform)
+            Operand::new(start + slots.of[register.index()] * rows, storage == Uniformity::Uniform)
         };
         let mut marks = vec![0; code.marks];
         let mut body = Vec::new();

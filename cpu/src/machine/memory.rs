@@ -7,7 +7,7 @@ use super::reach::Reach;
 use super::rows::Bits;
 use super::simd::{Handler, Isa, Simd, handler};
 use super::{Machine, Row, Step};
-use crate::code::{ALL, Access, LANES, MAX_INVOCATIONS, Space, Spread};
+use crate::code::{ALL, Access, LANES, MAX_INVOCATIONS, Space, Uniformity};
 
 /// Moves the chunks whose lanes reach a whole row, and gives the others.
 #[inline(always)]
@@ -172,7 +172,7 @@ fn load_words<T: Readable>(
             .map_or(0, T::read)
     };
     match step.over {
-        Spread::Uniform => rows.set_row(out, 0, Row::splat(read(0))),
+        Uniformity::Uniform => rows.set_row(out, 0, Row::splat(read(0))),
         _ => machine.chunks().for_each(|chunk| rows.set_word(out, chunk, read(chunk))),
     }
 }
@@ -206,17 +206,17 @@ fn is_run(access: Access) -> bool {
     access.scale == 1 && access.stride == Some(1)
 }
 
-pub fn load(access: Access, over: Spread, simd: Simd) -> Handler {
+pub fn load(access: Access, over: Uniformity, simd: Simd) -> Handler {
     match (access.space, over, is_run(access)) {
         (Space::Private, ..) => handler!(simd, |m, step| move_private::<I, false>(m, step)),
-        (Space::Workgroup, Spread::Lane, true) => {
+        (Space::Workgroup, Uniformity::Varying, true) => {
             handler!(simd, |m, step| load_lanes::<I, _, true, false, false>(
                 m,
                 step,
                 m.workgroup_memory()
             ))
         }
-        (Space::Workgroup, Spread::Lane, false) => {
+        (Space::Workgroup, Uniformity::Varying, false) => {
             handler!(simd, |m, step| load_lanes::<I, _, false, false, false>(
                 m,
                 step,
@@ -226,8 +226,10 @@ pub fn load(access: Access, over: Spread, simd: Simd) -> Handler {
         (Space::Workgroup, ..) => {
             handler!(simd, |m, step| load_words(m, step, m.workgroup_memory()))
         }
-        (_, Spread::Lane, true) => handler!(simd, |m, step| load_buffer::<I, true, false>(m, step)),
-        (_, Spread::Lane, false) => {
+        (_, Uniformity::Varying, true) => {
+            handler!(simd, |m, step| load_buffer::<I, true, false>(m, step))
+        }
+        (_, Uniformity::Varying, false) => {
             handler!(simd, |m, step| load_buffer::<I, false, false>(m, step))
         }
         _ => handler!(simd, |m, step| {

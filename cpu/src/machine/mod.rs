@@ -27,7 +27,7 @@ use rows::{Bits, Operand, Row, Rows};
 pub use simd::Simd;
 
 use crate::check::Checker;
-use crate::code::{ALL, LANES, MAX_CHUNKS, Spread};
+use crate::code::{ALL, LANES, MAX_CHUNKS, Uniformity};
 use crate::program::Run;
 
 /// Larger memory is not kept for the thread's next launch.
@@ -40,7 +40,7 @@ thread_local! {
 pub struct Machine<'a> {
     pub run: &'a Run<'a>,
     pub rows: Rows<'a>,
-    /// The rows that an instruction goes over, by its [`Spread`].
+    /// The rows that an instruction goes over, by its [`Uniformity`].
     domains: [u64; 3],
     /// The step to run.
     next: usize,
@@ -142,14 +142,14 @@ impl Machine<'_> {
 
     /// The rows that a step goes over.
     #[inline(always)]
-    pub fn domain(&self, over: Spread) -> Bits {
+    pub fn domain(&self, over: Uniformity) -> Bits {
         Bits(self.domains[over as usize])
     }
 
     /// The chunks in which some lane is running.
     #[inline(always)]
     pub fn chunks(&self) -> Bits {
-        self.domain(Spread::Lane)
+        self.domain(Uniformity::Varying)
     }
 
     /// A chunk's running lanes.

@@ -3,13 +3,15 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, ExprBinary, ExprCast, ExprRange, RangeLimits, Result, Type, UnOp};
+use syn::{
+    BinOp, Expr, ExprBinary, ExprCast, ExprPath, ExprRange, RangeLimits, Result, Type, UnOp,
+};
 
 use super::literal::{as_literal, is_constant};
 use super::witness::{Extent, first_span};
 use super::{Body, Role, bare, optional};
 use crate::item::reject;
-use crate::tokens::member_name;
+use crate::tokens::{is_capitalised, member_name, name_of};
 
 /// The tracer's name for an operator, and whether it also assigns.
 pub(super) fn operator(op: &BinOp) -> Option<(&'static str, bool)> {
@@ -56,6 +58,9 @@ impl Body<'_> {
         let span = first_span(expr);
         let (operation, arguments) = match expr {
             Expr::Path(path) if path.path.is_ident("None") => return Ok(self.on_host(expr)),
+            Expr::Path(path) if let Some(constant) = self.named_constant(path) => {
+                ("load", constant)
+            }
             Expr::Path(path) => ("read", path.to_token_stream()),
             Expr::Const(_) => return Ok(self.on_host(expr)),
             Expr::Index(_)
@@ -115,6 +120,15 @@ impl Body<'_> {
         Ok(self.trace(span, operation, arguments))
     }
 
+    /// A path that may be a large constant, which the WGSL then calls by that name.
+    fn named_constant(&self, path: &ExprPath) -> Option<TokenStream> {
+        let last = &path.path.segments.last()?.ident;
+        let (name, span) = (name_of(last), path.span());
+        let is_constant = is_capitalised(last) && !name.contains(char::is_lowercase);
+        is_constant
+            .then(|| self.trace(span, "named_constant", quote_spanned!(span=> #name, &#path)))
+    }
+
     /// Something that the host evaluates, with the type that it has where it stands.
     pub(super) fn on_host(&mut self, expr: &mut Expr) -> TokenStream {
         let (written, extent) = (expr.to_token_stream(), Extent::of(expr));
@@ -146,7 +160,10 @@ impl Body<'_> {
     pub(super) fn place(&mut self, expr: &mut Expr) -> Result<TokenStream> {
         let span = first_span(expr);
         let (operation, arguments) = match bare(expr) {
-            Expr::Path(path) if !path.path.is_ident("None") => ("path", path.to_token_stream()),
+            Expr::Path(path) if !path.path.is_ident("None") => match self.named_constant(path) {
+                Some(constant) => return Ok(constant),
+                None => ("path", path.to_token_stream()),
+            },
             Expr::Index(index) => {
                 let base = self.place_or_reference(&mut index.expr)?;
                 match bare(&mut index.index) {

@@ -102,7 +102,7 @@ impl Body<'_> {
         let (span, unrolls) = (looped.for_token.span, has_marker(&looped.attrs, "unroll"));
         let Iteration { setup, range, visits_elements, is_enumerated } =
             self.iteration(&mut looped.expr, span)?;
-        let (target, counter, turns, sequence) =
+        let (target, counter, iterations, sequence) =
             (target_named(None), local("__counter"), local("__turns"), local("__sequence"));
         let element = self.trace(span, "matched_element", quote!(#sequence, #counter));
         let (counted, visited) = match &*looped.pat {
@@ -132,10 +132,10 @@ impl Body<'_> {
         Ok(if unrolls {
             let (open, next) = (
                 self.trace(span, "open_unrolled", quote!(#name, #range)),
-                self.trace(span, "next_turn", quote!(&mut #turns)),
+                self.trace(span, "next_iteration", quote!(&mut #iterations)),
             );
             quote!({
-                #setup let (#target, mut #turns) = #open; #alias
+                #setup let (#target, mut #iterations) = #open; #alias
                 while let ::core::option::Option::Some(#counter) = #next { #bindings #body; }
                 #close
             })

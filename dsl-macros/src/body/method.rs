@@ -4,6 +4,7 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::{Expr, RangeLimits, Result};
+use wgweave_ir::{Method, Receivers};
 
 use super::call::NO_RECURSION;
 use super::witness::Extent;
@@ -13,37 +14,37 @@ use crate::methods::method_twin;
 use crate::screen::lists;
 use crate::tokens::{SELF, local, name_of};
 
-const NUMBER_METHODS: &str = "\
-    min max clamp abs signum midpoint rem_euclid div_euclid to_f32 to_f64 \
-    floor ceil round round_ties_even trunc fract recip sqrt cbrt exp exp2 exp_m1 ln ln_1p log log2 \
-    log10 sin cos tan sin_cos asin acos atan atan2 sinh cosh tanh asinh acosh atanh hypot \
-    to_degrees to_radians copysign powf powi mul_add \
-    is_nan is_finite is_infinite is_normal is_subnormal is_sign_negative is_sign_positive \
-    pow isqrt ilog ilog2 ilog10 abs_diff unsigned_abs is_positive is_negative count_ones \
-    trailing_ones div_ceil is_multiple_of next_multiple_of is_power_of_two next_power_of_two \
-    unbounded_shl unbounded_shr cast_unsigned \
-    checked_isqrt checked_ilog2 checked_ilog10 checked_next_power_of_two";
+/// The tracer makes these from the methods of the IR's table.
+const DERIVED_METHODS: &str = "to_f32 to_f64 sin_cos cast_unsigned checked_isqrt checked_ilog2 \
+    checked_ilog10 checked_next_power_of_two";
 
 /// Each follows `wrapping_`, `overflowing_`, `checked_` or `saturating_`.
 const OVERFLOWING: &str = "add sub mul div rem neg abs pow shl shr div_euclid rem_euclid \
     add_signed sub_signed add_unsigned sub_unsigned";
 
-/// Their results depend on how wide the host's type is.
-const WIDTH_METHODS: &str = "rotate_left rotate_right reverse_bits swap_bytes count_zeros \
-    leading_zeros leading_ones trailing_zeros cast_signed to_bits next_up next_down";
-
 const ATOMIC_METHODS: &str = "load store swap compare_and_swap fetch_add fetch_sub fetch_min \
     fetch_max fetch_and fetch_or fetch_xor";
 
+/// Which of Rust's numbers have a method of this name in the IR's table.
+fn receivers_of(name: &str) -> Option<Receivers> {
+    Method::named(name).map(Method::receivers).filter(|receivers| receivers.are_rusts())
+}
+
+/// Its result depends on how wide the host's type is.
+fn is_width_method(name: &str) -> bool {
+    name == "cast_signed" || receivers_of(name).is_some_and(Receivers::depend_on_width)
+}
+
 fn is_number_method(name: &str) -> bool {
-    lists(NUMBER_METHODS, name)
+    receivers_of(name).is_some_and(|receivers| !receivers.depend_on_width())
+        || lists(DERIVED_METHODS, name)
         || name.split_once('_').is_some_and(|(form, operation)| {
             lists("wrapping overflowing checked saturating", form) && lists(OVERFLOWING, operation)
         })
 }
 
 pub(super) fn is_number_function(name: &str) -> bool {
-    is_number_method(name) || lists(WIDTH_METHODS, name) || lists("from from_f32 from_bits", name)
+    is_number_method(name) || is_width_method(name) || lists("from from_f32 from_bits", name)
 }
 
 /// The tracer's way in for one of Rust's own methods, which has rustc check the receiver.
@@ -52,7 +53,7 @@ fn kind_of(name: &str, arguments: usize) -> Option<&'static str> {
         ("len" | "is_empty", 0) | ("fill", 1) | ("swap", 2) => "slice_method",
         ("is_some" | "is_none" | "unwrap" | "unwrap_or", _) => "option_method",
         _ if is_number_method(name) => "number_method",
-        _ if lists(WIDTH_METHODS, name) => "width_method",
+        _ if is_width_method(name) => "width_method",
         _ if lists(ATOMIC_METHODS, name) => "atomic_method",
         _ => return None,
     })

@@ -102,7 +102,7 @@ impl<T, const N: usize> Expr<[T; N]> {
     #[track_caller]
     pub fn at(self, index: impl IntoExpr<usize>) -> Expr<T> {
         let tracer = self.tracer();
-        Expr::of(tracer.index(self.value, index.into_value(&tracer)))
+        Expr::of(tracer.load(tracer.index(self.value, index.into_value(&tracer))))
     }
 
     /// Its elements, as `let [a, b] = self;` gives them.

@@ -47,6 +47,9 @@ ranges! {
     RangeToInclusive: |range, value| value.le(range.end);
 }
 
+/// A longer `match` is a sequence of `if`s, since each `else if` lies one level deeper.
+const MAX_CHAINED_ARMS: usize = 128;
+
 type Record<'b, R> = Box<dyn FnOnce() -> Expr<R> + 'b>;
 
 /// A `match` that [`otherwise`](Self::otherwise) has yet to finish. Its arms give an `Expr<R>`,
@@ -88,6 +91,13 @@ impl<'b, T: 'static, R> Match<'b, T, R> {
         let builder = self.builder;
         if self.arms.is_empty() {
             return Expr::of(body().into_value(&builder.tracer));
+        }
+        if self.arms.len() > MAX_CHAINED_ARMS {
+            let (tracer, block) = (&builder.tracer, builder.tracer.open_block("matched"));
+            for (test, then) in self.arms {
+                builder.if_then(test(), || _ = tracer.break_from(block, then().value));
+            }
+            return Expr::of(tracer.close_target(body().into_value(tracer)));
         }
         let (test, then) = self.arms.remove(0);
         Expr::of(builder.branch(test(), || then().value, || self.otherwise(body).value))

@@ -5,10 +5,10 @@ use std::ops::*;
 use half::f16;
 
 use super::Expr;
-use crate::glue::{Arithmetic, Equatable};
-use crate::ir::{BinaryOp, UnaryOp};
+use crate::lang::operators::{Arithmetic, Equatable};
 use crate::lang::{KernelValue, Numeric, Scalar};
 use crate::trace::{Tracer, Value};
+use wgweave_ir::{BinaryOp, UnaryOp};
 
 /// An [`Expr<T>`], or a plain `T`.
 #[diagnostic::on_unimplemented(

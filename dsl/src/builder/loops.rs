@@ -4,9 +4,9 @@ use std::marker::PhantomData;
 
 use super::open::tracer_of;
 use super::{Expr, IntoExpr, KernelBuilder};
-use crate::ir::BinaryOp;
 use crate::lang::Integer;
 use crate::trace::{RangeShape, Target, Value};
+use wgweave_ir::BinaryOp;
 
 /// The values that [`KernelBuilder::for_each`] visits.
 #[derive(Clone, Copy, Debug)]
@@ -111,8 +111,8 @@ impl KernelBuilder {
     /// `#[unroll] for _ in steps { body }`, where the steps are constants.
     #[track_caller]
     pub fn unrolled<T: Integer>(&self, steps: Steps<T>, mut body: impl FnMut(Expr<T>)) {
-        let (_, mut turns) = self.tracer.open_unrolled("", steps.bounds, steps.shape);
-        while let Some(counter) = self.tracer.next_turn(&mut turns) {
+        let (_, mut iterations) = self.tracer.open_unrolled("", steps.bounds, steps.shape);
+        while let Some(counter) = self.tracer.next_iteration(&mut iterations) {
             body(Expr::of(counter));
         }
         self.tracer.close_target(self.tracer.unit());

@@ -24,7 +24,7 @@ impl KernelBuilder {
         format: impl Fn(V::Value) -> String + Send + Sync + 'static,
     ) {
         let (tracer, condition) = (&self.tracer, condition.into_value(&self.tracer));
-        let fails = tracer.unary(crate::ir::UnaryOp::Not, condition);
+        let fails = tracer.unary(wgweave_ir::UnaryOp::Not, condition);
         let open = tracer.open_arm(fails, true);
         self.report(true, value, format);
         let then = tracer.close(open, tracer.abort());

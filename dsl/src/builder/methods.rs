@@ -17,36 +17,55 @@ macro_rules! methods {
     };
 }
 
-impl<T: Numeric> Expr<T> {
-    methods! { "f32":
-        min max midpoint rem_euclid div_euclid: (other: T) -> T;
-        clamp: (low: T, high: T) -> T;
-    }
+/// Takes the table of methods, and gives each group to the types that have it.
+macro_rules! from_table {
+    ($($group:ident {$($name:ident $parameters:tt -> $result:ident $cost:tt $(= $value:expr)?;)*})*) => {
+        $(from_table!(@group $group [$($name $parameters $result)*]);)*
+    };
+    (@group Ordered $rows:tt) => { from_table!(@generic "f32" Numeric $rows); };
+    (@group Numbers $rows:tt) => { from_table!(@generic "f32" Numeric $rows); };
+    (@group Signed $rows:tt) => { from_table!(@generic "f32" Signed $rows); };
+    (@group Floats $rows:tt) => { from_table!(@generic "f32" Float $rows); };
+    (@group ConcreteFloats $rows:tt) => { from_table!(@generic "f32" Float $rows); };
+    (@group WideFloats $rows:tt) => { from_table!(@each "f32" [f32 u32, f64 u64] $rows); };
+    (@group Integers $rows:tt) => { from_table!(@generic "i32" Integer $rows); };
+    (@group ConcreteIntegers $rows:tt) => { from_table!(@generic "i32" Integer $rows); };
+    (@group SizedIntegers $rows:tt) => { from_table!(@each "i32" [i32 u32, u32 u32, i64 u64, u64 u64] $rows); };
+    (@group EachInteger $rows:tt) => {
+        from_table!(@each "i32" [i32 u32, u32 u32, i64 u64, u64 u64, usize usize] $rows);
+    };
+    (@group SignedIntegers $rows:tt) => { from_table!(@each "i32" [i32 u32, i64 u64] $rows); };
+    (@group UnsignedIntegers $rows:tt) => { from_table!(@each "u32" [u32 u32, u64 u64, usize usize] $rows); };
+    (@group OverflowTests $rows:tt) => {};
+    (@group LibraryFloats $rows:tt) => {};
+    (@group LibraryWords $rows:tt) => {};
+    (@generic $like:literal $bound:ident $rows:tt) => {
+        impl<T: $bound> Expr<T> {
+            from_table!(@rows $like T T $rows);
+        }
+    };
+    (@each $like:literal [$($ty:ident $unsigned:ident),*] $rows:tt) => {$(
+        impl Expr<$ty> {
+            from_table!(@rows $like $ty $unsigned $rows);
+        }
+    )*};
+    (@rows $like:literal $ty:ident $unsigned:ident [$($name:ident($($argument:ident: $of:ident),*) $result:ident)*]) => {$(
+        methods!(@one $like $name ($($argument: from_table!(@type $of $ty $unsigned)),*) from_table!(@type $result $ty $unsigned));
+    )*};
+    (@type T $ty:ident $unsigned:ident) => { $ty };
+    (@type U $ty:ident $unsigned:ident) => { $unsigned };
+    (@type $other:ident $ty:ident $unsigned:ident) => { $other };
 }
+wgweave_ir::with_methods!(from_table);
 
-impl<T: Signed> Expr<T> {
-    methods! { "f32": abs signum: () -> T; }
-}
+// The tracer makes the methods below from those of the table.
 
 impl<T: Float> Expr<T> {
-    methods! { "f32":
-        floor ceil round round_ties_even trunc fract recip sqrt cbrt to_degrees to_radians: () -> T;
-        exp exp2 exp_m1 ln ln_1p log2 log10: () -> T;
-        sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh: () -> T;
-        sin_cos: () -> (T, T);
-        copysign powf atan2 hypot log: (other: T) -> T;
-        powi: (exponent: i32) -> T;
-        mul_add: (factor: T, term: T) -> T;
-        is_nan is_finite is_infinite is_normal is_subnormal is_sign_negative is_sign_positive: () -> bool;
-    }
+    methods! { "f32": sin_cos: () -> (T, T); }
 }
 
-macro_rules! wide_floats {
+macro_rules! from_bits {
     ($($float:ty, $bits:ty;)*) => {$(
-        impl Expr<$float> {
-            methods! { "f32": to_bits: () -> $bits; next_up next_down: () -> $float; }
-        }
-
         impl Expr<$bits> {
             /// The float that has these bits, as `from_bits` gives it.
             #[track_caller]
@@ -58,7 +77,7 @@ macro_rules! wide_floats {
     )*};
 }
 
-wide_floats! {
+from_bits! {
     f32, u32;
     f64, u64;
 }
@@ -66,57 +85,14 @@ wide_floats! {
 impl<T: Integer> Expr<T> {
     methods! { "i32":
         wrapping_add wrapping_sub wrapping_mul wrapping_div wrapping_rem: (other: T) -> T;
-        saturating_add saturating_sub saturating_mul saturating_div: (other: T) -> T;
+        saturating_mul saturating_div: (other: T) -> T;
         overflowing_add overflowing_sub overflowing_mul: (other: T) -> (T, bool);
         checked_add checked_sub checked_mul checked_div checked_rem: (other: T) -> Option<T>;
-        pow wrapping_pow saturating_pow: (exponent: u32) -> T;
+        wrapping_pow saturating_pow: (exponent: u32) -> T;
         checked_pow: (exponent: u32) -> Option<T>;
-        wrapping_shl wrapping_shr unbounded_shl unbounded_shr: (count: u32) -> T;
-        wrapping_neg isqrt: () -> T;
-        count_ones trailing_ones ilog2 ilog10: () -> u32;
-        ilog: (base: T) -> u32;
+        wrapping_shl wrapping_shr: (count: u32) -> T;
+        wrapping_neg: () -> T;
     }
-}
-
-// Not for `usize`, whose results would depend on its width.
-macro_rules! sized_integers {
-    ($($ty:ty)*) => {$(
-        impl Expr<$ty> {
-            methods! { "i32":
-                rotate_left rotate_right: (count: u32) -> $ty;
-                reverse_bits swap_bytes: () -> $ty;
-                count_zeros leading_zeros leading_ones trailing_zeros: () -> u32;
-            }
-        }
-    )*};
-}
-sized_integers!(i32 u32 i64 u64);
-
-macro_rules! by_sign {
-    ($($unsigned:ty $(, $signed:ty)?;)*) => {$(
-        impl Expr<$unsigned> {
-            methods! { "u32":
-                abs_diff div_ceil next_multiple_of: (other: $unsigned) -> $unsigned;
-                is_multiple_of: (other: $unsigned) -> bool;
-                is_power_of_two: () -> bool;
-                next_power_of_two: () -> $unsigned;
-            }
-        }
-
-        $(impl Expr<$signed> {
-            methods! { "i32":
-                abs_diff: (other: $signed) -> $unsigned;
-                unsigned_abs: () -> $unsigned;
-                is_positive is_negative: () -> bool;
-            }
-        })?
-    )*};
-}
-
-by_sign! {
-    u32, i32;
-    u64, i64;
-    usize;
 }
 
 impl<T: KernelValue> Expr<Option<T>> {

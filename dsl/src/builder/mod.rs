@@ -41,10 +41,10 @@ pub use loops::{Exit, Loop, Steps};
 pub use wgweave_macros::expr;
 
 use crate::glue::Referent;
-use crate::ir::Type;
 use crate::lang::{BufferElement, Format, KernelType, KernelValue, SampledTexture, StorageTexture};
 use crate::trace::Tracer;
 use crate::{BuildError, GridSize, Kernel};
+use wgweave_ir::Type;
 
 /// Records one kernel. See the [module](self) for an example.
 pub struct KernelBuilder {
@@ -60,11 +60,15 @@ impl KernelBuilder {
         Self { tracer }
     }
 
-    /// Prints and validates the kernel, or gives the first mistake made in building it.
+    /// Lets float functions be the hardware's own, as `#[kernel(fast_math)]` does.
+    pub fn fast_math(&self) -> &Self {
+        self.tracer.use_fast_math();
+        self
+    }
+
+    /// Gives the kernel, or the first mistake made in building it.
     pub fn finish(self) -> Result<Kernel, BuildError> {
-        let kernel = self.tracer.finish()?;
-        kernel.layout()?;
-        Ok(kernel)
+        Kernel::from_module(self.tracer.finish()?)
     }
 
     /// Declares a read-only buffer, as `name: &[T]` does.

@@ -5,7 +5,7 @@
 use std::marker::PhantomData;
 
 use super::{SliceOf, Slot};
-use crate::ir::ScalarType;
+use crate::lang::ScalarType;
 use crate::lang::{Atomic, Numeric};
 use crate::trace::{Callee, Tracer, Value};
 

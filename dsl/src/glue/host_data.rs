@@ -6,9 +6,9 @@ use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 use super::{Field, Flatten};
-use crate::ir::Type;
 use crate::lang::KernelValue;
 use crate::lang::encoding::{decode, encode};
+use wgweave_ir::Type;
 
 /// Takes the type, number and contents of a slice's elements.
 type OfSlice<'a, A> = fn(Type, usize, HostSlice<'a>) -> A;

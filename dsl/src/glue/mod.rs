@@ -4,15 +4,12 @@
 //! - `calls`: finds what a call means, or says why kernels cannot make it.
 //! - `operands`: which types have operators, and which can be named.
 //! - `host_data`: what can be passed by name.
-//! - `cache`: keeps each kernel once it is built.
 
-mod cache;
 mod calls;
 mod host_data;
 mod operands;
 mod slot;
 
-pub use cache::{append_bits, cached_kernel, specialised_kernel};
 pub use calls::*;
 pub use host_data::{HostData, HostSlice};
 pub use operands::*;

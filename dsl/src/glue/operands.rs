@@ -2,36 +2,10 @@
 
 use std::marker::PhantomData;
 
-use crate::ir::Type;
-use crate::lang::{BufferElement, KernelValue, bits_of};
+pub use crate::lang::operators::{Arithmetic, Equatable};
+use crate::lang::{BufferElement, KernelValue, Scalar, bits_of};
 use crate::trace::{Tracer, Value};
-
-/// A type whose operators kernels know.
-#[diagnostic::on_unimplemented(
-    message = "kernels have no operators on `{Self}`",
-    label = "this is a `{Self}`",
-    note = "write the operation as a method in a `#[function]` impl; cast an enum with `as`; give a generic type the bound `Numeric`"
-)]
-pub trait Arithmetic {}
-
-/// A type whose `==` kernels know.
-#[diagnostic::on_unimplemented(
-    message = "kernels have no `==` on `{Self}`",
-    label = "this is a `{Self}`",
-    note = "compare a struct's fields, or write a method that does; give a generic type the bound `Numeric`"
-)]
-pub trait Equatable {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Arithmetic> Arithmetic for &T {}
-#[diagnostic::do_not_recommend]
-impl<T: Equatable> Equatable for &T {}
-#[diagnostic::do_not_recommend]
-impl<T: Equatable> Equatable for &mut T {}
-#[diagnostic::do_not_recommend]
-impl<T: Equatable> Equatable for Option<T> {}
-#[diagnostic::do_not_recommend]
-impl<T: Equatable, const N: usize> Equatable for [T; N] {}
+use wgweave_ir::Type;
 
 /// `arithmetic(&x).0` stands for an operand in the witness.
 pub fn arithmetic<T: Arithmetic + ?Sized>(_: &T) -> &(T,) {
@@ -87,34 +61,52 @@ literal_types!(bool i32 u32 usize i64 u64 f32 f64);
     note = "kernels have `bool`, numbers of 32 and 64 bits, `f16`, vectors, matrices, arrays, tuples, `Option`, and types with `#[derive(KernelValue)]`"
 )]
 pub trait Named {
-    /// The local, or the constant's value.
+    /// The local, or the value of the constant that has this name.
     #[track_caller]
-    fn resolve(self, tracer: &Tracer) -> Value;
+    fn resolve(&self, tracer: &Tracer, name: Option<&str>) -> Value;
 }
 
 #[diagnostic::do_not_recommend]
 impl Named for Value {
-    fn resolve(self, _: &Tracer) -> Value {
-        self
+    fn resolve(&self, _: &Tracer, _: Option<&str>) -> Value {
+        *self
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: KernelValue> Named for T {
-    fn resolve(self, tracer: &Tracer) -> Value {
-        tracer.constant(self)
+    fn resolve(&self, tracer: &Tracer, name: Option<&str>) -> Value {
+        tracer.constant_from_bits(T::kernel_type(), &bits_of(std::slice::from_ref(self)), name)
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: KernelValue> Named for &[T] {
-    fn resolve(self, tracer: &Tracer) -> Value {
+    fn resolve(&self, tracer: &Tracer, name: Option<&str>) -> Value {
         let ty = Type::array(T::kernel_type(), self.len());
-        tracer.borrow(tracer.constant_from_bits(ty, &bits_of(self)))
+        tracer.borrow(tracer.constant_from_bits(ty, &bits_of(self), name))
     }
 }
 
 impl Tracer {
+    /// A value of the host.
+    #[track_caller]
+    pub fn constant<T: KernelValue>(&self, value: T) -> Value {
+        value.resolve(self, None)
+    }
+
+    /// The `const` or `static` of this name. A large one is borrowed, since each copy takes stack.
+    #[track_caller]
+    pub fn named_constant(&self, name: &str, named: &impl Named) -> Value {
+        named.resolve(self, Some(name))
+    }
+
+    /// `value as T`
+    #[track_caller]
+    pub fn cast<T: Scalar>(&self, value: Value) -> Value {
+        self.cast_to(T::TYPE.into(), value)
+    }
+
     /// A literal, of the type that rustc inferred.
     #[track_caller]
     pub fn literal<T: LiteralType>(&self, value: T) -> Value {
@@ -124,13 +116,13 @@ impl Tracer {
     /// The local or constant that a path names, without reading it.
     #[track_caller]
     pub fn path(&self, named: impl Named) -> Value {
-        named.resolve(self)
+        named.resolve(self, None)
     }
 
     /// The current value of what a path names.
     #[track_caller]
     pub fn read(&self, named: impl Named) -> Value {
-        self.load(named.resolve(self))
+        self.load(named.resolve(self, None))
     }
 }
 

@@ -3,8 +3,8 @@
 use std::any::TypeId;
 use std::marker::PhantomData;
 
-use crate::ir::Type;
 use crate::lang::{Format, KernelType, KernelValue, SampledTexture, StorageTexture};
+use wgweave_ir::Type;
 
 /// Carries a type out of the witness, which is code that never runs.
 pub struct Slot<T: ?Sized>(PhantomData<fn(&T)>);
@@ -194,7 +194,7 @@ macro_rules! textures {
 
         impl<F: Format> Referent for $texture<F> {
             fn referent_type() -> Type {
-                Type::Texture(crate::ir::TextureType { format: F::FORMAT, storage: $storage })
+                Type::Texture(wgweave_ir::TextureType { format: F::FORMAT, storage: $storage })
             }
         }
     )*};

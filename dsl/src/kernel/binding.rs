@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::layout::Placement;
-use crate::ir::Type;
+use wgweave_ir::Type;
 
 /// A buffer, texture or parameter that a launch must supply. It displays as Rust, such as `y: &mut [f32]`.
 #[derive(Clone, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use std::fmt;
 use naga::{BuiltIn, CooperativeRole, Expression, Scalar, TypeInner};
 
 use super::reflect::scalar_type;
-use crate::ir::ScalarType;
+use crate::lang::ScalarType;
 
 /// Something that only some devices have. It displays as a phrase, such as "64-bit integers".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -114,5 +114,5 @@ pub(super) fn of_shader(
 /// The size and scalar of a cooperative matrix, and whether it is a sum.
 fn matrix(ty: &TypeInner) -> Option<(u32, ScalarType, bool)> {
     let TypeInner::CooperativeMatrix { rows, scalar, role, .. } = *ty else { return None };
-    Some((rows as u32, scalar_type(scalar)?, role == CooperativeRole::C))
+    Some((rows as u32, scalar_type(scalar)?.into(), role == CooperativeRole::C))
 }

@@ -1,17 +1,21 @@
-//! A finished kernel: its WGSL, and what a launch must supply.
+//! A finished kernel, and what a launch must supply.
 //!
 //! - `binding`: the arguments, as users see them.
 //! - `layout`: where a launch puts them.
 //! - `features`, `messages`: what it needs of a device, and what it can tell the host.
 //! - `on_cpu`: plain Rust that stands in for it on the CPU.
 //! - `traced`, `reflect`: all these, from the IR and from existing WGSL.
+//! - `shader`: the kernel as one GPU runs it.
+//! - `cache`: keeps each `#[kernel]` once it is built.
 
 mod binding;
+pub(crate) mod cache;
 mod features;
 pub(crate) mod layout;
-pub mod messages;
+pub(crate) mod messages;
 pub(crate) mod on_cpu;
 mod reflect;
+pub(crate) mod shader;
 mod traced;
 
 use std::fmt;
@@ -23,6 +27,8 @@ pub use features::Feature;
 use layout::Layout;
 pub use messages::Message;
 pub use on_cpu::{CpuCall, CpuCallError, CpuFunction};
+use rustc_hash::FxBuildHasher;
+use wgweave_ir::Module;
 
 use crate::BuildError;
 
@@ -35,83 +41,90 @@ use crate::BuildError;
 pub struct Kernel {
     shared: Arc<Shared>,
     bounds_checks: bool,
+    optimises: bool,
     cpu_function: Option<CpuFunction>,
 }
 
 struct Shared {
-    parts: Parts,
-    /// Of the WGSL, so that a launch finds its compiled pipeline without reading the text.
-    hash: u64,
-    origin: Origin,
-}
-
-enum Origin {
-    /// Its layout is known, or why it has none.
-    Checked(Result<Layout, BuildError>),
-    /// naga takes longer than building and printing do, so it runs when the layout is first needed.
-    Traced(Box<traced::Traced>, OnceLock<Result<Layout, BuildError>>),
-}
-
-#[derive(PartialEq)]
-struct Parts {
     name: String,
-    wgsl: String,
     workgroup_size: [u32; 3],
     bindings: Vec<Binding>,
+    layout: Result<Layout, BuildError>,
+    source: Source,
+    /// Of the source, so that a launch finds its compiled program without reading that.
+    fingerprint: OnceLock<u64>,
+}
+
+enum Source {
+    Traced(Box<traced::Traced>),
+    Wgsl(Box<shader::Shader>),
+    /// Its error, as a WGSL comment.
+    Failed(String),
 }
 
 impl Kernel {
-    fn new(parts: Parts, origin: Origin) -> Self {
-        let hash = rustc_hash::FxBuildHasher.hash_one(&parts.wgsl);
-        Self {
-            shared: Arc::new(Shared { parts, hash, origin }),
-            bounds_checks: true,
-            cpu_function: None,
-        }
+    fn new(
+        name: String,
+        workgroup_size: [u32; 3],
+        bindings: Vec<Binding>,
+        layout: Result<Layout, BuildError>,
+        source: Source,
+    ) -> Self {
+        let shared =
+            Shared { name, workgroup_size, bindings, layout, source, fingerprint: OnceLock::new() };
+        Self { shared: Arc::new(shared), bounds_checks: true, optimises: true, cpu_function: None }
     }
 
-    pub(crate) fn failed(name: String, error: BuildError) -> Self {
-        let wgsl = error.to_string().lines().map(|line| format!("// {line}\n")).collect();
-        let parts = Parts { name, wgsl, workgroup_size: [1; 3], bindings: Vec::new() };
-        Self::new(parts, Origin::Checked(Err(error)))
-    }
-
-    fn checked(&self) -> &Result<Layout, BuildError> {
-        match &self.shared.origin {
-            Origin::Checked(layout) => layout,
-            Origin::Traced(traced, layout) => layout.get_or_init(|| traced.layout(self.bindings())),
-        }
+    fn failed(error: BuildError) -> Self {
+        let comment = error.to_string().lines().map(|line| format!("// {line}\n")).collect();
+        Self::new(
+            error.kernel().to_owned(),
+            [1; 3],
+            Vec::new(),
+            Err(error),
+            Source::Failed(comment),
+        )
     }
 
     /// The name of the Rust function, the builder or the WGSL entry point.
     pub fn name(&self) -> &str {
-        &self.shared.parts.name
+        &self.shared.name
     }
 
-    /// The WGSL. If an [`error`](Self::error) kept it from being printed, a comment that states it.
+    /// The WGSL, as the kernel was written. `Device::wgsl` gives the optimised text that runs.
+    ///
+    /// If an [`error`](Self::error) kept it from being printed, this is a comment that states it.
     pub fn wgsl(&self) -> &str {
-        &self.shared.parts.wgsl
+        match &self.shared.source {
+            Source::Traced(traced) => traced.wgsl(),
+            Source::Wgsl(shader) => &shader.text,
+            Source::Failed(comment) => comment,
+        }
     }
 
     /// The invocations in a workgroup, along x, y and z.
     pub fn workgroup_size(&self) -> [u32; 3] {
-        self.shared.parts.workgroup_size
+        self.shared.workgroup_size
     }
 
     /// The buffers and parameters that a launch must supply, in the order declared.
     pub fn bindings(&self) -> &[Binding] {
-        &self.shared.parts.bindings
+        &self.shared.bindings
     }
 
     /// What it needs that not every device has. A launch on a device that lacks one is an error.
     pub fn features(&self) -> &[Feature] {
-        self.checked().as_ref().map_or(&[], |layout| &layout.features)
+        match &self.shared.source {
+            Source::Traced(traced) => traced.features(self),
+            Source::Wgsl(shader) => &shader.features,
+            Source::Failed(_) => &[],
+        }
     }
 
     /// Why a `#[kernel]` could not be built, for the few faults that rustc cannot see, such as
     /// two functions that call each other. Launching the kernel gives the same error.
     pub fn error(&self) -> Option<&BuildError> {
-        self.checked().as_ref().err()
+        self.shared.layout.as_ref().err()
     }
 
     /// The same kernel, compiled without the checks that keep its indices in range and its loops
@@ -131,17 +144,52 @@ impl Kernel {
         self.bounds_checks
     }
 
+    /// The same kernel, run as it was written. Its results are the same, apart from the rounding
+    /// that a driver is free to choose. `WGWEAVE_OPTIMISE=0` does this for every kernel.
+    #[must_use]
+    pub fn without_optimiser(self) -> Self {
+        Self { optimises: false, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn is_optimised(&self) -> bool {
+        self.optimises
+    }
+
     #[doc(hidden)]
     pub fn layout(&self) -> Result<&Layout, BuildError> {
-        self.checked().as_ref().map_err(BuildError::clone)
+        self.shared.layout.as_ref().map_err(BuildError::clone)
+    }
+
+    /// `None` for a kernel from WGSL.
+    #[doc(hidden)]
+    pub fn module(&self) -> Option<&Module> {
+        if let Source::Traced(traced) = &self.shared.source { Some(&traced.module) } else { None }
+    }
+
+    /// How deep its blocks are, with every call inlined. Compiling it takes stack for each level.
+    #[doc(hidden)]
+    pub fn depth(&self) -> usize {
+        if let Source::Traced(traced) = &self.shared.source { traced.depth } else { 0 }
+    }
+
+    /// Whether both are compiled in the same way, and `is_same` holds if they are not clones.
+    fn is_like(&self, other: &Self, is_same: impl FnOnce() -> bool) -> bool {
+        let (a, b) = (&self.shared, &other.shared);
+        (self.bounds_checks, self.optimises) == (other.bounds_checks, other.optimises)
+            && (Arc::ptr_eq(a, b)
+                || (&a.name, a.workgroup_size, &a.bindings)
+                    == (&b.name, b.workgroup_size, &b.bindings)
+                    && is_same())
     }
 }
 
 /// Kernels are equal if they have the same WGSL and take the same arguments, however made.
 impl PartialEq for Kernel {
     fn eq(&self, other: &Self) -> bool {
-        self.bounds_checks == other.bounds_checks
-            && (Arc::ptr_eq(&self.shared, &other.shared) || self.shared.parts == other.shared.parts)
+        // The WGSL does not show the contents of a table that lies in a buffer.
+        let [a, b] = [self, other].map(|it| it.module().map_or(&[][..], |module| &module.tables));
+        self.is_like(other, || self.wgsl() == other.wgsl() && a == b)
     }
 }
 
@@ -149,7 +197,31 @@ impl Eq for Kernel {}
 
 impl Hash for Kernel {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.shared.hash);
+        self.wgsl().hash(state);
+    }
+}
+
+/// A kernel as the key of a cache of compiled programs. It compares the IR, lines included, so it
+/// needs no WGSL.
+pub struct Identity(pub Kernel);
+
+impl PartialEq for Identity {
+    fn eq(&self, Self(other): &Self) -> bool {
+        self.0.is_like(other, || match (self.0.module(), other.module()) {
+            (None, None) => self.0.wgsl() == other.wgsl(),
+            (a, b) => a == b,
+        })
+    }
+}
+
+impl Eq for Identity {}
+
+impl Hash for Identity {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(*self.0.shared.fingerprint.get_or_init(|| match self.0.module() {
+            Some(module) => FxBuildHasher.hash_one(module),
+            None => FxBuildHasher.hash_one(self.0.wgsl()),
+        }));
     }
 }
 

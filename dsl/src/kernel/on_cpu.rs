@@ -7,8 +7,8 @@ use bytemuck::Pod;
 
 use super::layout::Placement;
 use super::{Binding, Kernel};
-use crate::ir::Literal;
 use crate::lang::KernelValue;
+use wgweave_ir::Literal;
 
 /// What [`Kernel::with_cpu_function`] takes. It captures nothing, so that it sees the arguments of
 /// each launch, and of each evaluation of a sequence.

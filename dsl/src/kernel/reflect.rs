@@ -2,10 +2,11 @@
 
 use naga::{AddressSpace, ArraySize, Expression, Handle, Literal, StorageAccess, TypeInner};
 
-use super::layout::{BufferLayout, Layout, ParameterBlock, Placement, Slot};
-use super::{Binding, Feature, Kernel, Origin, Parts};
-use crate::ir::{ScalarType, Type};
+use super::layout::{BufferLayout, Layout, Placement, Slot};
+use super::shader::{ParameterBlock, Shader};
+use super::{Binding, Feature, Kernel, Source};
 use crate::{BuildError, BuildErrorKind, wgsl};
+use wgweave_ir::{ScalarType, Type};
 
 /// No device takes a larger uniform everywhere.
 const MAX_PARAMETER_BYTES: u32 = 65536;
@@ -60,20 +61,51 @@ fn reflect(source: &str, wanted: Option<&str>) -> Result<Kernel, BuildErrorKind>
     }
     let Reflection { mut bindings, blocks, .. } = reflection;
     shorten_names(&mut bindings);
-    let layout = Layout::new(&module, &info, entry, blocks);
-    if layout.features.iter().any(|it| matches!(it, Feature::CooperativeMatrix { .. })) {
+    let layout = layout(&module, &info, entry, &blocks);
+    let shader = Shader::new(source.to_owned(), module, &info, entry, blocks);
+    if shader.features.iter().any(|it| matches!(it, Feature::CooperativeMatrix { .. })) {
         return unsupported(
-            &layout.entry_point,
+            shader.entry_point(),
             "uses cooperative matrices, whose accesses nothing would check; write it as a `#[kernel]`",
         );
     }
-    let parts = Parts {
-        name: module.entry_points[entry].name.clone(),
-        wgsl: source.to_owned(),
-        workgroup_size,
-        bindings,
-    };
-    Ok(Kernel::new(parts, Origin::Checked(Ok(layout))))
+    let needs_workgroups = layout.needs_workgroups || shader.features.contains(&Feature::Subgroups);
+    let (name, layout) = (shader.entry_point().to_owned(), Layout { needs_workgroups, ..layout });
+    Ok(Kernel::new(name, workgroup_size, bindings, Ok(layout), Source::Wgsl(Box::new(shader))))
+}
+
+fn layout(
+    module: &naga::Module,
+    info: &naga::valid::ModuleInfo,
+    entry: usize,
+    blocks: &[ParameterBlock],
+) -> Layout {
+    let usage = info.get_entry_point(entry);
+    let shared = (module.global_variables.iter())
+        .filter(|&(id, global)| global.space == AddressSpace::WorkGroup && !usage[id].is_empty());
+    let size = |ty: Handle<naga::Type>| u64::from(module.types[ty].inner.size(module.to_ctx()));
+    let workgroup_memory = shared.map(|(_, global)| size(global.ty).next_multiple_of(16)).sum();
+    let functions = module.functions.iter().map(|(_, function)| function);
+    let mut functions = functions.chain([&module.entry_points[entry].function]);
+    Layout {
+        words: blocks.last().map_or(0, |block| block.words.end),
+        message_words: None,
+        workgroup_memory,
+        needs_workgroups: workgroup_memory > 0 || functions.any(|it| has_barrier(&it.body)),
+    }
+}
+
+fn has_barrier(block: &naga::Block) -> bool {
+    use naga::Statement::*;
+    block.iter().any(|statement| match statement {
+        ControlBarrier(_) => true,
+        Block(inner) => has_barrier(inner),
+        If { accept: a, reject: b, .. } | Loop { body: a, continuing: b, .. } => {
+            has_barrier(a) || has_barrier(b)
+        }
+        Switch { cases, .. } => cases.iter().any(|case| has_barrier(&case.body)),
+        _ => false,
+    })
 }
 
 fn unsupported<T>(name: &str, why: &str) -> Result<T, BuildErrorKind> {
@@ -167,7 +199,6 @@ impl Reflection<'_> {
         let buffer = BufferLayout {
             slot,
             writable,
-            length_word: None,
             min_bytes: u64::from(self.size(ty)).next_multiple_of(4),
             // A binding is whole words, and `arrayLength` would count the padding.
             stride: match self.trailing_stride(ty).map_or(4, u64::from) {

@@ -2,123 +2,108 @@
 
 use std::sync::OnceLock;
 
-use super::layout::{BufferLayout, Layout, ParameterBlock, Placement, Slot, TextureLayout};
-use super::messages::MessageLayout;
-use super::{Binding, Feature, Kernel, Origin, Parts};
-use crate::ir::{Module, Op, TextureFormat, TextureOp, Type, bounds};
-use crate::wgsl::{self, Printed, Variant, Word};
+use wgweave_ir::analysis::cost::inlined_extents;
+use wgweave_ir::analysis::guards::overwritten_buffers;
+use wgweave_ir::passes::{self, Options, Output};
+use wgweave_ir::{Module, Op, Span, TextureOp, Type, verify};
+
+use super::layout::{BufferLayout, Layout, Placement, Slot, TextureLayout};
+use super::shader::Shader;
+use super::{Binding, Feature, Kernel, Source};
+use crate::trace::Tracer;
+use crate::wgsl::{self, MAX_BRACES, Printed, Style, Target};
 use crate::{BuildError, BuildErrorKind};
 
-/// What a kernel from the macro or the builder keeps besides its WGSL.
+/// The most levels of braces that the printer writes for one block.
+const BRACES_PER_BLOCK: usize = 3;
+
+/// A kernel from the macro or the builder. Its WGSL is printed only when someone asks for it.
 pub(super) struct Traced {
-    module: Module,
-    printed: Printed,
-    /// All but the default, without and with bounds checks, each printed when it is first needed.
-    variants: [[OnceLock<Kernel>; 3]; 2],
+    pub module: Module,
+    /// How deep its blocks are, with every call inlined.
+    pub depth: usize,
+    wgsl: OnceLock<String>,
+    features: OnceLock<Vec<Feature>>,
+}
+
+impl Tracer {
+    /// Records `body`, and finishes. A failure becomes a kernel that reports it when launched.
+    pub fn kernel(self, body: &dyn Fn(&Self)) -> Kernel {
+        body(&self);
+        self.finish().and_then(Kernel::from_module).unwrap_or_else(Kernel::failed)
+    }
 }
 
 impl Kernel {
-    pub(crate) fn from_module(module: Module) -> Self {
-        let printed = wgsl::print(&module, Variant::default());
-        let parts = Parts::of(&module, &printed);
-        let traced = Traced { module, printed, variants: Default::default() };
-        Self::new(parts, Origin::Traced(Box::new(traced), OnceLock::new()))
-    }
-
-    fn traced(&self) -> Option<&Traced> {
-        match &self.shared.origin {
-            Origin::Traced(traced, _) => Some(traced),
-            Origin::Checked(_) => None,
+    pub(crate) fn from_module(module: Module) -> Result<Self, BuildError> {
+        debug_assert_eq!(verify(&module), Ok(()), "{module}");
+        let depth = inlined_extents(&module).into_iter().map(|(_, depth)| depth).max().unwrap_or(0);
+        let traced = Traced { module, depth, wgsl: OnceLock::new(), features: OnceLock::new() };
+        let module = &traced.module;
+        if (depth + 2) * BRACES_PER_BLOCK > MAX_BRACES
+            && let Some(span) = traced.readable().1.too_deep
+        {
+            return Err(too_deep(module, span));
         }
-    }
-
-    /// The form of this kernel that a launch needs. It takes the same arguments.
-    #[doc(hidden)]
-    pub fn variant(&self, Variant { passes_lengths, adds_floats }: Variant) -> &Self {
-        let Some(Traced { module, printed, variants }) = self.traced() else { return self };
-        let variant =
-            Variant { passes_lengths, adds_floats: adds_floats && printed.could_add_floats };
-        let number = usize::from(passes_lengths) + 2 * usize::from(variant.adds_floats);
-        if number == 0 {
-            return self;
-        }
-        variants[usize::from(self.bounds_checks)][number - 1].get_or_init(|| {
-            let printed = wgsl::print(module, variant);
-            let parts = Parts::of(module, &printed);
-            let origin = Origin::Checked(layout(module, &printed, &parts.bindings));
-            Self { bounds_checks: self.bounds_checks, ..Self::new(parts, origin) }
-        })
-    }
-
-    /// `None` for a kernel from WGSL.
-    #[doc(hidden)]
-    pub fn module(&self) -> Option<&Module> {
-        self.traced().map(|traced| &traced.module)
-    }
-
-    /// `None` unless it prints or asserts.
-    #[doc(hidden)]
-    pub fn messages(&self) -> Option<MessageLayout<'_>> {
-        let sites = &self.traced()?.module.sites;
-        (!sites.is_empty()).then_some(MessageLayout(sites))
+        let layout = Layout {
+            words: module.parameter_words().last().map_or(0, |words| words.end),
+            message_words: module.message_words(),
+            workgroup_memory: module.workgroup_memory_bytes(),
+            needs_workgroups: module.needs_workgroups(),
+        };
+        let (name, size, bindings) = (module.name.clone(), module.workgroup_size, bindings(module));
+        Ok(Self::new(name, size, bindings, Ok(layout), Source::Traced(Box::new(traced))))
     }
 }
 
 impl Traced {
-    pub fn layout(&self, bindings: &[Binding]) -> Result<Layout, BuildError> {
-        layout(&self.module, &self.printed, bindings)
+    /// The kernel as written, for a driver of which nothing is known.
+    fn readable(&self) -> (Module, Printed) {
+        let (mut module, options) = (self.module.clone(), Options::new(Output::Wgsl, false));
+        passes::prepare(&mut module, &options);
+        passes::finish(&mut module, &options);
+        wgsl::legalise(&mut module, &Target::default(), Style::default());
+        let printed = wgsl::print(&module, Style::default());
+        (module, printed)
+    }
+
+    pub fn wgsl(&self) -> &str {
+        self.wgsl.get_or_init(|| self.readable().1.source)
+    }
+
+    /// Those of the text that users read, whose helpers may need more than the kernel's own types do.
+    pub fn features(&self, kernel: &Kernel) -> &[Feature] {
+        self.features.get_or_init(|| {
+            let (module, printed) = self.readable();
+            let shader =
+                wgsl::with_stack_for(self.depth, || Shader::parse(kernel, &module, printed));
+            shader.map_or(Vec::new(), |shader| shader.features)
+        })
     }
 }
 
-impl Parts {
-    fn of(module: &Module, printed: &Printed) -> Self {
-        Self {
-            name: module.name.clone(),
-            wgsl: printed.source.clone(),
-            workgroup_size: module.workgroup_size,
-            bindings: bindings(module, printed, &mut slots_from(0)),
-        }
-    }
+pub(super) fn too_deep(module: &Module, span: Span) -> BuildError {
+    let report = format!(
+        "blocks are nested more than {} deep here, which is WGSL's limit; move the inner ones to a `#[function]`",
+        MAX_BRACES - 1
+    );
+    BuildError::new(&module.name, BuildErrorKind::InvalidWgsl(report), span.in_rust())
 }
 
-fn slots_from(first: usize) -> impl Iterator<Item = Slot> {
+pub(super) fn slots_from(first: usize) -> impl Iterator<Item = Slot> {
     (first as u32..).map(|binding| Slot { group: 0, binding })
 }
 
-/// Validates the WGSL.
-fn layout(module: &Module, printed: &Printed, bindings: &[Binding]) -> Result<Layout, BuildError> {
-    let (shader, info) = wgsl::validate(&printed.source).map_err(|rejection| {
-        let location = rejection.line.and_then(|line| printed.location_of(line));
-        let kind = BuildErrorKind::InvalidWgsl(rejection.report);
-        BuildError::new(&module.name, kind, location.or(Some(module.location)))
-    })?;
-    let immediates = ParameterBlock { slot: None, words: 0..printed.words.len() };
-    let blocks = (!printed.words.is_empty()).then_some(immediates).into_iter().collect();
-    let mut layout = Layout::new(&shader, &info, 0, blocks);
-    let mut slots = slots_from(bindings.iter().filter_map(Binding::slot).count());
-    layout.messages = if module.sites.is_empty() { None } else { slots.next() };
-    layout.samplers = slots.zip(printed.samplers.iter().copied()).collect();
-    if bindings.iter().any(samples_f32) {
-        layout.features.push(Feature::SampleF32);
-    }
-    Ok(layout)
-}
-
-fn bindings(
-    module: &Module,
-    printed: &Printed,
-    slots: &mut impl Iterator<Item = Slot>,
-) -> Vec<Binding> {
+fn bindings(module: &Module) -> Vec<Binding> {
+    let mut slots = slots_from(0);
     let mut slot = || slots.next().expect("slots never run out");
-    let overwritten = bounds::overwritten_buffers(module);
-    let arguments = module.arguments.iter().zip(overwritten).enumerate();
-    let bindings = arguments.map(|(index, (argument, overwritten_within))| {
+    let facts = overwritten_buffers(module).into_iter().zip(module.parameter_words());
+    let bindings = module.arguments.iter().zip(facts).enumerate().map(|(index, (argument, (overwritten_within, words)))| {
         let (ty, placement) = match &argument.ty {
             Type::Slice(element) => {
                 let buffer = BufferLayout {
                     slot: slot(),
                     writable: argument.writable,
-                    length_word: printed.words.iter().position(|&word| word == Word::Length(index)),
                     min_bytes: 0,
                     stride: element.stride() as u64,
                     mixed: false,
@@ -127,23 +112,14 @@ fn bindings(
                 (element.without_atomics(), Placement::Buffer(buffer))
             }
             &Type::Texture(ty) => {
-                let is_sampled = module.nodes.iter().any(|node| {
-                    matches!(node.op, Op::Texture { op: TextureOp::Sample(_), argument, .. } if argument == index)
+                let is_sampled = module.any(|op| {
+                    matches!(*op, Op::Texture { op: TextureOp::Sample(_), argument, .. } if argument == index)
                 });
                 (argument.ty.clone(), Placement::Texture(TextureLayout { slot: slot(), ty, is_sampled }))
             }
-            ty => {
-                let is_own = |at: &usize| matches!(printed.words[*at], Word::Parameter(of, _) if of == index);
-                let words = (0..printed.words.len()).filter(is_own).collect();
-                (ty.clone(), Placement::Parameter { words, by_scalars: false })
-            }
+            ty => (ty.clone(), Placement::Parameter { words: words.collect(), by_scalars: false }),
         };
         Binding { name: argument.name.clone(), ty, placement }
     });
     bindings.collect()
-}
-
-fn samples_f32(binding: &Binding) -> bool {
-    matches!(&binding.placement, Placement::Texture(TextureLayout { ty, is_sampled: true, .. })
-        if matches!(ty.format, TextureFormat::R32Float | TextureFormat::Rgba32Float))
 }

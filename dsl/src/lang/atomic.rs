@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::{BufferElement, Integer, KernelType, Numeric};
-use crate::ir::Type;
+use wgweave_ir::Type;
 
 /// What an [`Atomic`] can hold: `u32`, `i32` or `f32`.
 #[diagnostic::on_unimplemented(
@@ -29,7 +29,7 @@ pub struct Atomic<T> {
 
 impl<T: AtomicValue> KernelType for Atomic<T> {
     fn kernel_type() -> Type {
-        Type::Atomic(T::TYPE)
+        Type::Atomic(T::TYPE.into())
     }
 
     fn zero_value() -> Self {

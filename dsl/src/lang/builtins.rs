@@ -2,7 +2,7 @@
 
 use wgweave_macros::library;
 
-use super::host::{self, Invocation};
+use super::invocation::{self, Invocation};
 use super::{KernelType, UVec3};
 
 /// This invocation's position in the whole grid.
@@ -14,32 +14,32 @@ pub fn global_id() -> UVec3 {
 /// This invocation's position in its workgroup.
 #[library(builtin)]
 pub fn local_id() -> UVec3 {
-    host::current().local.into()
+    invocation::current().local.into()
 }
 
 /// This invocation's number in its workgroup, counting along x first.
 #[library(builtin)]
 pub fn local_index() -> u32 {
-    let Invocation { size, local, .. } = host::current();
+    let Invocation { size, local, .. } = invocation::current();
     local[0] + size[0] * (local[1] + size[1] * local[2])
 }
 
 /// This workgroup's position in the grid.
 #[library(builtin)]
 pub fn workgroup_id() -> UVec3 {
-    host::current().group.into()
+    invocation::current().group.into()
 }
 
 /// The size of the grid, in workgroups.
 #[library(builtin)]
 pub fn num_workgroups() -> UVec3 {
-    host::current().groups.into()
+    invocation::current().groups.into()
 }
 
 /// The size of a workgroup, in invocations.
 #[library(builtin)]
 pub fn workgroup_size() -> UVec3 {
-    host::current().size.into()
+    invocation::current().size.into()
 }
 
 /// Waits for the whole workgroup, and shows it every earlier write to workgroup memory.

@@ -7,8 +7,8 @@ use half::f16;
 use wgweave_macros::library;
 
 use super::{Float, KernelType};
-use crate::glue::Arithmetic;
-use crate::ir::{CooperativeType, Type};
+use crate::lang::operators::Arithmetic;
+use wgweave_ir::{CooperativeType, Type};
 
 /// What a cooperative matrix can hold: `f16` or `f32`.
 pub trait CoopElement: Float {}
@@ -41,7 +41,7 @@ macro_rules! roles {
         impl<T: CoopElement, const N: usize> KernelType for $name<T, N> {
             fn kernel_type() -> Type {
                 const { assert!(N == 8 || N == 16, "a cooperative matrix has 8 or 16 rows") };
-                Type::Cooperative(CooperativeType { scalar: T::TYPE, size: N, role: $role })
+                Type::Cooperative(CooperativeType { scalar: T::TYPE.into(), size: N, role: $role })
             }
 
             fn zero_value() -> Self {

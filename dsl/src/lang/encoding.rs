@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use super::KernelValue;
-use crate::ir::{Literal, Type};
+use wgweave_ir::{Literal, Type};
 
 /// The bits of every scalar.
 pub fn bits_of<T: KernelValue>(values: &[T]) -> Vec<u64> {

@@ -5,8 +5,8 @@ use std::ops::*;
 use wgweave_macros::library;
 
 use super::{Float, KernelType, KernelValue, Vector2, Vector3, Vector4};
-use crate::glue::{Arithmetic, Equatable};
-use crate::ir::Type;
+use crate::lang::operators::{Arithmetic, Equatable};
+use wgweave_ir::Type;
 
 macro_rules! matrices {
     ($($matrix:ident $single:ident $double:ident, $vector:ident $size:literal
@@ -66,7 +66,7 @@ macro_rules! matrices {
         #[diagnostic::do_not_recommend]
         impl<T: Float> KernelType for $matrix<T> {
             fn kernel_type() -> Type {
-                Type::Matrix(T::TYPE, $size)
+                Type::Matrix(T::TYPE.into(), $size)
             }
 
             fn zero_value() -> Self {

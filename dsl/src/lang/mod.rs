@@ -13,24 +13,24 @@ mod cooperative;
 pub(crate) mod encoding;
 #[cfg(feature = "glam")]
 mod glam;
-pub(crate) mod host;
+pub(crate) mod invocation;
 pub mod math;
 mod matrix;
 mod numeric;
+pub(crate) mod operators;
 mod scalar;
 mod subgroup;
 mod texture;
 mod types;
 mod vector;
 
-pub use crate::ir::ScalarType;
 pub use atomic::{Atomic, AtomicValue};
 pub use builtins::*;
 pub use cooperative::{CoopA, CoopB, CoopC, CoopElement};
 pub(crate) use encoding::bits_of;
 pub use matrix::*;
 pub use numeric::{Float, Integer, Numeric, Signed};
-pub use scalar::Scalar;
+pub use scalar::{Scalar, ScalarType};
 pub use subgroup::*;
 pub use texture::*;
 pub use types::{BufferElement, KernelType, KernelValue, ViewOf};

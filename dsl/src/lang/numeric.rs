@@ -113,35 +113,30 @@ mod methods {
 
     /// Declares a trait of methods, and has each type forward them to its own, or to those of `f32`.
     macro_rules! forwarded {
-        ($name:ident $constants:tt for $($ty:ident $($through:ident)?),*: $methods:tt) => {
-            forwarded!(@declare $name $constants $methods);
-            $(forwarded!(@implement $name $constants $ty [$($through)?] $methods);)*
+        ($name:ident $constants:tt for $($ty:ident $($through:ident)?),*: $rows:tt) => {
+            forwarded!(@declare $name $constants $rows);
+            $(forwarded!(@implement $name $constants $ty [$($through)?] $rows);)*
         };
-        (@declare $name:ident [$($constant:ident)*] {$($($method:ident)*: $parameters:tt -> $result:tt;)*}) => {
+        (@declare $name:ident [$($constant:ident)*] [$($method:ident($($parameter:ident: $of:ident),*) -> $result:ident;)*]) => {
             pub trait $name: Number {
                 $(const $constant: Self;)*
-                $($(forwarded!(@signature $method $parameters $result);)*)*
+                $(fn $method(self $(, $parameter: forwarded!(@type $of))*) -> forwarded!(@type $result);)*
             }
-        };
-        (@signature $method:ident ($($parameter:ident: $ty:ty),*) $result:tt) => {
-            fn $method(self $(, $parameter: $ty)*) -> $result;
         };
         (@implement $name:ident [$($constant:ident)*] $ty:ident $through:tt
-            {$($($method:ident)*: $parameters:tt -> $result:tt;)*}) => {
+            [$($method:ident($($parameter:ident: $of:ident),*) -> $result:ident;)*]) => {
             impl $name for $ty {
                 $(const $constant: Self = $ty::$constant;)*
-                $($(forwarded!(@body $ty $through $method $parameters $result);)*)*
+                $(fn $method(self $(, $parameter: forwarded!(@type $of))*) -> forwarded!(@type $result) {
+                    forwarded!(@call $ty $through $method(self $(, $parameter)*))
+                })*
             }
         };
-        (@body $ty:ident [] $method:ident ($($parameter:ident: $of:ty),*) $result:tt) => {
-            fn $method(self $(, $parameter: $of)*) -> $result {
-                $ty::$method(self $(, $parameter)*)
-            }
-        };
-        (@body $ty:ident [f32] $method:ident ($($parameter:ident: $of:ty),*) $result:tt) => {
-            fn $method(self $(, $parameter: $of)*) -> $result {
-                Narrow::narrow(f32::$method(self.into() $(, $parameter.into())*))
-            }
+        (@type T) => { Self };
+        (@type $other:ident) => { $other };
+        (@call $ty:ident [] $method:ident($($operand:expr),*)) => { $ty::$method($($operand),*) };
+        (@call $ty:ident [f32] $method:ident($($operand:expr),*)) => {
+            Narrow::narrow(f32::$method($($operand.into()),*))
         };
     }
 
@@ -162,24 +157,27 @@ mod methods {
         }
     }
 
-    forwarded!(WithSign [] for i32, i64, f32, f64, f16 f32: { abs signum: () -> Self; });
-
-    forwarded!(Real [INFINITY NEG_INFINITY NAN EPSILON] for f32, f64, f16 f32: {
-        floor ceil round round_ties_even trunc fract recip sqrt cbrt to_degrees to_radians: () -> Self;
-        exp exp2 exp_m1 ln ln_1p log2 log10: () -> Self;
-        sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh: () -> Self;
-        copysign powf atan2 hypot log midpoint div_euclid rem_euclid: (other: Self) -> Self;
-        powi: (exponent: i32) -> Self;
-        mul_add: (factor: Self, term: Self) -> Self;
-        is_nan is_finite is_infinite is_sign_negative is_sign_positive: () -> bool;
-    });
-
-    forwarded!(Whole [] for i32, u32, usize, i64, u64: {
-        wrapping_add wrapping_sub wrapping_mul saturating_add saturating_sub saturating_mul: (other: Self) -> Self;
-        div_euclid rem_euclid midpoint: (other: Self) -> Self;
-        pow wrapping_pow: (exponent: u32) -> Self;
-        count_ones ilog2: () -> u32;
-    });
+    /// Takes the table of methods, and declares those that generic code can call.
+    macro_rules! bounds {
+        ($($group:ident {$($method:ident $parameters:tt -> $result:ident $cost:tt $(= $value:expr)?;)*})*) => {
+            bounds!(@groups $($group [$($method $parameters -> $result;)*])*);
+        };
+        (@groups Ordered $ordered:tt Numbers [$($numbers:tt)*] Signed $signed:tt Floats [$($floats:tt)*]
+            ConcreteFloats $concrete:tt WideFloats $wide:tt Integers [$($integers:tt)*] $($rest:tt)*) => {
+            forwarded!(WithSign [] for i32, i64, f32, f64, f16 f32: $signed);
+            forwarded!(Real [INFINITY NEG_INFINITY NAN EPSILON] for f32, f64, f16 f32: [$($numbers)* $($floats)*]);
+            // The tracer makes the last five from other methods.
+            forwarded!(Whole [] for i32, u32, usize, i64, u64: [
+                $($numbers)* $($integers)*
+                wrapping_add(other: T) -> T;
+                wrapping_sub(other: T) -> T;
+                wrapping_mul(other: T) -> T;
+                wrapping_pow(exponent: u32) -> T;
+                saturating_mul(other: T) -> T;
+            ]);
+        };
+    }
+    wgweave_ir::with_methods!(bounds);
 
     macro_rules! integers {
         ($($ty:ident)*) => {$(

@@ -1,10 +1,69 @@
 //! The numbers and `bool`, as kernel types.
 
+use std::fmt;
+
 use half::f16;
 
 use super::{KernelType, KernelValue};
-use crate::glue::{Arithmetic, Equatable};
-use crate::ir::{ScalarType, Type};
+use crate::lang::operators::{Arithmetic, Equatable};
+use wgweave_ir::Type;
+
+/// The IR has its own enum, which back ends match exhaustively. This one can gain variants.
+macro_rules! scalar_types {
+    ($($(#[$doc:meta])* $variant:ident,)*) => {
+        /// A type that is not made of others.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[non_exhaustive]
+        pub enum ScalarType {
+            $($(#[$doc])* $variant,)*
+        }
+
+        #[doc(hidden)]
+        impl From<ScalarType> for wgweave_ir::ScalarType {
+            fn from(ty: ScalarType) -> Self {
+                match ty {
+                    $(ScalarType::$variant => Self::$variant,)*
+                }
+            }
+        }
+
+        #[doc(hidden)]
+        impl From<wgweave_ir::ScalarType> for ScalarType {
+            fn from(ty: wgweave_ir::ScalarType) -> Self {
+                match ty {
+                    $(wgweave_ir::ScalarType::$variant => Self::$variant,)*
+                }
+            }
+        }
+    };
+}
+
+scalar_types! {
+    /// `bool`
+    Bool,
+    /// `i32`
+    I32,
+    /// `u32`
+    U32,
+    /// `usize`, which is 32 bits wide in a kernel.
+    Usize,
+    /// `i64`
+    I64,
+    /// `u64`
+    U64,
+    /// `f16`
+    F16,
+    /// `f32`
+    F32,
+    /// `f64`
+    F64,
+}
+
+impl fmt::Display for ScalarType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        wgweave_ir::ScalarType::from(*self).fmt(f)
+    }
+}
 
 mod sealed {
     pub trait Sealed {}
@@ -24,8 +83,8 @@ pub trait Scalar:
     + Equatable
     + Default
     + PartialOrd
-    + std::fmt::Debug
-    + std::fmt::Display
+    + fmt::Debug
+    + fmt::Display
 {
     /// This type, as a value.
     const TYPE: ScalarType;
@@ -47,7 +106,7 @@ macro_rules! scalars {
         #[diagnostic::do_not_recommend]
         impl KernelType for $rust {
             fn kernel_type() -> Type {
-                Self::TYPE.into()
+                Type::Scalar(Self::TYPE.into())
             }
 
             fn zero_value() -> Self {

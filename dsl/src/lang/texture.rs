@@ -7,7 +7,7 @@ use wgweave_macros::library;
 
 use super::math::{pack4x8_unorm, unpack4x8_unorm};
 use super::{KernelValue, UVec2, Vec2, Vec4};
-use crate::ir::TextureFormat;
+use wgweave_ir::TextureFormat;
 
 mod sealed {
     pub trait Sealed {}

@@ -1,8 +1,8 @@
 //! Which Rust types kernels can use, and where.
 
 use super::{Atomic, AtomicValue};
-use crate::glue::Equatable;
-use crate::ir::Type;
+use crate::lang::operators::Equatable;
+use wgweave_ir::Type;
 
 /// A type that locals, functions and workgroup memory can have: a [`KernelValue`], an [`Atomic`],
 /// a cooperative matrix, or an array of them.

@@ -3,10 +3,9 @@
 use super::item::Item;
 use super::recorder::{Recorded, Recorder, unsupported};
 use super::{Tracer, Value};
-use crate::ir::{
-    BinaryOp, Demand, Literal, Method, NodeId, Op, RecordKind, ScalarType, Type, UnaryOp,
+use wgweave_ir::{
+    BinaryOp, Intrinsic, NodeId, Op, Precondition, RecordKind, ScalarType, Type, UnaryOp,
 };
-use crate::lang::Scalar;
 
 impl Tracer {
     /// `-value` or `!value`
@@ -28,14 +27,9 @@ impl Tracer {
         })
     }
 
-    /// `value as T`
+    /// `value as ty`
     #[track_caller]
-    pub fn cast<T: Scalar>(&self, value: Value) -> Value {
-        self.cast_to(T::TYPE, value)
-    }
-
-    #[track_caller]
-    fn cast_to(&self, ty: ScalarType, value: Value) -> Value {
+    pub(crate) fn cast_to(&self, ty: ScalarType, value: Value) -> Value {
         self.step(|r| r.operand(value).and_then(|value| r.cast(value, ty)).map(Item::Node))
     }
 }
@@ -47,30 +41,19 @@ fn no_operator<T>(symbol: &str, ty: &Type) -> Recorded<T> {
 }
 
 impl Recorder {
-    pub(super) fn unary(&mut self, op: UnaryOp, mut value: NodeId) -> Recorded<NodeId> {
-        let ty = self.ty(value);
-        if let (UnaryOp::Not, &Op::Unary(UnaryOp::Not, original), false) =
-            (op, &self.module[value].op, self.module[value].is_declared)
-        {
-            return Ok(original);
-        }
-        match (&ty, self.module.constant(value)) {
-            (Type::Scalar(_), Some(literal)) => return Ok(self.literal(literal.unary(op))),
-            (Type::Scalar(_) | Type::Vector(..), _) => {}
-            (&Type::Matrix(scalar, _), _) => {
+    pub(super) fn unary(&mut self, op: UnaryOp, value: NodeId) -> Recorded<NodeId> {
+        match self.ty(value) {
+            ty @ (Type::Scalar(_) | Type::Vector(..)) => self.compute(Op::Unary(op, value), ty),
+            Type::Matrix(scalar, _) => {
                 let factor = self.integer(-1, scalar);
-                return self.binary(BinaryOp::Mul, value, factor);
+                self.binary(BinaryOp::Mul, value, factor)
             }
-            _ => return no_operator(if op == UnaryOp::Neg { "-" } else { "!" }, &ty),
+            ty => no_operator(if op == UnaryOp::Neg { "-" } else { "!" }, &ty),
         }
-        if self.module.is_constant_expression(value) {
-            value = self.at_run_time(value)?;
-        }
-        self.push(Op::Unary(op, value), ty)
     }
 
     /// The right side of `op`, whose left side is a `left`. A shift's count becomes a `u32` below
-    /// the width, as Rust masks it and naga does not.
+    /// the width, by the mask that Rust applies.
     pub(super) fn right_operand(
         &mut self,
         op: BinaryOp,
@@ -118,30 +101,17 @@ impl Recorder {
     ) -> Recorded<NodeId> {
         use BinaryOp::*;
         let ty = self.scalar_type(lhs)?;
-        if let (Some(lhs), Some(rhs)) = (self.module.constant(lhs), self.module.constant(rhs)) {
-            return Ok(self.literal(lhs.binary(op, rhs)));
-        }
-        let is_zero = |id| self.module.constant(id).and_then(|it| it.integer()) == Some(0);
         match (ty, op) {
-            // WGSL rejects a constant zero here, even in code that never runs.
-            (_, Div) if self.is_integer_zero(rhs) => Ok(lhs),
-            (_, Rem) if self.is_integer_zero(rhs) => Ok(rhs),
-            // Lavapipe gives zero for this.
-            (_, Div) if let Some(zero) = self.float_zero(rhs) => {
-                let infinity = self.literal(Literal::from_integer(1, ty).binary(Div, zero));
-                self.binary(Mul, lhs, infinity)
-            }
-            // Unrolled loops are full of these.
-            (_, Add) if is_zero(rhs) => Ok(lhs),
-            (_, Add) if is_zero(lhs) => Ok(rhs),
-            (ScalarType::Bool, BitXor) => self.binary(Ne, lhs, rhs),
             (ScalarType::Bool, Lt | Le | Gt | Ge) => self.binary_as(ScalarType::U32, op, lhs, rhs),
+            // The host computes it in `f32` too.
             (ScalarType::F16, Rem) => {
                 let remainder = self.binary_as(ScalarType::F32, op, lhs, rhs)?;
                 self.cast(remainder, ty)
             }
-            _ if op.is_comparison() => self.push(Op::Binary(op, lhs, rhs), ScalarType::Bool.into()),
-            _ => self.push(Op::Binary(op, lhs, rhs), ty.into()),
+            _ if op.is_comparison() => {
+                self.compute(Op::Binary(op, lhs, rhs), ScalarType::Bool.into())
+            }
+            _ => self.compute(Op::Binary(op, lhs, rhs), ty.into()),
         }
     }
 
@@ -155,11 +125,7 @@ impl Recorder {
         let is_float = ty.innermost().is_some_and(ScalarType::is_float);
         let has_scalar = self.ty(lhs) != self.ty(rhs);
         let is_plain = match op {
-            BinaryOp::Div => {
-                let mut divisors = Vec::new();
-                self.scalars(rhs, &mut divisors)?;
-                is_float && divisors.iter().all(|&id| self.float_zero(id).is_none())
-            }
+            BinaryOp::Div => is_float,
             BinaryOp::Rem | BinaryOp::Shl | BinaryOp::Shr => false,
             _ if op.is_bitwise() => !has_scalar && ty.innermost() != Some(ScalarType::Bool),
             _ => true,
@@ -170,17 +136,14 @@ impl Recorder {
         }
     }
 
-    /// An operator that WGSL has for these types, with Rust's result.
+    /// An operator that is one node for these types.
     pub(super) fn combine(
         &mut self,
         op: BinaryOp,
-        mut lhs: NodeId,
+        lhs: NodeId,
         rhs: NodeId,
         ty: Type,
     ) -> Recorded<NodeId> {
-        if self.module.is_constant_expression(lhs) && self.module.is_constant_expression(rhs) {
-            lhs = self.at_run_time(lhs)?;
-        }
         self.push(Op::Binary(op, lhs, rhs), ty)
     }
 
@@ -232,11 +195,10 @@ impl Recorder {
         then: NodeId,
         otherwise: NodeId,
     ) -> Recorded<NodeId> {
-        match self.known_outcome(test) {
+        match self.module.known_bool(test) {
             Some(outcome) => Ok(if outcome { then } else { otherwise }),
-            None => {
-                self.push(Op::Method(Method::select, vec![otherwise, then, test]), self.ty(then))
-            }
+            None => self
+                .push(Op::Intrinsic(Intrinsic::Select, vec![otherwise, then, test]), self.ty(then)),
         }
     }
 
@@ -244,13 +206,9 @@ impl Recorder {
     pub(super) fn check_divisor(&mut self, divides: bool, value: NodeId) -> Recorded<()> {
         let is_integer = self.module[value].ty.innermost().is_some_and(ScalarType::is_integer);
         if divides && is_integer && self.module.known_integer(value).is_none_or(|it| it == 0) {
-            self.push(Op::Check(Demand::Divisor, [value; 2]), Type::Unit)?;
+            self.push(Op::Check(Precondition::Divisor, [value; 2]), Type::Unit)?;
         }
         Ok(())
-    }
-
-    pub(super) fn float_zero(&self, id: NodeId) -> Option<Literal> {
-        self.module[id].known.filter(|known| known.float() == Some(0.0))
     }
 
     pub(super) fn is_integer_zero(&self, id: NodeId) -> bool {
@@ -260,24 +218,10 @@ impl Recorder {
     pub(super) fn cast(&mut self, value: NodeId, to: ScalarType) -> Recorded<NodeId> {
         use ScalarType::*;
         let from = self.scalar_type(value)?;
-        if self.module[value].ty == to.into() {
-            return Ok(value);
-        }
-        if let Some(literal) = self.module.constant(value) {
-            return Ok(self.literal(literal.cast(to)));
-        }
-        let step = match (from, to) {
-            (F16, F32) | (F32, F16) => None,
-            (F16, _) | (_, F16) => Some(F32),
-            // Rust extends by the sign of the source, so the width changes before the sign does.
-            (I32, U64) => Some(I64),
-            (U32 | Usize, I64) => Some(U64),
-            (I64, U32 | Usize) => Some(I32),
-            (U64, I32) => Some(U32),
-            _ => None,
-        };
-        let value = step.map_or(Ok(value), |step| self.cast(value, step))?;
-        self.push(Op::Cast(value), to.into())
+        // The host converts an `f16` by way of `f32`.
+        let is_indirect = from != to && [from, to].contains(&F16) && ![from, to].contains(&F32);
+        let value = if is_indirect { self.cast(value, F32)? } else { value };
+        self.compute(Op::Cast(value), to.into())
     }
 }
 

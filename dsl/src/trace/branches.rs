@@ -7,7 +7,7 @@ use super::item::Item;
 use super::recorder::{FrameKind, Recorded, Recorder};
 use super::{Tracer, Value};
 use crate::BuildErrorKind;
-use crate::ir::{Block, Literal, NodeId, Op, Type};
+use wgweave_ir::{Block, NodeId, Op, Type};
 
 /// Proof that an arm is open.
 pub struct Open(());
@@ -23,7 +23,7 @@ impl Tracer {
     pub fn open_arm(&self, condition: Value, outcome: bool) -> Open {
         let r = &mut *self.recorder.borrow_mut();
         let known = match r.item(condition) {
-            Ok(Item::Node(id)) => r.known_outcome(id),
+            Ok(Item::Node(id)) => r.module.known_bool(id),
             _ => None,
         };
         r.open(FrameKind::Arm, r.reachable() && known != Some(!outcome));
@@ -82,17 +82,13 @@ impl Recorder {
         result.filter(|ty| *ty != Type::Unit)
     }
 
-    pub(super) fn known_outcome(&self, condition: NodeId) -> Option<bool> {
-        self.module[condition].known.map(|literal| literal == Literal::Bool(true))
-    }
-
     pub(super) fn branch(
         &mut self,
         condition: NodeId,
         then: Block,
         otherwise: Block,
     ) -> Recorded<Item> {
-        if let Some(outcome) = self.known_outcome(condition) {
+        if let Some(outcome) = self.module.known_bool(condition) {
             return Ok(self.splice(if outcome { then } else { otherwise }));
         }
         let ty = then.result.or(otherwise.result).map_or(Type::Unit, |id| self.ty(id));

@@ -2,9 +2,9 @@
 
 use super::item::Item;
 use super::recorder::{Recorded, Recorder, unsupported};
-use crate::ir::{
-    Barrier, BinaryOp, Builtin, Edge, Method, NodeId, Op, Root, ScalarType, SubgroupOp, TextureOp,
-    Type,
+use wgweave_ir::{
+    Barrier, BinaryOp, Builtin, Edge, Intrinsic, Method, NodeId, Op, Root, ScalarType, SubgroupOp,
+    TextureOp, Type,
 };
 
 impl Recorder {
@@ -15,7 +15,7 @@ impl Recorder {
         arguments: &[Item],
         result: Type,
     ) -> Recorded<Item> {
-        if let Some(builtin) = id_named(name) {
+        if let Some(builtin) = Builtin::ALL.into_iter().find(|it| it.name() == name) {
             let is_flat = self.module.workgroup_size[1..] == [1, 1];
             if !is_flat && matches!(builtin, Builtin::SubgroupLane | Builtin::SubgroupId) {
                 return unsupported(format!(
@@ -31,7 +31,7 @@ impl Recorder {
             ("workgroup_barrier", ..) => self.push_item(Op::Barrier(Barrier::Workgroup), result),
             ("storage_barrier", ..) => self.push_item(Op::Barrier(Barrier::Storage), result),
             ("workgroup_size", ..) => {
-                self.constant(&result, &self.module.workgroup_size.map(u64::from)).map(Item::Node)
+                self.constant(&result, &self.module.workgroup_size.map(u64::from), None)
             }
             (_, Some(Type::Texture(_)), _) => self.texture(name, arguments, result),
             (_, Some(Type::Cooperative(_)), _) | (.., Type::Cooperative(_)) => {
@@ -64,14 +64,16 @@ impl Recorder {
             }
             ("convert", ..) => self.cast(first, to),
             ("cast", ..) => self.by_component(result, &operands, |r, parts| r.cast(parts[0], to)),
-            ("select", ..) => {
-                self.call_builtin(Method::select, vec![operands[2], operands[1], first], result)
+            ("select", ..) => self.push(
+                Op::Intrinsic(Intrinsic::Select, vec![operands[2], operands[1], first]),
+                result,
+            ),
+            _ if let Some(intrinsic) = Intrinsic::named(name) => {
+                self.push(Op::Intrinsic(intrinsic, operands), result)
             }
             (_, Some(op), _) => self.combine(op, first, operands[1], result),
-            (.., Some(method))
-                if method.signature(to).is_none() || is_same_for_vectors(method, to) =>
-            {
-                self.call_builtin(method, operands, result)
+            (.., Some(method)) if !method.receivers().are_rusts() || method.takes_vectors(to) => {
+                self.compute(Op::Method(method, operands), result)
             }
             (.., Some(method)) => {
                 self.by_component(result, &operands, |r, parts| r.apply(method, parts))
@@ -96,21 +98,6 @@ impl Recorder {
     }
 }
 
-fn id_named(name: &str) -> Option<Builtin> {
-    Some(match name {
-        "global_id" => Builtin::GlobalId,
-        "local_id" => Builtin::LocalId,
-        "local_index" => Builtin::LocalIndex,
-        "workgroup_id" => Builtin::WorkgroupId,
-        "num_workgroups" => Builtin::NumWorkgroups,
-        "subgroup_size" => Builtin::SubgroupSize,
-        "subgroup_lane" => Builtin::SubgroupLane,
-        "subgroup_id" => Builtin::SubgroupId,
-        "num_subgroups" => Builtin::NumSubgroups,
-        _ => return None,
-    })
-}
-
 fn comparison_named(name: &str) -> Option<BinaryOp> {
     Some(match name {
         "cmpeq" => BinaryOp::Eq,
@@ -121,15 +108,4 @@ fn comparison_named(name: &str) -> Option<BinaryOp> {
         "cmpge" => BinaryOp::Ge,
         _ => return None,
     })
-}
-
-/// WGSL's own function gives Rust's result, so it can take the whole vector.
-fn is_same_for_vectors(method: Method, scalar: ScalarType) -> bool {
-    use Method::*;
-    match scalar {
-        ScalarType::F32 => {
-            matches!(method, abs | floor | ceil | trunc | sqrt | exp | exp2 | ln | log2 | mul_add)
-        }
-        _ => scalar.is_integer() && matches!(method, min | max),
-    }
 }

@@ -7,7 +7,7 @@ use super::recorder::{FrameKind, Recorded, Recorder, unsupported};
 use super::values::declarable;
 use super::{Tracer, Value};
 use crate::BuildErrorKind;
-use crate::ir::{Argument, Literal, NodeId, Op, Place, Root, Shared, Type};
+use wgweave_ir::{Argument, Literal, NodeId, Op, Root, Shared, Type};
 
 /// What fits in the smallest uniform buffer that a device may have.
 const MAX_PARAMETER_SCALARS: usize = 4096;
@@ -63,6 +63,7 @@ impl Tracer {
     pub fn bind(&self, name: &str, value: Value) -> Value {
         self.step(|r| match r.read(r.item(value)?)? {
             Item::Unnamed(index) => Ok(r.name_shared(index, name)),
+            item if r.name_table(item, name) => Ok(item),
             item @ (Item::Unit | Item::Place(_) | Item::Reference(_)) => Ok(item),
             item => {
                 let mut id = r.node(item)?;
@@ -107,8 +108,7 @@ impl Recorder {
 
     fn resource(&mut self, name: &str, ty: Type, writable: bool) -> Recorded<Item> {
         let root = Root::Buffer(self.declare(name, ty.clone(), writable)?);
-        let place = Place { root, indices: Vec::new() };
-        let whole = self.add_view(View { place, ty, window: None });
+        let whole = self.add_view(View { place: root.into(), ty, window: None });
         Ok(self.reference(whole))
     }
 
@@ -133,12 +133,12 @@ impl Recorder {
 
     pub(super) fn name(&mut self, id: NodeId, name: &str) {
         self.suggest_name(id, name);
-        self.module.nodes[id.index()].is_declared = true;
+        self.module[id].is_declared = true;
     }
 
     /// Names a node, should it need a name.
     pub(super) fn suggest_name(&mut self, id: NodeId, name: &str) {
-        self.module.nodes[id.index()].name = Some(name.to_owned());
+        self.module[id].name = Some(name.into());
     }
 
     fn name_shared(&mut self, index: usize, name: &str) -> Item {
@@ -148,7 +148,6 @@ impl Recorder {
 
     /// The whole of a variable.
     pub(super) fn root(&mut self, root: Root) -> Item {
-        let (ty, place) = (self.module.root_type(root), Place { root, indices: Vec::new() });
-        self.add_view(View { place, ty, window: None })
+        self.add_view(View { place: root.into(), ty: self.module.root_type(root), window: None })
     }
 }

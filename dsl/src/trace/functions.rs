@@ -8,7 +8,7 @@ use super::recorder::{FrameKind, Recorded, Recorder, unsupported};
 use super::values::declarable;
 use super::{Tracer, Value};
 use crate::BuildErrorKind;
-use crate::ir::{Function, NodeId, Op, Place, Root, ScalarType, Type};
+use wgweave_ir::{Function, NodeId, Op, Place, Root, ScalarType, Type};
 
 /// How a parameter is declared.
 #[derive(Clone, Copy, PartialEq)]
@@ -98,24 +98,24 @@ impl Callee {
 }
 
 /// What a recorded function is for.
-#[derive(PartialEq)]
+#[derive(PartialEq, Eq, Hash)]
 pub(super) struct Specialisation {
     key: TypeId,
     arguments: Vec<Passed>,
 }
 
 /// How one argument reaches the function.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 enum Passed {
     Value(Type),
-    /// It does not: these are the bits of its scalars.
+    /// A `#[comptime]` argument, as the bits of its scalars.
     Constant(Vec<u64>),
     /// A variable of the caller. A slice of it also passes its start and length.
     Pointer {
         ty: Type,
         is_slice: bool,
     },
-    /// Part of a buffer or of workgroup memory. Each index that is `None` here is passed.
+    /// Part of a buffer, of a table or of workgroup memory. Each index that is `None` here is passed.
     Global {
         root: Root,
         path: Vec<Option<usize>>,
@@ -147,7 +147,7 @@ impl Tracer {
         });
         let Some(Call { arguments, operands, copied }) = prepared else { return failed };
         let wanted = Specialisation { key: callee.key, arguments };
-        let known = self.recorder.borrow().specialisations.iter().position(|it| *it == wanted);
+        let known = self.recorder.borrow().specialisations.get(&wanted).copied();
         let function = known.unwrap_or_else(|| self.record_function(&callee, wanted, body));
         self.step(|r| {
             let result = r.push_item(Op::Call { function, arguments: operands }, callee.result)?;
@@ -176,8 +176,8 @@ impl Tracer {
         let r = &mut *self.recorder.borrow_mut();
         let (name, body) = (callee.name.replace("::", "_"), r.close().block);
         r.module.functions.push(Function { name, parameters, result: callee.result.clone(), body });
-        r.specialisations.push(wanted);
-        r.specialisations.len() - 1
+        r.specialisations.insert(wanted, r.module.functions.len() - 1);
+        r.module.functions.len() - 1
     }
 }
 
@@ -244,7 +244,8 @@ impl Recorder {
         exclusive: bool,
         call: &mut Call,
     ) -> Recorded<Passed> {
-        let view = self.view_behind(item)?;
+        // Rust changes a copy of a constant.
+        let view = self.view_behind(item)?.filter(|view| !(exclusive && view.is_table()));
         let is_local =
             view.as_ref().is_none_or(|view| matches!(view.place.root, Root::Variable(_)));
         // An array stands for a slice. Any other difference comes from a `Deref`.
@@ -314,21 +315,21 @@ impl Recorder {
         };
         let index = || Type::from(ScalarType::Usize);
         let (place, ty, is_slice) = match passed.clone() {
-            Passed::Constant(bits) => return self.constant(declared, &bits).map(Item::Node),
+            Passed::Constant(bits) => return self.constant(declared, &bits, Some(name)),
             Passed::Value(ty) => {
                 let value = Item::Node(parameter(self, "", Op::Bound, ty));
                 return Ok(if passing == Passing::Value { value } else { self.reference(value) });
             }
             Passed::Pointer { ty, is_slice } => {
                 let root = Root::Variable(parameter(self, "", Op::Pointer, ty.clone()));
-                (Place { root, indices: Vec::new() }, ty, is_slice)
+                (root.into(), ty, is_slice)
             }
             Passed::Global { root, path, ty, is_slice } => {
                 let indices = path.into_iter().map(|step| match step {
                     Some(position) => self.position(position),
                     None => parameter(self, "_index", Op::Bound, index()),
                 });
-                (Place { root, indices: indices.collect() }, ty, is_slice)
+                (Place { indices: indices.collect(), ..root.into() }, ty, is_slice)
             }
         };
         let window = is_slice.then(|| Window {

@@ -3,7 +3,7 @@
 use super::Value;
 use super::recorder::{Recorded, Recorder, unsupported};
 use crate::BuildErrorKind;
-use crate::ir::{Literal, NodeId, Place, ScalarType, Type};
+use wgweave_ir::{Literal, NodeId, Place, Root, ScalarType, Type};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Item {
@@ -42,6 +42,10 @@ pub(super) struct Window {
 }
 
 impl View {
+    pub fn is_table(&self) -> bool {
+        matches!(self.place.root, Root::Table(_))
+    }
+
     pub fn is_value(&self) -> bool {
         self.window.is_none() && self.ty.is_value()
     }
@@ -83,7 +87,7 @@ impl Recorder {
     /// The view, if its variable and indices are all in scope.
     pub fn view(&self, id: ViewId) -> Recorded<View> {
         let view = &self.views[id.0];
-        if let crate::ir::Root::Variable(variable) = view.place.root {
+        if let Root::Variable(variable) = view.place.root {
             self.visible(variable)?;
         }
         for &index in &view.place.indices {

@@ -4,10 +4,10 @@ use super::item::Item;
 use super::recorder::{FrameKind, Recorded, Recorder, unsupported};
 use super::{Tracer, Value};
 use crate::BuildErrorKind;
-use crate::ir::{BinaryOp, Block, Label, NodeId, Op, Place, Range, Root, ScalarType, Type};
+use wgweave_ir::{BinaryOp, Block, Label, NodeId, Op, Range, Root, ScalarType, Type};
 
 /// Unrolling stops being useful long before these.
-const MAX_TURNS: i128 = 4096;
+const MAX_ITERATIONS: i128 = 4096;
 const MAX_UNROLLED_NODES: usize = 1 << 20;
 
 /// The form of a `for` loop's range.
@@ -28,9 +28,9 @@ pub struct Target {
     label: Label,
 }
 
-/// The turns of an unrolled loop that have yet to be recorded.
+/// The iterations of an unrolled loop that have yet to be recorded.
 #[derive(Clone, Copy)]
-pub struct Turns {
+pub struct Iterations {
     next: i128,
     step: i128,
     left: i128,
@@ -51,16 +51,15 @@ enum TargetKind {
     While(Block),
     For(Range),
     Block,
-    /// A block that holds a `Turn` for each value of the counter.
+    /// A block that holds an `Iteration` for each value of the counter.
     Unrolled,
-    Turn,
+    Iteration,
 }
 
 impl Tracer {
     fn open_target(&self, name: &str, kind: TargetKind) -> Target {
         let r = &mut *self.recorder.borrow_mut();
-        let label = Label(r.module.labels.len());
-        r.module.labels.push(name.to_owned());
+        let label = r.module.add_label(name);
         let target = OpenTarget { label, kind, has_break: false, result: None };
         r.open(FrameKind::Target(target), r.reachable());
         Target { owner: r.id, label }
@@ -129,15 +128,16 @@ impl Tracer {
         bounds
     }
 
-    /// Opens a `for` whose body is recorded once for each value that `next_turn` gives.
+    /// Opens a `for` whose body is recorded once for each value that `next_iteration` gives.
     #[track_caller]
     pub fn open_unrolled(
         &self,
         name: &str,
         bounds: [Value; 3],
         shape: RangeShape,
-    ) -> (Target, Turns) {
-        let mut turns = Turns { next: 0, step: 0, left: 0, ty: ScalarType::U32, is_open: false };
+    ) -> (Target, Iterations) {
+        let mut iterations =
+            Iterations { next: 0, step: 0, left: 0, ty: ScalarType::U32, is_open: false };
         self.step(|r| {
             let range = r.range(bounds, shape)?;
             let known = [range.start, range.end, range.step].map(|id| r.module.known_integer(id));
@@ -147,35 +147,35 @@ impl Tracer {
                      constants or `#[comptime]` parameters, or remove `#[unroll]`",
                 );
             };
-            let last = end - i128::from(!range.inclusive);
-            let left = if last < start { 0 } else { (last - start) / step + 1 };
-            if left > MAX_TURNS {
+            let [next, step, left] = range.iterations([start, end, step]);
+            if left > MAX_ITERATIONS {
                 return unsupported(format!(
-                    "this loop has {left} turns, and at most {MAX_TURNS} are unrolled; \
+                    "this loop has {left} turns, and at most {MAX_ITERATIONS} are unrolled; \
                      remove `#[unroll]`"
                 ));
             }
-            let (next, step) = if range.reverse { (last, -step) } else { (start, step) };
-            turns = Turns { next, step, left, ty: r.scalar_type(range.counter)?, is_open: false };
+            iterations =
+                Iterations { next, step, left, ty: r.scalar_type(range.counter)?, is_open: false };
             Ok(Item::Unit)
         });
-        (self.open_target(name, TargetKind::Unrolled), turns)
+        (self.open_target(name, TargetKind::Unrolled), iterations)
     }
 
-    /// Closes one turn of an unrolled loop, opens the next, and gives its counter.
+    /// Closes one iteration of an unrolled loop, opens the next, and gives its counter.
     #[track_caller]
-    pub fn next_turn(&self, turns: &mut Turns) -> Option<Value> {
-        if std::mem::take(&mut turns.is_open) {
+    pub fn next_iteration(&self, iterations: &mut Iterations) -> Option<Value> {
+        if std::mem::take(&mut iterations.is_open) {
             self.close_target(self.unit());
         }
         let counter = self.step(|r| match r.module.nodes.len() {
-            ..MAX_UNROLLED_NODES => Ok(Item::Node(r.integer(turns.next, turns.ty))),
+            ..MAX_UNROLLED_NODES => Ok(Item::Node(r.integer(iterations.next, iterations.ty))),
             _ => unsupported("unrolling made over a million operations; unroll fewer loops"),
         });
         let goes_on = |r: &Recorder| r.reachable() && !r.has_failed();
-        turns.is_open = turns.left > 0 && goes_on(&self.recorder.borrow());
-        (turns.left, turns.next) = (turns.left - 1, turns.next + turns.step);
-        turns.is_open.then(|| self.open_target("turn", TargetKind::Turn)).map(|_| counter)
+        iterations.is_open = iterations.left > 0 && goes_on(&self.recorder.borrow());
+        (iterations.left, iterations.next) =
+            (iterations.left - 1, iterations.next + iterations.step);
+        iterations.is_open.then(|| self.open_target("turn", TargetKind::Iteration)).map(|_| counter)
     }
 
     /// Closes the innermost loop or block, whose last expression is `tail`, and gives its value.
@@ -199,7 +199,8 @@ impl Tracer {
         let r = &mut *self.recorder.borrow_mut();
         let label = (0..r.frames.len()).rev().find_map(|depth| {
             let target = r.target_at(depth)?;
-            (!matches!(target.kind, TargetKind::Block | TargetKind::Turn)).then_some(target.label)
+            (!matches!(target.kind, TargetKind::Block | TargetKind::Iteration))
+                .then_some(target.label)
         });
         Target { owner: r.id, label: label.unwrap_or(Label(usize::MAX)) }
     }
@@ -278,7 +279,7 @@ impl Recorder {
             });
         self.suggest_name(variable, "result");
         self.target_at(depth).into_iter().for_each(|target| target.result = Some(variable));
-        let place = Place { root: Root::Variable(variable), indices: Vec::new() };
+        let place = Root::Variable(variable).into();
         self.push(Op::Store { place, op: None, value }, Type::Unit).map(drop)
     }
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::item::Item;
 use super::recorder::{Recorded, Recorder, unsupported};
 use super::{Tracer, Value};
-use crate::ir::{Builtin, Formatter, Op, ScalarType, Site, Type};
+use wgweave_ir::messages::{Formatter, MessageSite};
+use wgweave_ir::{Builtin, Op, ScalarType, Type};
 
 /// Keeps one message well inside the room that a launch has for them.
 const MAX_SCALARS: usize = 256;
@@ -57,9 +58,14 @@ impl Recorder {
         }
         let scalars =
             operands[1..].iter().map(|&id| self.scalar_type(id)).collect::<Recorded<_>>()?;
-        let site = self.module.sites.len();
+        let site = self.module.messages.len();
         let reported = self.push_item(Op::Report { site, operands }, Type::Unit)?;
-        self.module.sites.push(Site { location: self.location, is_failure, scalars, format });
+        self.module.messages.push(MessageSite {
+            location: self.location,
+            is_failure,
+            scalars,
+            format,
+        });
         Ok(reported)
     }
 

@@ -3,7 +3,7 @@
 use super::item::{Item, View};
 use super::recorder::{Recorded, Recorder, unsupported};
 use super::{RangeShape, Tracer, Value};
-use crate::ir::{AtomicOp, BinaryOp, Method, NodeId, Op, ScalarType, Type, UnaryOp};
+use wgweave_ir::{AtomicOp, BinaryOp, Intrinsic, Method, NodeId, Op, ScalarType, Type, UnaryOp};
 
 impl Tracer {
     /// A call of the method `name`, whose receiver is the first argument.
@@ -18,7 +18,8 @@ impl Tracer {
 
     /// `T::name(arguments)`, where `T` is the scalar `ty`.
     #[track_caller]
-    pub fn associated(&self, ty: ScalarType, name: &str, arguments: &[Value]) -> Value {
+    pub fn associated(&self, ty: impl Into<ScalarType>, name: &str, arguments: &[Value]) -> Value {
+        let ty = ty.into();
         self.step(|r| {
             let arguments = r.items_of(arguments)?;
             let Some((&first, rest)) = arguments.split_first() else {
@@ -40,7 +41,7 @@ impl Tracer {
                 }
                 ("from_bits", ScalarType::F32 | ScalarType::F64) => {
                     let bits = r.node_of(first, &ty.unsigned().into())?;
-                    r.call_builtin(Method::from_bits, vec![bits], ty.into())
+                    r.push(Op::Intrinsic(Intrinsic::FromBits, vec![bits]), ty.into())
                 }
                 _ => r.node_of(first, &ty.into()).and_then(|it| r.number_method(name, it, rest)),
             }
@@ -51,7 +52,8 @@ impl Tracer {
     #[track_caller]
     fn fill(&self, elements: Value, value: Value) -> Value {
         let (len, elements) = (self.len(elements), self.borrow_mut(elements));
-        let bounds = [self.constant(0usize), len, self.integer(1)];
+        let bounds =
+            [self.constant_from_bits(ScalarType::Usize.into(), &[0], None), len, self.integer(1)];
         let (_, counter) = self.open_for("", "i", bounds, RangeShape::default());
         self.assign(None, value, self.index(elements, counter));
         self.close_target(self.unit())
@@ -93,7 +95,7 @@ impl Recorder {
                 self.binary_with(BinaryOp::Eq, len, 0).map(Item::Node)
             }
             ("swap", &[first, second]) => {
-                let whole = self.materialise(of).map(|view| self.add_view(view))?;
+                let whole = self.materialise_mut(of).map(|view| self.add_view(view))?;
                 let mut element = |index| {
                     let index = self.node_of(index, &ScalarType::Usize.into())?;
                     self.select_part(whole, index).and_then(|part| self.materialise(part))
@@ -116,7 +118,7 @@ impl Recorder {
                 let default = self.node_of(default, &self.ty(value))?;
                 self.choose(is_some, |_| Ok(value), |_| Ok(default))
             }
-            ("unwrap", []) if self.known_outcome(is_some) == Some(true) => Ok(value),
+            ("unwrap", []) if self.module.known_bool(is_some) == Some(true) => Ok(value),
             ("unwrap", []) => {
                 let condition = self.unary(UnaryOp::Not, is_some)?;
                 let fail =
@@ -153,12 +155,14 @@ impl Recorder {
             return Ok(result);
         }
         let Some((method, signature)) = Method::named(name)
+            .filter(|method| method.receivers().are_rusts())
             .and_then(|method| Some((method, method.signature(ty)?)))
             .filter(|(_, signature)| signature.parameters.len() == arguments.len())
         else {
             return no_such_method(name, &ty.into());
         };
-        if matches!(ty, ScalarType::Usize | ScalarType::F16) && method.depends_on_width() {
+        if matches!(ty, ScalarType::Usize | ScalarType::F16) && method.receivers().depend_on_width()
+        {
             let wide = if ty.is_float() { "f32" } else { "u32" };
             return unsupported(format!(
                 "`{name}` on a `{ty}` would differ from the host's; convert to `{wide}` first"
@@ -168,11 +172,7 @@ impl Recorder {
         for (&argument, ty) in arguments.iter().zip(signature.parameters) {
             operands.push(self.node_of(argument, &ty.into())?);
         }
-        let divides = matches!(
-            method,
-            Method::div_euclid | Method::rem_euclid | Method::div_ceil | Method::next_multiple_of
-        );
-        self.check_divisor(divides, operands[operands.len() - 1])?;
+        self.check_divisor(method.divides(), operands[operands.len() - 1])?;
         self.apply(method, &operands)
     }
 
@@ -186,7 +186,7 @@ impl Recorder {
         let widen = |ty| if ty == ScalarType::F16 { ScalarType::F32 } else { ty };
         let operands = operands.iter().map(|&id| self.cast(id, widen(self.scalar_type(id)?)));
         let operands = operands.collect::<Recorded<_>>()?;
-        let wide = self.call_builtin(method, operands, widen(result).into())?;
+        let wide = self.compute(Op::Method(method, operands), widen(result).into())?;
         self.cast(wide, result)
     }
 
@@ -195,28 +195,10 @@ impl Recorder {
         let wide = self.cast(half, ScalarType::F32)?;
         let (size, is_number) =
             (self.apply(Method::abs, &[wide])?, self.apply(Method::is_normal, &[wide])?);
-        let least = self.literal(crate::ir::Literal::F32(half::f16::MIN_POSITIVE.to_f32()));
+        let least = self.literal(wgweave_ir::Literal::F32(half::f16::MIN_POSITIVE.to_f32()));
         let op = if method == Method::is_normal { BinaryOp::Ge } else { BinaryOp::Lt };
         let fits = self.binary(op, size, least)?;
         self.combine_tests(is_number, fits, false)
-    }
-
-    pub(super) fn call_builtin(
-        &mut self,
-        method: Method,
-        mut operands: Vec<NodeId>,
-        result: Type,
-    ) -> Recorded<NodeId> {
-        if operands.iter().all(|&id| self.module.is_constant_expression(id)) {
-            let constants: Option<Vec<_>> =
-                operands.iter().map(|&id| self.module.constant(id)).collect();
-            let folded = constants.zip(result.scalar());
-            match folded.and_then(|(all, ty)| crate::ir::Literal::method(method, &all, ty)) {
-                Some(literal) => return Ok(self.literal(literal)),
-                None => operands[0] = self.at_run_time(operands[0])?,
-            }
-        }
-        self.push(Op::Method(method, operands), result)
     }
 
     fn atomic(&mut self, name: &str, view: View, ty: ScalarType, rest: &[Item]) -> Recorded<Item> {

@@ -8,7 +8,7 @@
 //! - `declarations`, `values`, `places`, `patterns`: making, naming and reaching data.
 //! - `arithmetic`, `methods`, `overflow`: operators, and the methods of Rust's own types.
 //! - `builtins`, `cooperative`: the functions of `lang` that have no body to record.
-//! - `extent`: what an offset's arithmetic proves about it.
+//! - `tables`: large constants, which are kept once.
 //! - `branches`, `loops`, `functions`, `messages`: control flow, calls, `println!` and `assert!`.
 
 mod arithmetic;
@@ -16,7 +16,6 @@ mod branches;
 mod builtins;
 mod cooperative;
 mod declarations;
-mod extent;
 mod functions;
 mod item;
 mod loops;
@@ -26,6 +25,7 @@ mod overflow;
 mod patterns;
 mod places;
 mod recorder;
+mod tables;
 mod values;
 
 use std::cell::RefCell;
@@ -37,7 +37,9 @@ use item::Item;
 pub use loops::{RangeShape, Target};
 use recorder::{Recorded, Recorder};
 
-use crate::{BuildError, BuildErrorKind, GridSize, Kernel};
+use wgweave_ir::Module;
+
+use crate::{BuildError, BuildErrorKind, GridSize};
 
 /// Records one kernel.
 pub struct Tracer {
@@ -103,15 +105,19 @@ impl Tracer {
         self.recorder.borrow_mut().keep(Item::Unit)
     }
 
-    /// Prints what was recorded.
-    pub(crate) fn finish(&self) -> Result<Kernel, BuildError> {
-        self.recorder.borrow_mut().finish().map(Kernel::from_module)
+    /// Lets float functions be the hardware's own.
+    #[must_use]
+    pub fn fast_math(self) -> Self {
+        self.use_fast_math();
+        self
     }
 
-    /// Records `body`, and finishes. A failure becomes a kernel that reports it when launched.
-    pub fn kernel(self, body: &dyn Fn(&Self)) -> Kernel {
-        body(&self);
-        let name = self.recorder.borrow().module.name.clone();
-        self.finish().unwrap_or_else(|error| Kernel::failed(name, error))
+    pub(crate) fn use_fast_math(&self) {
+        self.recorder.borrow_mut().module.fast_math = true;
+    }
+
+    /// What was recorded, or the first mistake in it.
+    pub(crate) fn finish(&self) -> Result<Module, BuildError> {
+        self.recorder.borrow_mut().finish()
     }
 }

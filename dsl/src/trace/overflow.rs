@@ -2,7 +2,7 @@
 
 use super::item::Item;
 use super::recorder::{Recorded, Recorder};
-use crate::ir::{BinaryOp, Method, NodeId, ScalarType, UnaryOp};
+use wgweave_ir::{BinaryOp, Method, NodeId, ScalarType, UnaryOp};
 
 /// What all four forms of an operation are made from. The printer leaves out what is not used.
 struct Outcome {
@@ -105,8 +105,8 @@ impl Recorder {
                     if adds { (Add, Method::add_overflows) } else { (Sub, Method::sub_overflows) };
                 let (same, b_is_negative) = (self.cast(b, ty)?, self.is_below_zero(b)?);
                 let mut overflowed = self.apply(test, &[a, same])?;
-                if same != b {
-                    // With its top bit set, `b` changed by a whole turn when it changed its type.
+                if self.scalar_type(b)? != ty {
+                    // With its top bit set, `b` wrapped around when it changed its type.
                     let signed = self.cast(b, ty.signed())?;
                     let turned = self.is_below_zero(signed)?;
                     overflowed = self.binary(Ne, overflowed, turned)?;

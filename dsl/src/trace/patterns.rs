@@ -5,7 +5,7 @@
 use super::item::Item;
 use super::recorder::{Recorded, Recorder, unsupported};
 use super::{Tracer, Value};
-use crate::ir::{BinaryOp, NodeId, Op, ScalarType, Type, UnaryOp};
+use wgweave_ir::{BinaryOp, NodeId, Op, ScalarType, Type, UnaryOp};
 
 impl Tracer {
     /// What a `match` looks at. A place is read once, however many arms test it.
@@ -72,7 +72,7 @@ impl Tracer {
                 Type::Enum(ty)
                     if let Some(&(_, at)) = ty.variants.iter().find(|it| it.0 == "None") =>
                 {
-                    let none = Op::Constant(crate::ir::Literal::I32(at));
+                    let none = Op::Constant(wgweave_ir::Literal::I32(at));
                     let none = r.leaf(none, r.ty(value));
                     r.equal(value, none)
                 }
@@ -111,7 +111,7 @@ impl Recorder {
     }
 
     pub(super) fn combine_tests(&mut self, a: NodeId, b: NodeId, either: bool) -> Recorded<NodeId> {
-        match (self.known_outcome(a), self.known_outcome(b)) {
+        match (self.module.known_bool(a), self.module.known_bool(b)) {
             (Some(outcome), _) => Ok(if outcome == either { a } else { b }),
             (_, Some(outcome)) => Ok(if outcome == either { b } else { a }),
             _ => self.binary(if either { BinaryOp::BitOr } else { BinaryOp::BitAnd }, a, b),

@@ -4,7 +4,7 @@ use super::item::{Item, View, Window};
 use super::recorder::{Recorded, Recorder, unsupported};
 use super::values::no_such_field;
 use super::{Tracer, Value};
-use crate::ir::{BinaryOp, Demand, Method, NodeId, Op, Root, ScalarType, Type};
+use wgweave_ir::{BinaryOp, Method, NodeId, Op, Precondition, Root, ScalarType, Type};
 
 const USIZE: Type = Type::Scalar(ScalarType::Usize);
 
@@ -43,7 +43,7 @@ impl Tracer {
             let name = r.module.root_name(view.place.root).to_owned();
             for pair in [end.zip(Some(whole)), start.zip(end.or(Some(whole)))].into_iter().flatten()
             {
-                r.push(Op::Check(Demand::Bound(name.clone()), pair.into()), Type::Unit)?;
+                r.push(Op::Check(Precondition::Bound(name.clone()), pair.into()), Type::Unit)?;
             }
             let end = end.map_or(Ok(whole), |end| r.apply(Method::min, &[end, whole]))?;
             let len =
@@ -70,7 +70,7 @@ impl Tracer {
         self.step(|r| {
             let target = match r.item(target)? {
                 target @ Item::Reference(_) => target,
-                target => r.materialise(target).map(|view| r.add_view(view))?,
+                target => r.materialise_mut(target).map(|view| r.add_view(view))?,
             };
             Ok(r.reference(target))
         })
@@ -102,7 +102,12 @@ impl Tracer {
     pub fn assign(&self, op: Option<BinaryOp>, value: Value, target: Value) -> Value {
         self.step(|r| {
             let view = match r.item(target)? {
-                Item::Place(view) => r.view(view)?,
+                Item::Place(view)
+                    if let view = r.view(view)?
+                        && !view.is_table() =>
+                {
+                    view
+                }
                 Item::Unit => return Ok(Item::Unit),
                 Item::Reference(_) => {
                     return unsupported(
@@ -209,7 +214,7 @@ impl Recorder {
         }
     }
 
-    /// WGSL rejects a constant index past the end, even in code that never runs. A GPU clamps.
+    /// A constant index past the end means the last element, as such an index does at run time.
     fn within(&mut self, ty: &Type, index: NodeId, of: Root) -> Recorded<NodeId> {
         match self.module.known_integer(index).zip(ty.part_count()) {
             Some((at, len)) if at >= len as i128 => {
@@ -222,7 +227,7 @@ impl Recorder {
     }
 
     fn check_index(&mut self, of: Root, index: NodeId, len: NodeId) -> Recorded<()> {
-        let demand = Demand::Index(self.module.root_name(of).to_owned());
+        let demand = Precondition::Index(self.module.root_name(of).to_owned());
         self.push(Op::Check(demand, [index, len]), Type::Unit).map(drop)
     }
 
@@ -247,6 +252,17 @@ impl Recorder {
         self.materialise(whole)
     }
 
+    /// As `materialise`, for something that will be changed. Rust changes a copy of a constant.
+    pub(super) fn materialise_mut(&mut self, item: Item) -> Recorded<View> {
+        let mut view = self.materialise(item)?;
+        if view.is_table() {
+            let window = view.window.take();
+            let copy = self.load(&view)?;
+            view = View { window, ..self.materialise(Item::Node(copy))? };
+        }
+        Ok(view)
+    }
+
     pub(super) fn read(&mut self, item: Item) -> Recorded<Item> {
         Ok(match self.hold(item)? {
             Item::Held(_, value) => Item::Node(value),
@@ -257,7 +273,9 @@ impl Recorder {
     pub(super) fn hold(&mut self, item: Item) -> Recorded<Item> {
         let Item::Place(id) = item else { return Ok(item) };
         let view = self.view(id)?;
-        Ok(if view.is_value() { Item::Held(id, self.load(&view)?) } else { item })
+        // A table never changes, so an array in it need not be copied to be kept.
+        let stays = view.is_table() && matches!(view.ty, Type::Array(..));
+        Ok(if view.is_value() && !stays { Item::Held(id, self.load(&view)?) } else { item })
     }
 
     /// The type that the place is declared with, where that is not the one that Rust sees.
@@ -280,6 +298,9 @@ impl Recorder {
             ));
         }
         let load = Op::Load(view.place.clone());
+        if let Some(constant) = self.spelled_out(&load, &view.ty) {
+            return constant;
+        }
         match Self::packed_type(view) {
             Some(packed) => self.push(load, packed).and_then(|it| self.repack(it, view.ty.clone())),
             None => self.push(load, view.ty.clone()),
@@ -301,9 +322,7 @@ impl Recorder {
         let is_plain = match (&view.ty, op) {
             (Type::Scalar(ScalarType::Bool), _) => false,
             (Type::Scalar(scalar), Rem) if scalar.is_float() => false,
-            (Type::Scalar(_), Div | Rem) => {
-                !self.is_integer_zero(value) && self.float_zero(value).is_none()
-            }
+            (Type::Scalar(_), Div | Rem) => !self.is_integer_zero(value),
             (Type::Vector(..), Add | Sub | Mul) => Self::packed_type(view).is_none(),
             (ty, _) => matches!(ty, Type::Scalar(_)),
         };

@@ -6,8 +6,14 @@ use std::panic::Location;
 use super::functions::Specialisation;
 use super::item::{Item, View};
 use super::loops::OpenTarget;
-use crate::ir::{Block, Literal, Module, Node, NodeId, Op, ScalarType, Type};
+use super::tables::Tables;
 use crate::{BuildError, BuildErrorKind};
+use rustc_hash::FxHashMap;
+use wgweave_ir::{Block, Folded, Literal, Module, NodeId, Op, ScalarType, Span, Type};
+
+/// How deep the blocks of one function may be, where each `else if` counts too. Every later stage
+/// takes stack for each level.
+const MAX_DEPTH: usize = 256;
 
 pub(super) type Recorded<T> = Result<T, BuildErrorKind>;
 
@@ -19,6 +25,8 @@ pub(super) fn unsupported<T>(message: impl Into<String>) -> Recorded<T> {
 pub(super) struct Frame {
     pub kind: FrameKind,
     pub block: Block,
+    /// How many blocks of its function are around it.
+    depth: usize,
     scope: usize,
 }
 
@@ -38,8 +46,9 @@ pub(super) struct Recorder {
     pub views: Vec<View>,
     /// Closed, and waiting for their `if`.
     pub arms: Vec<Block>,
-    /// What each of the module's functions was recorded for.
-    pub specialisations: Vec<Specialisation>,
+    /// The index of the function that was recorded for each.
+    pub specialisations: FxHashMap<Specialisation, usize>,
+    pub tables: Tables,
     /// The scope of each node. Scope 0 is the kernel's.
     node_scopes: Vec<usize>,
     scope_is_open: Vec<bool>,
@@ -50,13 +59,14 @@ impl Recorder {
     pub fn new(id: u32, name: &str, location: &'static Location<'static>) -> Self {
         let mut recorder = Self {
             id,
-            module: empty_module(name, location),
+            module: Module::new(name, location),
             location,
             frames: Vec::new(),
             items: Vec::new(),
             views: Vec::new(),
             arms: Vec::new(),
-            specialisations: Vec::new(),
+            specialisations: FxHashMap::default(),
+            tables: Tables::default(),
             node_scopes: Vec::new(),
             scope_is_open: Vec::new(),
             error: None,
@@ -79,7 +89,7 @@ impl Recorder {
         if let Some(error) = self.error.take() {
             return Err(error);
         }
-        let mut module = std::mem::replace(&mut self.module, empty_module("", self.location));
+        let mut module = std::mem::replace(&mut self.module, Module::new("", self.location));
         module.body = std::mem::take(&mut self.frames[0].block);
         Ok(module)
     }
@@ -94,7 +104,11 @@ impl Recorder {
 
     pub fn open(&mut self, kind: FrameKind, reachable: bool) {
         let block = Block { diverges: !reachable, ..Block::default() };
-        self.frames.push(Frame { kind, block, scope: self.scope_is_open.len() });
+        let depth = match kind {
+            FrameKind::Kernel | FrameKind::Function { .. } => 0,
+            FrameKind::Arm | FrameKind::Target(_) => self.frame().depth + 1,
+        };
+        self.frames.push(Frame { kind, block, depth, scope: self.scope_is_open.len() });
         self.scope_is_open.push(true);
     }
 
@@ -106,11 +120,8 @@ impl Recorder {
 
     /// Adds a node that is in no block and visible everywhere.
     pub fn leaf(&mut self, op: Op, ty: Type) -> NodeId {
-        let id = NodeId(self.module.nodes.len() as u32);
-        let (known, location) = (self.evaluate(&op, &ty), self.location);
-        self.module.nodes.push(Node { op, ty, name: None, is_declared: false, known, location });
         self.node_scopes.push(0);
-        id
+        self.module.add(op, ty, Span::Rust(self.location))
     }
 
     pub fn literal(&mut self, literal: Literal) -> NodeId {
@@ -138,6 +149,15 @@ impl Recorder {
         Ok(self.push_in(self.frames.len() - 1, op, ty))
     }
 
+    /// As `push`, unless the operation folds to a constant or to one of its operands.
+    pub fn compute(&mut self, op: Op, ty: Type) -> Recorded<NodeId> {
+        match self.module.fold(&op, &ty) {
+            Some(Folded::Constant(literal)) => Ok(self.literal(literal)),
+            Some(Folded::Operand(id)) => Ok(id),
+            None => self.push(op, ty),
+        }
+    }
+
     /// Adds a node to the end of an open block, and so before any that is open inside it.
     pub fn push_in(&mut self, frame: usize, op: Op, ty: Type) -> NodeId {
         let id = self.leaf(op, ty);
@@ -155,6 +175,12 @@ impl Recorder {
 
     /// Adds a statement after which, if `diverges`, nothing is reachable.
     pub fn push_ending(&mut self, op: Op, ty: Type, diverges: bool) -> Recorded<Item> {
+        if self.frame().depth >= MAX_DEPTH && op.blocks().next().is_some() {
+            return unsupported(format!(
+                "blocks and `else if`s are nested more than {MAX_DEPTH} deep here; use a `match`, \
+                 or move the inner ones to a `#[function]`"
+            ));
+        }
         let item = self.push_item(op, ty)?;
         self.frame().block.diverges = diverges;
         Ok(if diverges { Item::Never } else { item })
@@ -189,56 +215,5 @@ impl Recorder {
         let ty = &self.module[id].ty;
         let advice = || format!("this works on numbers; apply it to each part of the `{ty}`");
         ty.scalar().map_or_else(|| unsupported(advice()), Ok)
-    }
-
-    /// The value that an operation has in every launch, if it can be worked out.
-    fn evaluate(&self, op: &Op, ty: &Type) -> Option<Literal> {
-        let (ty, known) = (ty.scalar()?, |id: &NodeId| self.module[*id].known);
-        match op {
-            Op::Constant(literal) => Some(*literal),
-            Op::Copy(value) => known(value),
-            Op::Unary(op, value) => Some(known(value)?.unary(*op)),
-            Op::Binary(op, lhs, rhs) => Some(known(lhs)?.binary(*op, known(rhs)?)),
-            Op::Cast(value) => Some(known(value)?.cast(ty)),
-            Op::Method(method, operands) if operands.iter().all(|id| known(id).is_some()) => {
-                Literal::method(*method, &operands.iter().filter_map(known).collect::<Vec<_>>(), ty)
-            }
-            Op::Element { base, index } => known(&self.defined_part(*base, *index)?),
-            _ => None,
-        }
-    }
-
-    /// The node that `base[index]` was made from, looking through `let`.
-    fn defined_part(&self, base: NodeId, index: NodeId) -> Option<NodeId> {
-        match &self.module[self.definition(base)].op {
-            Op::Compose(parts) => parts.get(self.module.known_integer(index)? as usize).copied(),
-            Op::Repeat(part) => Some(*part),
-            _ => None,
-        }
-    }
-
-    pub fn definition(&self, id: NodeId) -> NodeId {
-        let id = self.module.origin(id);
-        match self.module[id].op {
-            Op::Element { base, index } => {
-                self.defined_part(base, index).map_or(id, |part| self.definition(part))
-            }
-            _ => id,
-        }
-    }
-}
-
-fn empty_module(name: &str, location: &'static Location<'static>) -> Module {
-    Module {
-        name: name.to_owned(),
-        workgroup_size: [1; 3],
-        location,
-        arguments: Vec::new(),
-        shared: Vec::new(),
-        functions: Vec::new(),
-        body: Block::default(),
-        nodes: Vec::new(),
-        labels: Vec::new(),
-        sites: Vec::new(),
     }
 }

@@ -2,24 +2,19 @@
 
 use super::item::Item;
 use super::recorder::{Recorded, Recorder, unsupported};
+use super::tables::is_table;
 use super::{Tracer, Value};
 use crate::BuildErrorKind;
-use crate::ir::{Literal, NodeId, Op, RecordKind, ScalarType, TUPLE_FIELDS, Type};
-use crate::lang::KernelValue;
+use wgweave_ir::{Literal, NodeId, Op, RecordKind, ScalarType, TUPLE_FIELDS, Type};
 
 /// Far more than any device can hold outside a buffer, and small enough to print.
 const MAX_SCALARS: usize = 1 << 20;
 
 impl Tracer {
-    /// A value of the host.
+    /// A value of the host, given as the bits of its scalars. It has a name if it is a `const`.
     #[track_caller]
-    pub fn constant<T: KernelValue>(&self, value: T) -> Value {
-        self.constant_from_bits(T::kernel_type(), &crate::lang::bits_of(&[value]))
-    }
-
-    #[track_caller]
-    pub(crate) fn constant_from_bits(&self, ty: Type, bits: &[u64]) -> Value {
-        self.step(|r| r.constant(&declarable(ty)?, bits).map(Item::Node))
+    pub(crate) fn constant_from_bits(&self, ty: Type, bits: &[u64], name: Option<&str>) -> Value {
+        self.step(|r| r.constant(&declarable(ty)?, bits, name))
     }
 
     /// An integer literal that takes its type from the operation that uses it.
@@ -79,7 +74,7 @@ impl Tracer {
             let ty = declarable(ty)?;
             match (&ty, fields) {
                 (Type::Record(record), &[(_, value)]) if record.kind == RecordKind::Option => {
-                    let value = r.operand_of(value, &record.fields[1].1)?;
+                    let value = r.operand_of(value, &record.fields[1].ty)?;
                     let is_some = r.literal(Literal::Bool(true));
                     r.option(is_some, value)
                 }
@@ -107,15 +102,24 @@ impl Recorder {
         values.iter().map(|&value| self.operand(value)).collect()
     }
 
-    pub(super) fn constant(&mut self, ty: &Type, bits: &[u64]) -> Recorded<NodeId> {
+    pub(super) fn constant(
+        &mut self,
+        ty: &Type,
+        bits: &[u64],
+        name: Option<&str>,
+    ) -> Recorded<Item> {
         if !self.reachable() {
             return Err(BuildErrorKind::OutOfScope);
         }
+        if is_table(ty) {
+            return self.table(ty, bits, name);
+        }
         let mut bits = bits.iter().copied();
-        self.assemble(ty, self.frames.len() - 1, &mut |scalar| {
+        let value = self.assemble(ty, self.frames.len() - 1, &mut |scalar| {
             let literal = Literal::from_bits(scalar, bits.next().unwrap_or(0));
             literal.map(Op::Constant).map_err(BuildErrorKind::UsizeTooLarge)
-        })
+        });
+        value.map(Item::Node)
     }
 
     /// Makes a `ty` in an open block, from a leaf for each of its scalars.
@@ -158,13 +162,7 @@ impl Recorder {
         let Some(ty) = self.module.part_type(&node.ty, index) else {
             return unsupported(format!("a `{}` has no such part", node.ty));
         };
-        match (&node.op, self.module.constant(index)) {
-            (Op::Compose(parts), Some(Literal::Usize(at))) if !node.is_declared => {
-                Ok(parts[at as usize])
-            }
-            (Op::Repeat(part), _) if !node.is_declared => Ok(*part),
-            _ => self.push(Op::Element { base, index }, ty),
-        }
+        self.compute(Op::Element { base, index }, ty)
     }
 
     pub(super) fn tuple(&mut self, fields: Vec<NodeId>) -> Recorded<NodeId> {
@@ -201,11 +199,6 @@ impl Recorder {
             Some(_) => self.push(Op::Compose(parts), ty),
             None => unsupported(format!("a `{ty}` has no fields; use it as a constant")),
         }
-    }
-
-    /// The same value, which WGSL cannot evaluate early.
-    pub(super) fn at_run_time(&mut self, id: NodeId) -> Recorded<NodeId> {
-        self.push(Op::Copy(id), self.ty(id))
     }
 }
 

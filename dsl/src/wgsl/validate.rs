@@ -25,3 +25,23 @@ pub(crate) fn validate(source: &str) -> Result<(naga::Module, ModuleInfo), Rejec
         })?;
     Ok((module, info))
 }
+
+/// Runs `work` with the stack that naga needs for a shader whose blocks are this deep. In a debug
+/// build that is tens of kilobytes for each level, and a thread has two megabytes by default.
+pub fn with_stack_for<T: Send>(depth: usize, work: impl FnOnce() -> T + Send) -> T {
+    const SHALLOW: usize = 12;
+    const BYTES_PER_LEVEL: usize = 256 << 10;
+    let mut work = Some(work);
+    if depth > SHALLOW {
+        let thread = std::thread::Builder::new().stack_size((depth + 32) * BYTES_PER_LEVEL);
+        let done = std::thread::scope(|scope| {
+            Some(thread.spawn_scoped(scope, || Some(work.take()?())).ok()?.join())
+        });
+        if let Some(done) =
+            done.and_then(|it| it.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        {
+            return done;
+        }
+    }
+    work.expect("no thread was started, so the work is still here")()
+}

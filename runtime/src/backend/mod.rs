@@ -13,18 +13,29 @@ use std::time::Duration;
 
 pub(crate) use pool::{Pool, size_class};
 pub(crate) use span::{BufferUse, Dispatched, Extent, Span};
-use wgweave_dsl::__private::{TextureFormat, Variant};
+use wgweave_dsl::__private::{Prepared, Target, TextureFormat, Variant};
 
 use crate::cpu::{self, Cpu};
+pub(crate) use crate::gpu::LaunchShape;
 use crate::gpu::{self, Gpu, Hold, Worker};
 use crate::profile::{HostSpan, Log};
-use crate::{DeviceInfo, DeviceStats, Kernel, MemoryStats, Result};
+use crate::{DeviceInfo, DeviceStats, Error, Kernel, MemoryStats, Result};
 
 /// Batches are numbered from 1. Batch 0 is always finished.
 pub(crate) type BatchId = u64;
 
 /// A program that generates kernels without end makes a cache start again at this size.
 pub(crate) const MAX_PROGRAMS: usize = 4096;
+
+/// Whether a device that opens now sends its kernels through the optimiser.
+pub(crate) fn optimises() -> Result<bool> {
+    let name = "WGWEAVE_OPTIMISE";
+    match crate::device::variable(name) {
+        None => Ok(true),
+        Some(value) if value == "0" || value == "1" => Ok(value == "1"),
+        Some(value) => Err(Error::Environment { name, value, expected: "`0` or `1`" }),
+    }
+}
 
 pub(crate) enum Backend {
     /// The worker stops when this is dropped.
@@ -111,17 +122,19 @@ impl Backend {
         }
     }
 
-    /// The form of a kernel that a launch needs, given whether any of its tensors is empty.
-    pub fn variant<'k>(&self, kernel: &'k Kernel, passes_lengths: bool) -> &'k Kernel {
-        self.gpu().map_or(kernel, |gpu| {
-            kernel.variant(Variant { passes_lengths, adds_floats: gpu.adds_floats })
-        })
+    /// The CPU runs no WGSL, so it shows what a GPU of which nothing is known would.
+    pub fn wgsl(&self, kernel: &Kernel, shape: LaunchShape) -> Result<String> {
+        match self {
+            Self::Gpu { gpu, .. } => gpu.wgsl(kernel, shape),
+            Self::Cpu(cpu) => Ok(Prepared::new(kernel, cpu.optimises())
+                .text(&Target::default(), Variant::default())?),
+        }
     }
 
-    /// Compiles the kernel as a launch of these groups, or an indirect one, would.
-    pub fn prepare(&self, kernel: &Kernel, groups: Option<[u32; 3]>) -> Result<()> {
+    /// Compiles the kernel as a launch of this shape would.
+    pub fn prepare(&self, kernel: &Kernel, shape: LaunchShape) -> Result<()> {
         match self {
-            Self::Gpu { gpu, .. } => gpu.prepare(kernel, groups),
+            Self::Gpu { gpu, .. } => gpu.prepare(kernel, shape),
             Self::Cpu(cpu) => cpu.prepare(kernel),
         }
     }

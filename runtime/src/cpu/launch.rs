@@ -1,15 +1,12 @@
 //! Compiles a kernel for the engine, and lends it the memory of a launch.
 
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::{RwLockReadGuard, RwLockWriteGuard};
-use rustc_hash::FxHasher;
 use smallvec::SmallVec;
-use wgweave_cpu::__private::{Buffer, Launch, Program, Refusal};
-use wgweave_dsl::__private::Lent;
-use wgweave_dsl::__private::ir::Module;
+use wgweave_cpu::__private::{Buffer, Launch, Mode, Program, Refusal};
+use wgweave_dsl::__private::{Identity, Lent, with_stack_for};
 
 use super::memory::Contents;
 use super::{Allocation, Cpu};
@@ -54,16 +51,20 @@ impl Cpu {
             Error::NotOnCpu { kernel: kernel.name().to_owned(), detail }
         };
         let module = kernel.module().ok_or_else(|| refuse(Refusal::FromWgsl))?;
-        let key = (kernel.clone(), self.step_budget.map_or(0, |_| provenance(module)));
+        let key = Identity(kernel.clone());
         if let Some(program) = self.programs.read().get(&key) {
             return Ok(Arc::clone(program));
         }
-        self.info.check_fits(kernel, kernel.layout()?)?;
+        // The CPU has every feature.
+        self.info.check_fits(kernel, &[])?;
         let _spans = (
             tracing::debug_span!("compile", kernel = kernel.name()).entered(),
             self.stopwatch.host_span("compile"),
         );
-        let program = Program::new(kernel, self.step_budget.is_some()).map_err(refuse)?;
+        let mode =
+            if self.optimises() && !kernel.is_optimised() { Mode::AsWritten } else { self.mode };
+        let program =
+            with_stack_for(kernel.depth(), || Program::new(module, mode)).map_err(refuse)?;
         let mut programs = self.programs.write();
         if programs.len() >= MAX_PROGRAMS {
             programs.clear();
@@ -116,16 +117,6 @@ impl Cpu {
         }
         Ok(0)
     }
-}
-
-/// Kernels are equal by their WGSL, which shows neither their lines nor a constant that was clamped.
-fn provenance(module: &Module) -> u64 {
-    let mut hasher = FxHasher::default();
-    for node in &module.nodes {
-        (std::ptr::from_ref(node.location), &node.name, node.known.map(|it| it.to_bits()))
-            .hash(&mut hasher);
-    }
-    hasher.finish()
 }
 
 /// Locks each allocation once, in the order of their addresses. `finishes` tells that the work is

@@ -16,12 +16,13 @@ use std::time::Instant;
 pub(crate) use memory::Allocation;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
-use wgweave_cpu::__private::{LANES, MAX_INVOCATIONS, Program, Simd, cores};
+use wgweave_cpu::__private::{LANES, MAX_INVOCATIONS, Mode, Program, Simd, cores};
+use wgweave_dsl::__private::Identity;
 
 use crate::backend::{self, Pool};
 use crate::lang::ScalarType::{F16, F32};
 use crate::profile::{Activity, Log, Stopwatch};
-use crate::{DeviceInfo, DeviceKind, DeviceLimits, DeviceStats, Feature, Kernel, Result};
+use crate::{DeviceInfo, DeviceKind, DeviceLimits, DeviceStats, Feature, Result};
 
 type Span<'a> = backend::Span<'a, Allocation>;
 
@@ -32,8 +33,8 @@ pub(crate) struct Cpu {
     pub info: DeviceInfo,
     /// `None` unless it is the checked device.
     step_budget: Option<u64>,
-    /// On the checked device, each also by a hash of the lines that it reports.
-    programs: RwLock<FxHashMap<(Kernel, u64), Arc<Program>>>,
+    mode: Mode,
+    programs: RwLock<FxHashMap<Identity, Arc<Program>>>,
     compiled: AtomicU64,
     pool: Mutex<Pool<memory::Block>>,
     pub stopwatch: Stopwatch,
@@ -41,10 +42,19 @@ pub(crate) struct Cpu {
 }
 
 impl Cpu {
-    pub fn new(step_budget: Option<u64>) -> Arc<Self> {
+    pub fn new(step_budget: Option<u64>) -> Result<Arc<Self>> {
+        let mode = match step_budget {
+            Some(_) => Mode::Checked,
+            None if backend::optimises()? => Mode::Optimised,
+            None => Mode::AsWritten,
+        };
         let (programs, compiled, pool, stopwatch) = Default::default();
         let (info, opened) = (describe(step_budget.is_some()), Instant::now());
-        Arc::new(Self { info, step_budget, programs, compiled, pool, stopwatch, opened })
+        Ok(Arc::new(Self { info, step_budget, mode, programs, compiled, pool, stopwatch, opened }))
+    }
+
+    pub fn optimises(&self) -> bool {
+        self.mode == Mode::Optimised
     }
 
     pub fn stats(&self) -> DeviceStats {

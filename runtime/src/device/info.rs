@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use wgweave_dsl::__private::Layout;
-
 use crate::{Error, Feature, Kernel, Result};
 
 /// An adapter, or the one behind a [`Device`](crate::Device). It displays as one line.
@@ -35,10 +33,10 @@ impl DeviceInfo {
         self.kind == DeviceKind::Software
     }
 
-    /// Whether it has the features, and the room in a workgroup, that a kernel needs.
-    pub(crate) fn check_fits(&self, kernel: &Kernel, layout: &Layout) -> Result<()> {
+    /// Whether it has these features of a kernel, and the room in a workgroup that the kernel needs.
+    pub(crate) fn check_fits(&self, kernel: &Kernel, features: &[Feature]) -> Result<()> {
         // The most particular is the last.
-        if let Some(&feature) = kernel.features().iter().rfind(|it| !self.features.contains(it)) {
+        if let Some(&feature) = features.iter().rfind(|it| !self.features.contains(it)) {
             let (kernel, adapter) = (kernel.name().to_owned(), self.name.clone());
             return Err(Error::MissingFeature { kernel, feature, adapter });
         }
@@ -52,7 +50,7 @@ impl DeviceInfo {
             Error::within(kernel, needed, what, limit.into(), "use a smaller `workgroup_size`")?;
         }
         let (what, limit) = ("bytes of workgroup memory", limits.workgroup_memory_bytes.into());
-        Error::within(kernel, layout.workgroup_memory, what, limit, "use smaller arrays")
+        Error::within(kernel, kernel.layout()?.workgroup_memory, what, limit, "use smaller arrays")
     }
 
     /// The size of a texture whose rows are this far apart, if the device can hold it.

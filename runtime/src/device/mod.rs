@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 pub use info::{DeviceInfo, DeviceKind, DeviceLimits, DeviceStats, MemoryStats};
 
-use crate::backend::Backend;
+use crate::backend::{Backend, LaunchShape};
 use crate::cpu::{Cpu, DEFAULT_STEP_BUDGET};
 use crate::gpu::Gpu;
 use crate::gpu::adapters::{self, Choice};
@@ -17,7 +17,9 @@ use crate::launch::Launch;
 use crate::panics::run_callback;
 use crate::reports::Reports;
 use crate::sequence::capture;
-use crate::{Args, Error, Feature, Kernel, LaunchGrid, Message, Result, Shape, Tensor, Texture};
+use crate::{
+    Args, Error, Feature, Grid, Kernel, LaunchGrid, Message, Result, Shape, Tensor, Texture,
+};
 
 /// Makes tensors and launches kernels. Clones are cheap, and share everything.
 ///
@@ -73,7 +75,7 @@ impl Device {
     /// This machine's cores and vector instructions. It needs no driver, and runs every kernel but
     /// those [from WGSL](Kernel::from_wgsl). A command has run when its call returns.
     pub fn cpu() -> Result<Self> {
-        Ok(Self::new(Backend::Cpu(Cpu::new(None))))
+        Ok(Self::new(Backend::Cpu(Cpu::new(None)?)))
     }
 
     /// The CPU, watching every kernel for races and for what would panic in Rust. A launch that has
@@ -91,7 +93,7 @@ impl Device {
 
     /// The same, with this many turns.
     pub fn checked_with_step_budget(turns: u64) -> Result<Self> {
-        Ok(Self::new(Backend::Cpu(Cpu::new(Some(turns)))))
+        Ok(Self::new(Backend::Cpu(Cpu::new(Some(turns))?)))
     }
 
     /// The best adapter that wgpu finds. With no GPU this may be a software driver, as
@@ -134,6 +136,24 @@ impl Device {
     /// Whether kernels that need `feature` can run here. [`Kernel::features`] lists what one needs.
     pub fn supports(&self, feature: Feature) -> bool {
         self.info().features.contains(&feature)
+    }
+
+    /// The WGSL that this device runs for a kernel: optimised, and fitted to its driver. It can change
+    /// in any release, so snapshot [`Kernel::wgsl`] instead.
+    ///
+    /// The CPU runs no WGSL. It gives the text for a GPU of which nothing is known, and the checked
+    /// device gives the kernel as written.
+    pub fn wgsl(&self, kernel: &Kernel) -> Result<String> {
+        self.backend().wgsl(kernel, LaunchShape::default())
+    }
+
+    /// As [`wgsl`](Self::wgsl), for a launch on this grid. On a large one, each invocation of an
+    /// elementwise kernel handles several elements.
+    pub fn wgsl_on(&self, kernel: &Kernel, grid: Grid) -> Result<String> {
+        let groups = grid.workgroups(kernel.workgroup_size());
+        let groups =
+            groups.map_err(|fault| Error::Grid { kernel: kernel.name().to_owned(), fault })?;
+        self.backend().wgsl(kernel, LaunchShape { groups: Some(groups), ..LaunchShape::default() })
     }
 
     /// Counts of the costly things that this device has done.
@@ -272,7 +292,7 @@ impl Device {
 }
 
 /// An empty one counts as unset.
-fn variable(name: &str) -> Option<String> {
+pub(crate) fn variable(name: &str) -> Option<String> {
     let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
     (!value.is_empty()).then_some(value)
 }

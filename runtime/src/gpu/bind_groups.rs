@@ -55,10 +55,11 @@ impl BindGroups {
             Memory::Buffer(buffer) => range(buffer, span.words()),
             Memory::Texture(view) => wgpu::BindingResource::TextureView(view),
         });
+        let tables = program.tables.iter().map(wgpu::Buffer::as_entire_binding);
         let samplers = program.samplers.iter().map(wgpu::BindingResource::Sampler);
         let uniforms =
             program.uniforms.iter().map(|words| range(&gpu.uniforms, (0, 4 * words.len() as u64)));
-        let resources = storage.chain(samplers).chain(uniforms).zip(0..);
+        let resources = storage.chain(tables).chain(samplers).chain(uniforms).zip(0..);
         let entries =
             resources.map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource });
         let entries: Vec<_> = entries.collect();

@@ -66,7 +66,7 @@ impl Gpu {
 }
 
 fn words_of(kernel: &Kernel, values: [u32; 3]) -> Result<SmallVec<[u32; 4]>> {
-    let mut all = smallvec![0; kernel.layout()?.word_count()];
+    let mut all = smallvec![0; kernel.layout()?.words];
     let places = kernel.bindings().iter().filter_map(|binding| match binding.placement() {
         Placement::Parameter { words, .. } => words.first(),
         _ => None,

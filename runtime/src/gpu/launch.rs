@@ -6,17 +6,13 @@ use smallvec::SmallVec;
 
 use super::batch::Groups;
 use super::program::Program;
-use super::{Allocation, BatchId, BufferUse, Dispatched, Gpu, tiles};
+use super::{Allocation, BatchId, BufferUse, Dispatched, Gpu, LaunchShape, tiles};
 use crate::{Kernel, Result};
 
 impl Gpu {
-    /// Compiles the kernel as a launch of these groups, or an indirect one, would.
-    pub fn prepare(&self, kernel: &Kernel, groups: Option<[u32; 3]>) -> Result<()> {
-        self.program(kernel, groups.is_some_and(|groups| self.is_tiled(groups))).map(drop)
-    }
-
-    fn is_tiled(&self, groups: [u32; 3]) -> bool {
-        groups.iter().any(|&count| count > self.info.limits.workgroups)
+    /// Compiles the kernel as a launch of this shape would.
+    pub fn prepare(&self, kernel: &Kernel, shape: LaunchShape) -> Result<()> {
+        self.program(kernel, shape).map(drop)
     }
 
     /// A view that wgpu cannot bind as it lies is copied to a stand-in, and back if it is written.
@@ -74,20 +70,37 @@ impl Gpu {
         bytes: u64,
     ) -> Result<BatchId> {
         self.timeline.check()?;
-        let tiled = matches!(dispatched, Dispatched::Known(groups) if self.is_tiled(groups));
-        let program = self.program(kernel, tiled)?;
-        match dispatched {
-            Dispatched::Known(groups) if groups.contains(&0) => Ok(0),
-            Dispatched::Known(groups) if tiled => {
-                let (tiles, mut bytes) =
-                    (tiles::cover(groups, self.info.limits.workgroups), Some(bytes));
+        let groups = if let Dispatched::Known(groups) = dispatched { Some(groups) } else { None };
+        let has_empty_buffer = buffers.iter().any(|buffer| buffer.span.bytes == 0);
+        let (program, variant) = self.program(kernel, LaunchShape { groups, has_empty_buffer })?;
+        let lengths =
+            program.measured.iter().map(|&(at, stride)| (buffers[at].span.bytes / stride) as u32);
+        match groups {
+            Some(groups) if groups.contains(&0) => Ok(0),
+            Some(groups) if variant.is_tiled => {
+                let (tiles, mut bytes) = (
+                    tiles::cover(groups, variant.coarsening, self.info.limits.workgroups),
+                    Some(bytes),
+                );
                 tiles.into_iter().try_fold(0, |_, tile| {
-                    let words = tile.extend(words, kernel.layout()?);
-                    let groups = Dispatched::Known(tile.groups);
-                    self.dispatch(&program, groups, &words, buffers, bytes.take())
+                    let mut words = tile.extend(words, program.wrapped.clone());
+                    words.extend(lengths.clone());
+                    self.dispatch(
+                        &program,
+                        Dispatched::Known(tile.groups),
+                        &words,
+                        buffers,
+                        bytes.take(),
+                    )
                 })
             }
-            _ => self.dispatch(&program, dispatched, words, buffers, Some(bytes)),
+            _ if program.measured.is_empty() => {
+                self.dispatch(&program, dispatched, words, buffers, Some(bytes))
+            }
+            _ => {
+                let words: SmallVec<[_; 32]> = words.iter().copied().chain(lengths).collect();
+                self.dispatch(&program, dispatched, &words, buffers, Some(bytes))
+            }
         }
     }
 

@@ -21,6 +21,7 @@ mod launch;
 mod open;
 mod pool;
 mod program;
+mod programs;
 mod readback;
 mod record;
 mod shader;
@@ -29,6 +30,7 @@ mod span;
 mod staging;
 mod stamps;
 mod submit;
+mod target;
 #[cfg(test)]
 mod tests;
 mod texture;
@@ -45,8 +47,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 pub(crate) use pool::Allocation;
+pub(crate) use programs::LaunchShape;
 pub(crate) use readback::Readback;
 pub(crate) use worker::{Hold, Worker};
+
+use wgweave_dsl::__private::Target;
 
 use crate::backend::{self, BatchId};
 use crate::panics::catch_panic;
@@ -59,12 +64,13 @@ type Dispatched<'a> = backend::Dispatched<'a, Allocation>;
 
 pub(crate) struct Gpu {
     pub info: DeviceInfo,
-    /// It has an instruction for atomic float addition.
-    pub adds_floats: bool,
+    target: Target,
+    /// Kernels go through the optimiser.
+    optimises: bool,
     device: wgpu::Device,
     queue: wgpu::Queue,
     limits: wgpu::Limits,
-    programs: program::Programs,
+    programs: programs::Programs,
     recorder: Mutex<record::Recorder>,
     /// Held from taking a batch until it is submitted, which keeps batches in order.
     /// Never taken while holding `recorder`.

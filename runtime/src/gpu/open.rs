@@ -33,8 +33,8 @@ impl Gpu {
             required_features: adapter.features() & WANTED,
             required_limits: adapter.limits(),
             // SAFETY: the one experimental feature in `WANTED` is cooperative matrices. What wgpu
-            // leaves unchecked there is their loads and stores, which the tracer keeps in range
-            // and aligned, and which `Kernel::from_wgsl` refuses.
+            // leaves unchecked there is their loads and stores, which `verify_safety` proves to
+            // be in range and aligned in every shader that is printed, and which `Kernel::from_wgsl` refuses.
             experimental_features: unsafe { wgpu::ExperimentalFeatures::enabled() },
             ..Default::default()
         };
@@ -72,6 +72,8 @@ impl Gpu {
         timeline: Arc<Timeline>,
     ) -> Result<Self> {
         let (about, features, limits) = (device.adapter_info(), device.features(), device.limits());
+        let (target, optimises) =
+            (super::target::of(&about, features, &limits), crate::backend::optimises()?);
         let info = adapters::describe(about, features, &limits, adapter);
         let descriptor = wgpu::BufferDescriptor {
             label: Some("parameters"),
@@ -87,7 +89,8 @@ impl Gpu {
         tracing::info!(adapter = %info, "opened a device");
         Ok(Self {
             info,
-            adds_floats: features.contains(Features::SHADER_FLOAT32_ATOMIC),
+            target,
+            optimises,
             device,
             queue,
             limits,

@@ -1,34 +1,36 @@
-//! Kernels as this device runs them, each compiled once and for tensors of any length.
+//! A shader as a pipeline of this device, for tensors of any length.
 
 use std::borrow::Cow;
 use std::num::NonZeroU64;
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use parking_lot::{Mutex, RwLock};
-use rustc_hash::FxHashMap;
+use wgpu::util::{BufferInitDescriptor, DeviceExt};
 use wgpu::{BindingType, BufferBindingType, Features};
-use wgweave_dsl::__private::{Layout, Placement};
+use wgweave_dsl::__private::{Placement, Shader};
 
 use super::Gpu;
 use super::batch::UNIFORM_BYTES;
 use super::shader::{self, Resource};
 use super::{texture, tiled_shader, tiles};
-use crate::backend::MAX_PROGRAMS;
 use crate::{Error, Kernel, Result};
 
 pub(super) struct Program {
     pub id: u64,
     pub name: Arc<str>,
     pub pipeline: wgpu::ComputePipeline,
-    /// The buffers and textures, the messages, the samplers, then the uniforms.
+    /// The buffers and textures, the messages, the tables, the samplers, then the uniforms.
     pub layout: wgpu::BindGroupLayout,
+    pub tables: Option<wgpu::Buffer>,
     pub samplers: Vec<wgpu::Sampler>,
-    /// The launch's words that travel as immediates,
+    /// The buffers whose lengths are the last words: each one's place among those bound, and its stride.
+    pub measured: Vec<(usize, u64)>,
+    /// For a kernel from WGSL whose entry point was wrapped, the words of its own immediates.
+    pub wrapped: Option<Range<usize>>,
+    /// The launch's words that travel as immediates.
     pub immediates: Range<usize>,
-    /// and those that travel as each uniform.
+    /// The launch's words that travel as each uniform.
     pub uniforms: Vec<Range<usize>>,
     pub uniform_alignment: usize,
 }
@@ -43,22 +45,13 @@ impl Program {
     }
 }
 
-#[derive(Default)]
-pub(super) struct Programs {
-    /// For grids within the device's limit, and for tiled ones.
-    cached: [RwLock<FxHashMap<Kernel, Arc<Program>>>; 2],
-    /// Keeps two threads from compiling one kernel, without holding up cached launches.
-    compiling: Mutex<()>,
-    pub compiled: AtomicU64,
-}
-
 /// Where a kernel's arguments go on one device.
 struct Interface {
     /// All but the uniforms.
     resources: Vec<(Resource, BindingType)>,
     immediates: Range<usize>,
     uniforms: Vec<(Resource, Range<usize>)>,
-    tiled: bool,
+    is_wrapped: bool,
 }
 
 /// With a minimum size here, wgpu need not check sizes at each dispatch.
@@ -68,40 +61,26 @@ fn buffer_binding(ty: BufferBindingType, min_bytes: u64) -> BindingType {
 }
 
 impl Gpu {
-    pub(super) fn program(&self, kernel: &Kernel, tiled: bool) -> Result<Arc<Program>> {
-        let cache = &self.programs.cached[usize::from(tiled)];
-        if let Some(program) = cache.read().get(kernel) {
-            return Ok(Arc::clone(program));
-        }
-        let _alone = self.programs.compiling.lock();
-        if let Some(program) = cache.read().get(kernel) {
-            return Ok(Arc::clone(program));
-        }
-        let layout = kernel.layout()?;
-        let interface = self.interface(kernel, layout, tiled);
-        self.check_fits(kernel, layout, &interface)?;
+    /// `is_tiled` tells that the launch's grid is covered by tiles.
+    pub(super) fn build_program(
+        &self,
+        kernel: &Kernel,
+        shader: Cow<'_, Shader>,
+        is_tiled: bool,
+    ) -> Result<Program> {
+        // The IR has a pass for this, and existing WGSL has no IR.
+        let interface = self.interface(kernel, &shader, is_tiled && kernel.module().is_none())?;
+        self.check_fits(kernel, &shader, &interface)?;
         self.timeline.check()?;
-        let _spans = (
-            tracing::debug_span!("compile", kernel = kernel.name()).entered(),
-            self.host_span("compile"),
-        );
-        let compiled = match (self.compile(kernel, layout, interface), self.timeline.check()) {
+        let compiled = match (self.compile(kernel, shader, interface), self.timeline.check()) {
             // wgpu takes any fault of the driver's compiler for a lost device.
             (_, Err(loss)) => Err(format!("the driver failed on it, and {loss}")),
             (compiled, Ok(())) => compiled,
         };
-        let program = compiled
-            .map_err(|detail| Error::Compile { kernel: kernel.name().to_owned(), detail })?;
-        tracing::debug!(kernel = kernel.name(), "compiled a kernel");
-        let (program, mut cache) = (Arc::new(program), cache.write());
-        if cache.len() >= MAX_PROGRAMS {
-            cache.clear();
-        }
-        cache.insert(kernel.clone(), Arc::clone(&program));
-        Ok(program)
+        compiled.map_err(|detail| Error::Compile { kernel: kernel.name().to_owned(), detail })
     }
 
-    fn interface(&self, kernel: &Kernel, layout: &Layout, tiled: bool) -> Interface {
+    fn interface(&self, kernel: &Kernel, shader: &Shader, is_wrapped: bool) -> Result<Interface> {
         let storage = |writable: bool, bytes| {
             buffer_binding(BufferBindingType::Storage { read_only: !writable }, bytes)
         };
@@ -113,29 +92,36 @@ impl Gpu {
             Placement::Texture(layout) => Some((layout.slot, texture::binding(layout))),
             Placement::Parameter { .. } => None,
         });
-        let messages = layout.messages.map(|slot| (slot, storage(true, 4)));
+        let messages = shader.messages.map(|slot| (slot, storage(true, 4)));
+        let tables =
+            shader.tables.as_ref().map(|(slot, bytes)| (*slot, storage(false, bytes.len() as u64)));
         let filtering = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
-        let samplers = layout.samplers.iter().map(|&(slot, _)| (slot, filtering));
-        let resources =
-            arguments.chain(messages).chain(samplers).map(|(slot, ty)| (Resource::At(slot), ty));
-        let uniforms = layout
+        let samplers = shader.samplers.iter().map(|&(slot, _)| (slot, filtering));
+        let resources = arguments
+            .chain(messages)
+            .chain(tables)
+            .chain(samplers)
+            .map(|(slot, ty)| (Resource::At(slot), ty));
+        let uniforms = shader
             .blocks
             .iter()
             .filter_map(|block| Some((Resource::At(block.slot?), block.words.clone())));
         let (resources, mut uniforms): (_, Vec<_>) = (resources.collect(), uniforms.collect());
-        let mut immediates =
-            if tiled { tiles::immediate_words(layout) } else { layout.immediate_words() };
+        let mut immediates = shader.immediate_words();
+        if is_wrapped {
+            immediates = tiles::wrapper_words(kernel.layout()?.words, immediates);
+        }
         let has_immediates = self.device.features().contains(Features::IMMEDIATES);
         let room = if has_immediates { self.limits.max_immediate_size as usize } else { 0 };
         if 4 * immediates.len() > room {
             uniforms.push((Resource::Immediates, std::mem::take(&mut immediates)));
         }
-        Interface { resources, immediates, uniforms, tiled }
+        Ok(Interface { resources, immediates, uniforms, is_wrapped })
     }
 
     /// Finds what wgpu would refuse, to say it in the user's terms.
-    fn check_fits(&self, kernel: &Kernel, layout: &Layout, interface: &Interface) -> Result<()> {
-        self.info.check_fits(kernel, layout)?;
+    fn check_fits(&self, kernel: &Kernel, shader: &Shader, interface: &Interface) -> Result<()> {
+        self.info.check_fits(kernel, &shader.features)?;
         let limits = &self.limits;
         let check =
             |needed, what, limit, remedy| Error::within(kernel, needed, what, limit, remedy);
@@ -172,20 +158,22 @@ impl Gpu {
     fn compile(
         &self,
         kernel: &Kernel,
-        layout: &Layout,
+        shader: Cow<'_, Shader>,
         interface: Interface,
     ) -> Result<Program, String> {
-        let Interface { resources, immediates, uniforms, tiled } = interface;
+        let Interface { resources, immediates, uniforms, is_wrapped } = interface;
         let uniform = |(resource, words): &(Resource, Range<usize>)| {
             (*resource, buffer_binding(BufferBindingType::Uniform, 4 * words.len() as u64))
         };
         let (resources, types): (Vec<_>, Vec<_>) =
             resources.into_iter().chain(uniforms.iter().map(uniform)).unzip();
-        let mut module = shader::parse(kernel.wgsl())?;
-        module.entry_points.retain(|entry| entry.name == layout.entry_point);
-        if tiled {
-            module = tiled_shader::wrap(kernel, layout, &module)?;
-        }
+        let (wrapped, entry_point) =
+            (is_wrapped.then(|| shader.immediate_words()), shader.entry_point().to_owned());
+        let wrapper = is_wrapped.then(|| tiled_shader::wrap(kernel, &shader)).transpose()?;
+        let Shader { mut module, measured, tables, samplers: edges, loops_end, .. } =
+            shader.into_owned();
+        module.entry_points.retain(|entry| entry.name == entry_point);
+        let mut module = wrapper.unwrap_or(module);
         shader::rebind(&mut module, &resources);
 
         let visibility = wgpu::ShaderStages::COMPUTE;
@@ -197,7 +185,7 @@ impl Gpu {
         });
         let entries: Vec<_> = entries.collect();
 
-        let (device, label, edges) = (&self.device, Some(kernel.name()), &layout.samplers);
+        let (device, label) = (&self.device, Some(kernel.name()));
         let created = self.catching(|| {
             let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
                 label,
@@ -211,44 +199,68 @@ impl Gpu {
             let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label,
                 layout: Some(&pipeline_layout),
-                module: &self.shader_module(kernel, module),
+                module: &self.shader_module(kernel, module, loops_end),
                 entry_point: None,
                 compilation_options: Default::default(),
                 cache: None,
             });
+            let usage = wgpu::BufferUsages::STORAGE;
+            let tables = tables.map(|(_, bytes)| {
+                device.create_buffer_init(&BufferInitDescriptor { label, contents: &bytes, usage })
+            });
             (
                 layout,
                 pipeline,
+                tables,
                 edges.iter().map(|&(_, edge)| texture::sampler(device, edge)).collect(),
             )
         });
-        let (layout, pipeline, samplers) = created.map_err(|error| error.to_string())?;
+        let (layout, pipeline, tables, samplers) = created.map_err(|error| error.to_string())?;
         Ok(Program {
             id: self.programs.compiled.fetch_add(1, Relaxed),
             name: kernel.name().into(),
             pipeline,
             layout,
+            tables,
             samplers,
+            measured: measured
+                .into_iter()
+                .filter_map(|binding| place_and_stride(kernel, binding))
+                .collect(),
+            wrapped,
             immediates,
             uniforms: uniforms.into_iter().map(|(_, words)| words).collect(),
             uniform_alignment: self.limits.min_uniform_buffer_offset_alignment as usize,
         })
     }
 
-    fn shader_module(&self, kernel: &Kernel, module: wgpu::naga::Module) -> wgpu::ShaderModule {
+    fn shader_module(
+        &self,
+        kernel: &Kernel,
+        module: wgpu::naga::Module,
+        loops_end: bool,
+    ) -> wgpu::ShaderModule {
         let source = wgpu::ShaderSource::Naga(Cow::Owned(module));
         let descriptor = wgpu::ShaderModuleDescriptor { label: Some(kernel.name()), source };
-        if kernel.has_bounds_checks() {
-            return self.device.create_shader_module(descriptor);
-        }
-        // The checks on division stay: without them, NVIDIA's signed `%` is wrong.
+        // The checks on division always stay: without them, NVIDIA's signed `%` is wrong.
         let checks = wgpu::ShaderRuntimeChecks {
-            bounds_checks: false,
-            force_loop_bounding: false,
+            bounds_checks: kernel.has_bounds_checks(),
+            force_loop_bounding: kernel.has_bounds_checks() && !loops_end,
             ..Default::default()
         };
-        // SAFETY: only the unsafe `Kernel::without_bounds_checks` leads here, and its caller
-        // promised what these two checks enforce: indices in range, and loops that end.
+        // SAFETY: without wgpu's bound, every loop must end. Either `verify_safety` has proved that
+        // of the module that this was printed from, and the loops that the printer adds are counted,
+        // or the caller of the unsafe `Kernel::without_bounds_checks` has promised it. Only that
+        // call turns off the bounds checks, with the promise that every index is in range.
         unsafe { self.device.create_shader_module_trusted(descriptor, checks) }
     }
+}
+
+/// For a binding that is a buffer: its place among those that are bound, and its stride.
+fn place_and_stride(kernel: &Kernel, binding: usize) -> Option<(usize, u64)> {
+    let Placement::Buffer(buffer) = kernel.bindings()[binding].placement() else { return None };
+    Some((
+        kernel.bindings()[..binding].iter().filter(|it| it.slot().is_some()).count(),
+        buffer.stride,
+    ))
 }

@@ -13,10 +13,6 @@ pub(super) enum Resource {
     Immediates,
 }
 
-pub(super) fn parse(source: &str) -> Result<naga::Module, String> {
-    naga::front::wgsl::parse_str(source).map_err(|error| error.emit_to_string(source))
-}
-
 /// Binds `resources` to 0, 1, 2... of group 0. Immediates that are listed become a uniform.
 pub(super) fn rebind(module: &mut naga::Module, resources: &[Resource]) {
     for (_, global) in module.global_variables.iter_mut() {

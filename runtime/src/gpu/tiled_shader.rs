@@ -1,33 +1,27 @@
-//! Lets a kernel run one tile of its grid (see `tiles.rs`) without noticing.
+//! Lets a kernel from WGSL run one tile of its grid (see `tiles.rs`) without noticing.
 //!
 //! Its entry point becomes a function, called by a new one that turns the ids of a dispatch into
 //! those of the whole grid. The tile travels in the immediates, in front of the kernel's own.
 
 use wgpu::naga::common::wgsl::TypeContext;
 use wgpu::naga::{self, AddressSpace, BuiltIn};
-use wgweave_dsl::__private::Layout;
+use wgweave_dsl::__private::Shader;
 
-use super::shader::parse;
 use crate::Kernel;
 
-/// `module` is the kernel's WGSL, with its entry point alone.
-pub(super) fn wrap(
-    kernel: &Kernel,
-    layout: &Layout,
-    module: &naga::Module,
-) -> Result<naga::Module, String> {
-    let source = kernel.wgsl();
+pub(super) fn wrap(kernel: &Kernel, shader: &Shader) -> Result<naga::Module, String> {
+    let Shader { text: source, module, .. } = shader;
     let mut prefix = "wgweave".to_owned();
     while source.contains(&prefix) {
         prefix.push('0');
     }
-    let Inputs { parameters, arguments, passed_through } = Inputs::of(module, &prefix)?;
+    let Inputs { parameters, arguments, passed_through } = Inputs::of(shader, &prefix)?;
     // An entry point has one set of immediates, so the kernel's become a private copy.
     let is_immediates =
-        |global: &naga::GlobalVariable| global.name.is_some() && global.name == layout.immediates;
+        |global: &naga::GlobalVariable| global.name.is_some() && global.name == shader.immediates;
     let own = module.global_variables.iter().find(|(_, global)| is_immediates(global));
     let (member, copy) =
-        own.zip(layout.immediates.as_ref()).map_or_else(Default::default, |((_, own), name)| {
+        own.zip(shader.immediates.as_ref()).map_or_else(Default::default, |((_, own), name)| {
             (
                 format!("own: {}", module.to_ctx().type_to_string(own.ty)),
                 format!("{name} = {prefix}_tile.own;"),
@@ -37,7 +31,7 @@ pub(super) fn wrap(
     // The new entry point is easier to write as WGSL. It calls an empty function, which the old
     // one then replaces.
     let [x, y, z] = kernel.workgroup_size();
-    let mut tiled = parse(&format!(
+    let text = format!(
         "{source}
         struct {prefix}_Tile {{ first: vec3<u32>, fold: u32, @size(16) groups: vec3<u32>, {member} }}
         var<immediate> {prefix}_tile: {prefix}_Tile;
@@ -54,11 +48,15 @@ pub(super) fn wrap(
             {passed_through}
         ) {{
             {copy}
-            {prefix}_body({arguments});
+            if {prefix}_group({prefix}_at).x < {prefix}_tile.groups.x {{
+                {prefix}_body({arguments});
+            }}
         }}"
-    ))?;
+    );
+    let mut tiled =
+        naga::front::wgsl::parse_str(&text).map_err(|error| error.emit_to_string(&text))?;
     let (body_name, main_name) = (Some(format!("{prefix}_body")), format!("{prefix}_main"));
-    let old = tiled.entry_points.iter_mut().find(|old| old.name == layout.entry_point);
+    let old = tiled.entry_points.iter_mut().find(|old| old.name == shader.entry_point());
     let body = tiled.functions.iter_mut().find(|(_, function)| function.name == body_name);
     let (old, (_, body)) = old.zip(body).ok_or("the entry point was lost")?;
     *body = std::mem::take(&mut old.function);
@@ -81,9 +79,11 @@ struct Inputs {
 }
 
 impl Inputs {
-    fn of(module: &naga::Module, prefix: &str) -> Result<Self, String> {
+    fn of(Shader { module, entry, .. }: &Shader, prefix: &str) -> Result<Self, String> {
         let mut inputs = Self::default();
-        for (position, argument) in module.entry_points[0].function.arguments.iter().enumerate() {
+        for (position, argument) in
+            module.entry_points[*entry].function.arguments.iter().enumerate()
+        {
             let ty = module.to_ctx().type_to_string(argument.ty);
             let value = match &module.types[argument.ty].inner {
                 naga::TypeInner::Struct { members, .. } => {

@@ -9,9 +9,10 @@ use std::sync::Arc;
 use half::{bf16, f16};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
+use wgweave_dsl::__private::ir::ScalarType;
 use wgweave_dsl::__private::{Type, encode};
 
-use crate::lang::{KernelValue, ScalarType};
+use crate::lang::KernelValue;
 use crate::launch::{advice, nearest};
 use crate::{Device, Error, Result, Tensor, tensor};
 

@@ -53,11 +53,8 @@ impl<'a> Launch<'a> {
                 Groups::Indirect(grid.check(device).map_err(|fault| refuse(kernel, fault))?)
             }
         };
-        let has_empty = args.iter().any(|arg| tensor(arg).is_some_and(|region| region.len == 0));
-        let (written, kernel) =
-            (kernel, device.backend().variant(kernel, has_empty && !groups.is_empty()));
-        let words = smallvec![0; kernel.layout()?.word_count()];
-        let mut launch = Self { device, written, kernel, groups, words, buffers: SmallVec::new() };
+        let words = smallvec![0; kernel.layout()?.words];
+        let mut launch = Self { device, kernel, groups, words, buffers: SmallVec::new() };
         check_aliasing(kernel.bindings(), args).map_err(|fault| refuse(kernel, fault))?;
         for (binding, arg) in kernel.bindings().iter().zip(args) {
             launch.bind(binding, arg, args).map_err(|fault| refuse(kernel, fault))?;
@@ -110,9 +107,9 @@ impl<'a> Launch<'a> {
         Ok(())
     }
 
-    /// Checks that a tensor is a whole number of the buffer's elements, and passes that number.
+    /// Checks that a tensor is a whole number of the buffer's elements.
     fn measure(
-        &mut self,
+        &self,
         binding: &Binding,
         layout: &BufferLayout,
         region: &Region,
@@ -129,9 +126,6 @@ impl<'a> Launch<'a> {
                 },
                 _ => ArgumentError::WrongSize { name, bytes, min_bytes, stride },
             });
-        }
-        if let Some(word) = layout.length_word {
-            self.words[word] = (bytes / stride) as u32;
         }
         Ok(())
     }

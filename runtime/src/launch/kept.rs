@@ -4,12 +4,12 @@ use smallvec::SmallVec;
 use wgweave_dsl::__private::Placement;
 
 use super::{Bound, Groups, IndirectGrid, Launch};
+use crate::backend::LaunchShape;
 use crate::tensor::Region;
 use crate::{Device, Kernel, Result};
 
 pub(crate) struct KeptLaunch {
     device: Device,
-    written: Kernel,
     kernel: Kernel,
     groups: KeptGroups,
     words: SmallVec<[u32; 16]>,
@@ -37,13 +37,15 @@ impl Launch<'_> {
                 (KeptGroups::Indirect { size: size.clone(), counts_threads }, None)
             }
         };
-        self.device.backend().prepare(self.kernel, known)?;
+        let has_empty_buffer = self.buffers.iter().any(|buffer| buffer.region.len == 0);
+        self.device
+            .backend()
+            .prepare(self.kernel, LaunchShape { groups: known, has_empty_buffer })?;
         let buffers = self.buffers.iter().map(|&Bound { name, region, writable, overwritten }| {
             KeptBuffer { name: name.to_owned(), region: region.clone(), writable, overwritten }
         });
         Ok(KeptLaunch {
             device: self.device.clone(),
-            written: self.written.clone(),
             kernel: self.kernel.clone(),
             groups,
             words: self.words.clone(),
@@ -74,7 +76,7 @@ impl KeptLaunch {
     }
 
     pub fn launch(&self) -> Launch<'_> {
-        let Self { device, written, kernel, .. } = self;
+        let Self { device, kernel, .. } = self;
         let groups = match self.groups {
             KeptGroups::Known(groups) => Groups::Known(groups),
             KeptGroups::Indirect { ref size, counts_threads } => {
@@ -90,6 +92,6 @@ impl KeptLaunch {
             },
         );
         let words = SmallVec::from_slice(&self.words);
-        Launch { device, written, kernel, groups, words, buffers: buffers.collect() }
+        Launch { device, kernel, groups, words, buffers: buffers.collect() }
     }
 }

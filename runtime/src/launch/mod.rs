@@ -35,11 +35,9 @@ use crate::{Device, Error, Kernel, Result};
 /// A launch whose arguments fit its kernel.
 pub(crate) struct Launch<'a> {
     device: &'a Device,
-    /// The user's kernel, and the variant of it that runs.
-    written: &'a Kernel,
     kernel: &'a Kernel,
     groups: Groups<'a>,
-    /// Parameters and lengths, laid out as the kernel reads them.
+    /// The parameters, laid out as the kernel reads them.
     words: SmallVec<[u32; 16]>,
     /// And textures.
     buffers: SmallVec<[Bound<'a>; 8]>,
@@ -76,7 +74,7 @@ impl Launch<'_> {
     /// Adds the launch to the device's open batch, and gives the launches whose failure would be
     /// its own. After an error, no tensor has changed, unless it is now poisoned.
     pub fn record(&self) -> Result<(BatchId, Suspects)> {
-        self.record_as(Subject::Kernel(self.written.name()))
+        self.record_as(Subject::Kernel(self.kernel.name()))
     }
 
     fn record_as(&self, subject: Subject<'_>) -> Result<(BatchId, Suspects)> {
@@ -94,7 +92,7 @@ impl Launch<'_> {
             }
         };
         let messages =
-            self.written.messages().map(|layout| backend.allocate(4 * layout.words() as u64, 4));
+            self.kernel.layout()?.message_words.map(|words| backend.allocate(4 * words as u64, 4));
         let messages = messages.transpose()?;
 
         let uses = self.buffers.iter().map(|&Bound { region, writable, overwritten, .. }| {
@@ -131,7 +129,7 @@ impl Launch<'_> {
     ) -> Result<(BatchId, Arc<Verdict>)> {
         let readback = self.device.backend().read(Span::all_of(messages))?;
         self.device.settle_reports();
-        Ok((readback.batch(), self.device.reports().expect(self.written, subject, readback)))
+        Ok((readback.batch(), self.device.reports().expect(self.kernel, subject, readback)))
     }
 
     /// Whether it reads the buffer of this name, and whether it may write it.

@@ -168,7 +168,7 @@ impl Selector {
         let selected = self.select(cost)?;
         let is_on_cpu = kernel.module().is_some() || kernel.cpu_function().is_some();
         let fits = |gpu: &Side| {
-            Ok::<_, crate::Error>(gpu.device.info().check_fits(kernel, kernel.layout()?).is_ok())
+            Ok::<_, crate::Error>(gpu.device.info().check_fits(kernel, kernel.features()).is_ok())
         };
         let (selection, side) = match (selected.processor, &self.gpu) {
             (Processor::Gpu, Some(gpu)) if fits(gpu)? || !is_on_cpu => (selected, gpu),

@@ -6,13 +6,14 @@ pub use packed::*;
 use wgweave_macros::library;
 
 use super::{Float, Numeric, Scalar, bits_of};
-use crate::ir::Literal;
+use wgweave_ir::Literal;
 
 /// `value as U`, for generic code, which cannot write that.
 #[library(builtin)]
 pub fn convert<T: Scalar, U: Numeric>(value: T) -> U {
     let bits = bits_of(&[value])[0];
-    let converted = Literal::from_bits(T::TYPE, bits).unwrap_or(Literal::U64(bits)).cast(U::TYPE);
+    let converted =
+        Literal::from_bits(T::TYPE.into(), bits).unwrap_or(Literal::U64(bits)).cast(U::TYPE.into());
     U::unflatten(&mut || converted.to_bits()).unwrap_or(U::ZERO)
 }
 

@@ -12,8 +12,8 @@ use std::ops::{Index, IndexMut};
 use half::f16;
 
 use super::{KernelType, KernelValue, Numeric, Scalar, ViewOf};
-use crate::glue::{Arithmetic, Equatable};
-use crate::ir::Type;
+use crate::lang::operators::{Arithmetic, Equatable};
+use wgweave_ir::Type;
 
 macro_rules! vectors {
     ($($vector:ident $len:literal [$($axis:ident $unit:ident $position:literal),*];)*) => {$(
@@ -39,7 +39,7 @@ macro_rules! vectors {
         #[diagnostic::do_not_recommend]
         impl<T: Scalar> KernelType for $vector<T> {
             fn kernel_type() -> Type {
-                Type::Vector(T::TYPE, $len)
+                Type::Vector(T::TYPE.into(), $len)
             }
 
             fn zero_value() -> Self {

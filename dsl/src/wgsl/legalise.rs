@@ -1,0 +1,176 @@
+//! Rewrites what WGSL would refuse, and what a target's driver would get wrong. It also drops the
+//! careful forms that a target is known not to need.
+
+use wgweave_ir::{
+    BinaryOp, Editor, Literal, Method, Module, NodeId, Op, Root, ScalarType, Type, edit,
+};
+
+use super::{Style, Target};
+
+pub(crate) fn legalise(module: &mut Module, target: &Target, style: Style) {
+    let bound_tables: Vec<_> = module.tables.iter().map(|table| style.binds(table)).collect();
+    edit(module, |editor, id| {
+        let (op, is_fast) = (&editor[id].op, editor.fast_math);
+        match *op {
+            Op::Binary(BinaryOp::BitXor, a, b) if editor[id].ty == ScalarType::Bool.into() => {
+                editor[id].op = Op::Binary(BinaryOp::Ne, a, b);
+            }
+            Op::Binary(BinaryOp::Div, a, b) => editor[id].op = division(editor, a, b),
+            Op::Store { ref place, op: Some(BinaryOp::Div), value }
+                if float_zero(editor, value).is_some() =>
+            {
+                let (place, ty) = (place.clone(), editor[value].ty.clone());
+                let old = editor.load(place.clone());
+                let quotient = division(editor, old, value);
+                editor[id].op = Op::Store { place, op: None, value: editor.push(quotient, ty) };
+            }
+            Op::Cast(value) => {
+                editor[id].op = Op::Cast(resized(editor, value, editor.scalar_of(id)))
+            }
+            Op::Method(Method::recip, ref operands)
+                if is_fast && let Some(x) = square_root_of(editor, operands[0]) =>
+            {
+                editor[id].op = Op::Method(Method::inverse_sqrt, vec![x]);
+            }
+            Op::Method(method @ (Method::min | Method::max), ref operands)
+                if target.min_and_max_skip_nan && editor.scalar_of(id) == ScalarType::F32 =>
+            {
+                let plain = if method == Method::min { Method::fast_min } else { Method::fast_max };
+                editor[id].op = Op::Method(plain, operands.clone());
+            }
+            Op::Load(ref place) if matches!(place.root, Root::Table(at) if bound_tables[at] && !place.is_in_range) =>
+            {
+                clamp_indices(editor, id);
+            }
+            _ => {}
+        }
+        match &mut editor[id].op {
+            Op::Store { place, .. } | Op::Atomic { place, .. } => {
+                place.is_in_range |= target.drops_stray_writes
+            }
+            // WGSL does not take it, so it must not count as a use.
+            Op::CooperativeAccess(_) => {
+                let unused = editor.integer(0, ScalarType::Usize);
+                if let Op::CooperativeAccess(access) = &mut editor[id].op {
+                    access.end = unused;
+                }
+            }
+            _ => {}
+        }
+        keep_from_early_evaluation(editor, id);
+    });
+}
+
+fn float_zero(module: &Module, id: NodeId) -> Option<Literal> {
+    module[id].known.filter(|known| known.float() == Some(0.0))
+}
+
+/// The `x` of `x.sqrt()`, for an `f32`.
+fn square_root_of(module: &Module, id: NodeId) -> Option<NodeId> {
+    match &module[module.origin(id)].op {
+        Op::Method(Method::sqrt, operands) if module[id].ty == ScalarType::F32.into() => {
+            Some(operands[0])
+        }
+        _ => None,
+    }
+}
+
+/// `a / b`. Lavapipe gives zero for a float divided by a constant zero.
+fn division(editor: &mut Editor<'_>, a: NodeId, b: NodeId) -> Op {
+    let component = |editor: &mut Editor<'_>, id: NodeId, position| match editor[id].ty {
+        Type::Vector(..) => editor.part(id, position),
+        _ => id,
+    };
+    let scalar = editor.scalar_of(b);
+    match (&editor[a].ty, &editor[b].ty) {
+        (&Type::Vector(_, len), _) | (_, &Type::Vector(_, len)) if scalar.is_float() => {
+            let divisors: Vec<_> =
+                (0..len).map(|position| component(editor, b, position)).collect();
+            if divisors.iter().any(|&divisor| float_zero(editor, divisor).is_some()) {
+                let quotients = (0..len).map(|position| {
+                    let [a, b] = [a, b].map(|id| component(editor, id, position));
+                    let quotient = division(editor, a, b);
+                    editor.push(quotient, scalar.into())
+                });
+                return Op::Compose(quotients.collect());
+            }
+        }
+        (Type::Scalar(_), _) if let Some(zero) = float_zero(editor, b) => {
+            let infinity =
+                editor.literal(Literal::from_integer(1, scalar).binary(BinaryOp::Div, zero));
+            return Op::Binary(BinaryOp::Mul, a, infinity);
+        }
+        _ if editor.fast_math
+            && let Some(x) = square_root_of(editor, b) =>
+        {
+            return Op::Binary(BinaryOp::Mul, a, editor.method(Method::inverse_sqrt, &[x]));
+        }
+        _ => {}
+    }
+    Op::Binary(BinaryOp::Div, a, b)
+}
+
+/// Rust extends an integer by the sign of the source, so its width must change before its sign does.
+fn resized(editor: &mut Editor<'_>, value: NodeId, to: ScalarType) -> NodeId {
+    let from = editor.scalar_of(value);
+    if from.is_integer()
+        && to.is_integer()
+        && from.bits() != to.bits()
+        && from.is_signed_integer() != to.is_signed_integer()
+    {
+        return editor
+            .cast(value, if from.is_signed_integer() { to.signed() } else { to.unsigned() });
+    }
+    value
+}
+
+/// In a buffer, an index past the end of one table would read the next.
+fn clamp_indices(editor: &mut Editor<'_>, load: NodeId) {
+    let Op::Load(mut place) = editor[load].op.clone() else { return };
+    let mut ty = editor.root_type(place.root);
+    for index in &mut place.indices {
+        if editor[*index].known.is_none() {
+            let last = editor.integer(ty.part_count().unwrap_or(1) as i128 - 1, ScalarType::Usize);
+            *index = editor.method(Method::min, &[*index, last]);
+        }
+        ty = editor.part_type(&ty, *index).unwrap_or(Type::Unit);
+    }
+    editor[load].op = Op::Load(place);
+}
+
+/// WGSL evaluates an expression of constants early, and refuses a NaN, an infinity or an overflow
+/// there. So such an expression is folded, or else its first operand gets a `let`.
+fn keep_from_early_evaluation(editor: &mut Editor<'_>, id: NodeId) {
+    let node = &editor[id];
+    if editor.fold(&node.op, &node.ty).is_some() {
+        let (op, ty) = (node.op.clone(), node.ty.clone());
+        return editor.folded(&op, &ty).into_iter().for_each(|value| editor.redefine(id, value));
+    }
+    if let Op::Unary(_, first) | Op::Binary(_, first, _) = node.op {
+        delay(editor, id, first);
+    } else if let Op::Method(_, operands) | Op::Intrinsic(_, operands) = &node.op {
+        delay(editor, id, operands[0]);
+    }
+    editor.keep(id);
+}
+
+fn delay(editor: &mut Editor<'_>, id: NodeId, first: NodeId) {
+    let mut is_early = true;
+    editor[id]
+        .op
+        .for_each_operand(|operand| is_early = is_early && is_constant_expression(editor, operand));
+    if is_early {
+        let mut copy = Some(editor.push(Op::Copy(first), editor[first].ty.clone()));
+        editor[id].op.replace_operands(|operand| copy.take().unwrap_or(operand));
+    }
+}
+
+fn is_constant_expression(module: &Module, id: NodeId) -> bool {
+    match &module[id].op {
+        _ if module[id].is_declared => false,
+        Op::Constant(_) | Op::Zero => true,
+        Op::Repeat(part) => is_constant_expression(module, *part),
+        Op::Compose(parts) => parts.iter().all(|&part| is_constant_expression(module, part)),
+        _ => false,
+    }
+}

@@ -1,0 +1,64 @@
+//! What a launch gives a kernel, in the layout that every back end shares.
+//!
+//! The parameters are one list of four-byte words, in the order declared. A scalar takes one word,
+//! or two if it has 64 bits, and an `f16` travels as an `f32`.
+
+use std::ops::Range;
+
+use crate::{Argument, Module, Op, Root, Type};
+
+impl Argument {
+    /// It is a value, and no buffer or texture.
+    pub fn is_parameter(&self) -> bool {
+        !matches!(self.ty, Type::Slice(_) | Type::Texture(_))
+    }
+}
+
+impl Module {
+    /// The words of each argument. A buffer or a texture has none.
+    pub fn parameter_words(&self) -> Vec<Range<usize>> {
+        let mut end = 0;
+        let words = self.arguments.iter().map(|argument| {
+            let start = end;
+            if argument.is_parameter() {
+                argument.ty.for_each_scalar(&mut |scalar| end += scalar.words());
+            }
+            start..end
+        });
+        words.collect()
+    }
+
+    /// The bytes of the workgroup memory that it uses, as WebGPU counts them.
+    pub fn workgroup_memory_bytes(&self) -> u64 {
+        let mut sizes = vec![0; self.shared.len()];
+        for node in self.nodes.iter().filter(|_| !self.shared.is_empty()) {
+            if let Some(Root::Shared(index)) = node.op.place().map(|place| place.root) {
+                sizes[index] = self.shared[index].ty.size().next_multiple_of(16) as u64;
+            }
+        }
+        sizes.into_iter().sum()
+    }
+
+    /// Its invocations can tell which others run beside them.
+    pub fn needs_workgroups(&self) -> bool {
+        let names_subgroup = |op: &Op| matches!(op, Op::Builtin(it) if it.is_about_subgroups());
+        self.is_cooperative()
+            || self.workgroup_memory_bytes() > 0
+            || self.nodes.iter().any(|node| names_subgroup(&node.op))
+    }
+
+    /// The contents of a buffer that holds these tables as the fields of one struct.
+    pub fn table_bytes(&self, tables: &[usize]) -> Vec<u8> {
+        let (mut bytes, mut end) = (Vec::new(), 0);
+        for table in tables.iter().map(|&index| &self.tables[index]) {
+            let start = table.ty.place_after(&mut end);
+            // No type is aligned to more than a vector of four `f64`s is.
+            bytes.resize(end.next_multiple_of(32), 0);
+            for ((offset, _), scalar) in table.ty.scalar_offsets().into_iter().zip(&*table.scalars)
+            {
+                scalar.write_to(&mut bytes[start + offset..]);
+            }
+        }
+        bytes
+    }
+}

@@ -1,0 +1,49 @@
+//! Gives a bound to each loop that is not proved to end.
+//!
+//! A driver may assume that every loop ends, and drop a bounds check on the strength of that. wgpu
+//! prevents it by counting the iterations of every loop, which can double a kernel's time. With
+//! these bounds in place, the runtime turns wgpu's off.
+
+use super::Options;
+use crate::analysis::loops::proofs;
+use crate::{Block, Module, Op, ScalarType, Type, edit};
+
+/// The loop becomes two `for`s, one inside the other, which allow it almost 2^64 iterations: more
+/// than any GPU will live to run. Each iteration pays for the inner counter alone.
+pub fn bound_loops(module: &mut Module, _: &Options) -> bool {
+    let proofs = proofs(module);
+    if !proofs.values().any(Vec::is_empty) {
+        return false;
+    }
+    edit(module, |editor, id| {
+        if !proofs.get(&id).is_some_and(Vec::is_empty) {
+            return editor.keep(id);
+        }
+        let (label, condition, body) = match editor.take_op(id) {
+            Op::While { label, condition, body } => (label, condition, body),
+            Op::Loop { label, body } => (label, Block::default(), body),
+            other => unreachable!("{other:?} always ends"),
+        };
+        let (inner, mut continues) = (editor.add_label(""), Vec::new());
+        for block in [&condition, &body] {
+            editor.walk(block, &mut |id, op| {
+                continues.extend((*op == Op::Continue(label)).then_some(id))
+            });
+        }
+        continues.into_iter().for_each(|id| editor[id].op = Op::Continue(inner));
+        let most = editor.integer(u32::MAX.into(), ScalarType::U32);
+        editor.count_to((label, "round"), most, |editor, _| {
+            editor.count_to((inner, "iteration"), most, |editor, _| {
+                condition.nodes.iter().for_each(|&id| editor.keep(id));
+                if let Some(test) = condition.result {
+                    let is_done = editor.not(test);
+                    editor.when(is_done, |editor| _ = editor.push(Op::Break(label), Type::Unit));
+                }
+                if !editor.has_diverged() {
+                    body.nodes.iter().for_each(|&id| editor.keep(id));
+                }
+            });
+        });
+    });
+    true
+}

@@ -1,0 +1,142 @@
+//! Has each workgroup of a plain elementwise kernel do the work of several.
+//!
+//! One small load for each invocation is too few to keep a GPU's memory busy. So the copies run in
+//! step, node by node, and all their loads start before any store. Neighbouring invocations still
+//! touch neighbouring elements, so this needs no alignment and works at any length.
+//!
+//! The kernel keeps `num_workgroups`, so it must then be tiled, which supplies that.
+
+use std::mem::take;
+
+use rustc_hash::FxHashSet;
+
+use super::Options;
+use super::tile::{builtin_leaves, dispatched, ids_of};
+use crate::analysis::cost::size;
+use crate::editor::Substitution;
+use crate::{BinaryOp, Block, Builtin, Editor, Module, NodeId, Op, Root, Type};
+
+/// A larger kernel has enough to do while it waits for memory.
+const MAX_SIZE: usize = 96;
+/// The bytes of one buffer that each invocation should move.
+const WANTED_BYTES: usize = 16;
+const MAX_FACTOR: usize = 8;
+/// With smaller workgroups, the number of one that lies past the grid could wrap.
+const MIN_INVOCATIONS: u32 = 32;
+
+/// Each workgroup does the work of `factor` neighbours along `axis`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Coarsening {
+    pub axis: usize,
+    pub factor: u32,
+}
+
+/// What suits an optimised module, if anything does.
+pub fn coarsening(module: &Module) -> Option<Coarsening> {
+    let is_unsuited = |op: &Op| {
+        op.is_loop()
+            || matches!(
+                op,
+                Op::Return(_)
+                    | Op::Call { .. }
+                    | Op::Atomic { .. }
+                    | Op::Report { .. }
+                    | Op::Texture { .. }
+            )
+    };
+    if size(module, &module.body) > super::knob("K_COARSESIZE", MAX_SIZE)
+        || module.any(is_unsuited)
+        || module.needs_workgroups()
+    {
+        return None;
+    }
+    let mut widest = 0;
+    module.walk(&module.body, &mut |id, op| {
+        if matches!(op, Op::Load(place) if matches!(place.root, Root::Buffer(_))) {
+            widest = widest.max(module[id].ty.size());
+        }
+    });
+    let factor = super::knob("K_COARSE", WANTED_BYTES).checked_div(widest)?.min(MAX_FACTOR) as u32;
+    let axis = module.workgroup_size.iter().rposition(|&size| size > 1)?;
+    let is_flat = axis == 0 || super::knob("K_COARSE2D", 1) == 1;
+    (factor > 1 && is_flat && module.workgroup_size.iter().product::<u32>() >= MIN_INVOCATIONS)
+        .then_some(Coarsening { axis, factor })
+}
+
+pub fn coarsen(module: &mut Module, options: &Options) -> bool {
+    let Some(Coarsening { axis, factor }) = options.coarsening else { return false };
+    let (leaves, body) = (builtin_leaves(module), take(&mut module.body));
+    let mut loaded = FxHashSet::default();
+    module.walk(&body, &mut |id, op| {
+        let mut depends = matches!(op, Op::Load(_) | Op::If { .. });
+        op.for_each_operand(|operand| depends |= loaded.contains(&operand));
+        loaded.extend(depends.then_some(id));
+    });
+    let editor = &mut Editor::new(module);
+    editor.body = editor.statements(|editor| {
+        let (mut group, count) =
+            (dispatched(editor, Builtin::WorkgroupId), dispatched(editor, Builtin::NumWorkgroups));
+        let first = editor.binary_with(BinaryOp::Mul, group[axis], factor.into());
+        let (mut copies, mut conditions) = (Vec::new(), Vec::new());
+        for k in 0..factor {
+            group[axis] = editor.binary_with(BinaryOp::Add, first, k.into());
+            let (ids, mut substitution) = (ids_of(editor, group), Substitution::default());
+            let value_of =
+                |builtin| ids.iter().find(|(it, _)| *it == builtin).map(|&(_, value)| value);
+            substitution.nodes.extend(
+                leaves.iter().filter_map(|&(leaf, builtin)| Some((leaf, value_of(builtin)?))),
+            );
+            copies.push(substitution);
+            conditions.push(editor.binary(BinaryOp::Lt, group[axis], count[axis]));
+        }
+        guarded(editor, &conditions, &body, &mut copies, &loaded);
+    });
+    true
+}
+
+/// Runs a block for each copy whose condition holds: in step if all do, else one after another.
+fn guarded(
+    editor: &mut Editor<'_>,
+    conditions: &[NodeId],
+    block: &Block,
+    copies: &mut [Substitution],
+    loaded: &FxHashSet<NodeId>,
+) {
+    let condition = conditions[1..].iter().fold(conditions[0], |all, &next| editor.both(all, next));
+    let then = editor.statements(|editor| in_step(editor, block, copies, loaded));
+    let otherwise = editor.statements(|editor| {
+        for (&condition, copy) in conditions.iter().zip(copies) {
+            editor.when(condition, |editor| {
+                block.nodes.iter().for_each(|&id| add_copy(editor, id, copy))
+            });
+        }
+    });
+    editor.push(Op::If { condition, then, otherwise }, Type::Unit);
+}
+
+fn in_step(
+    editor: &mut Editor<'_>,
+    block: &Block,
+    copies: &mut [Substitution],
+    loaded: &FxHashSet<NodeId>,
+) {
+    for &id in &block.nodes {
+        match &editor[id].op {
+            // A test of the ids alone has the same outcome for all the copies, except at an edge.
+            Op::If { condition, then, otherwise }
+                if otherwise.is_empty()
+                    && editor[id].ty == Type::Unit
+                    && !loaded.contains(condition) =>
+            {
+                let conditions: Vec<_> = copies.iter().map(|copy| copy.of(*condition)).collect();
+                guarded(editor, &conditions, &then.clone(), copies, loaded);
+            }
+            _ => copies.iter_mut().for_each(|copy| add_copy(editor, id, copy)),
+        }
+    }
+}
+
+fn add_copy(editor: &mut Editor<'_>, id: NodeId, substitution: &mut Substitution) {
+    let copy = editor.duplicate(id, substitution);
+    editor.keep(copy);
+}

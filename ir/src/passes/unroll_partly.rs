@@ -1,0 +1,110 @@
+//! Runs several iterations of a long loop at a time, in order, and the rest in the loop as it was.
+//! A GPU can then start the loads of all of them before it needs the first.
+
+use super::Options;
+use super::unroll::end_iteration_with_block;
+use crate::analysis::cost::size;
+use crate::editor::Substitution;
+use crate::{BinaryOp, Block, Editor, Method, Module, NodeId, Op, Range, Root, edit};
+
+/// The most iterations at a time, and the most nodes that they may be together.
+const MAX_FACTOR: usize = 4;
+const MAX_SIZE: usize = 192;
+
+pub fn unroll_partly(module: &mut Module, _: &Options) -> bool {
+    if module.any(Op::is_loop) {
+        edit(module, |editor, id| {
+            if let Op::For { range, body, .. } = &editor[id].op
+                && let factor @ 2.. = factor(editor, range, body)
+            {
+                split(editor, id, factor);
+            }
+            editor.keep(id);
+        });
+    }
+    false
+}
+
+/// How many iterations to run at a time.
+fn factor(module: &Module, range: &Range, body: &Block) -> usize {
+    let reads_memory =
+        |op: &Op| matches!(op, Op::Load(place) if !matches!(place.root, Root::Variable(_)));
+    // No load can start before such a node is done.
+    let waits = |op: &Op| {
+        op.is_loop()
+            || op.is_collective()
+            || matches!(op, Op::Break(_) | Op::Return(_) | Op::Call { .. })
+    };
+    let bounds = [range.start, range.end, range.step].map(|id| module.known_integer(id));
+    let count = if let [Some(start), Some(end), Some(step)] = bounds {
+        range.iterations([start, end, step])[2]
+    } else {
+        i128::MAX
+    };
+    if body.diverges || module.any_in(body, &waits) || !module.any_in(body, &reads_memory) {
+        return 1;
+    }
+    let most = (super::knob("K_PARTSIZE", MAX_SIZE) / size(module, body))
+        .min(super::knob("K_PART", MAX_FACTOR))
+        .min((count / 2).min(1 << 16) as usize);
+    1 << most.max(1).ilog2()
+}
+
+/// Adds a loop that runs `factor` iterations at a time, and leaves the loop `id` those that remain.
+fn split(editor: &mut Editor<'_>, id: NodeId, factor: usize) {
+    use BinaryOp::*;
+    let Op::For { label, mut range, mut body } = editor.take_op(id) else { return };
+    end_iteration_with_block(editor, &mut body, label);
+    let (ty, one) =
+        (editor.scalar_of(range.counter), editor.integer(1, editor.scalar_of(range.step)));
+    let step = editor.method(Method::max, &[range.step, one]);
+
+    // The span is unsigned, which holds that of any range. Whole steps within it never wrap.
+    let end = match editor.known_integer(range.start) {
+        Some(0) if !ty.is_signed_integer() => range.end,
+        _ => editor.method(Method::max, &[range.end, range.start]),
+    };
+    let span = unless_zero(editor, Sub, end, range.start);
+    let span = editor.cast(span, ty.unsigned());
+    let steps = unless_one(editor, Div, span, step);
+    let rounds = editor.binary_with(Div, steps, factor as i128);
+    let step = editor.cast(step, ty);
+    let stride = editor.binary_with(Mul, step, factor as i128);
+    let (advance, first) = match range.reverse {
+        true if range.inclusive => (Sub, range.end),
+        true => (Sub, editor.binary_with(Sub, range.end, 1)),
+        false => (Add, range.start),
+    };
+
+    let outer = editor.add_label("");
+    editor.count_to((outer, "round"), rounds, |editor, round| {
+        let round = editor.cast(round, ty);
+        let offset = editor.binary(Mul, round, stride);
+        let base = editor.binary(advance, first, offset);
+        for k in 0..factor {
+            let offset = editor.binary_with(Mul, step, k as i128);
+            let (counter, mut substitution) =
+                (unless_zero(editor, advance, base, offset), Substitution::default());
+            if !editor[counter].op.is_leaf() {
+                editor[counter].name = editor[range.counter].name.clone();
+            }
+            substitution.nodes.insert(range.counter, counter);
+            for copy in editor.duplicate_block(&body, &mut substitution).nodes {
+                editor.keep(copy);
+            }
+        }
+    });
+    let rounds = editor.cast(rounds, ty);
+    let done = editor.binary(Mul, rounds, stride);
+    let moved = if range.reverse { &mut range.end } else { &mut range.start };
+    *moved = editor.binary(advance, *moved, done);
+    editor[id].op = Op::For { label, range, body };
+}
+
+fn unless_zero(editor: &mut Editor<'_>, op: BinaryOp, a: NodeId, b: NodeId) -> NodeId {
+    if editor.known_integer(b) == Some(0) { a } else { editor.binary(op, a, b) }
+}
+
+fn unless_one(editor: &mut Editor<'_>, op: BinaryOp, a: NodeId, b: NodeId) -> NodeId {
+    if editor.known_integer(b) == Some(1) { a } else { editor.binary(op, a, b) }
+}

@@ -1,0 +1,109 @@
+//! Where the bytes of a value lie in a buffer: WGSL's rules, with two of our own.
+//!
+//! A `bool` is a `u32`, since WGSL cannot store one. The 3-vectors of a buffer have no padding
+//! between them, so that a tensor of scalars can be bound as one.
+
+use std::sync::Arc;
+
+use crate::{Field, Literal, Record, RecordKind, ScalarType, Type};
+
+impl Type {
+    /// A record whose fields lie in order, each as early as its alignment allows.
+    pub(crate) fn record(
+        kind: RecordKind,
+        fields: impl IntoIterator<Item = (&'static str, Self)>,
+    ) -> Self {
+        let mut end = 0;
+        let place = |(name, ty): (&'static str, Self)| Field {
+            name: name.into(),
+            offset: ty.place_after(&mut end),
+            ty,
+        };
+        let fields: Vec<_> = fields.into_iter().map(place).collect();
+        let alignment = fields.iter().map(|field| field.ty.alignment()).max().unwrap_or(4);
+        // WGSL has no empty struct, so one is printed with a `u32` in it.
+        let size = end.max(1).checked_next_multiple_of(alignment).unwrap_or(usize::MAX);
+        Self::Record(Arc::new(Record { kind, fields, size, alignment }))
+    }
+
+    /// The offset of a field of this type after one that ends at `end`, which then moves past it.
+    pub(crate) fn place_after(&self, end: &mut usize) -> usize {
+        let offset = end.checked_next_multiple_of(self.alignment()).unwrap_or(usize::MAX);
+        *end = offset.saturating_add(self.size());
+        offset
+    }
+
+    /// The type that a buffer of this element is declared with.
+    pub fn as_buffer_element(&self) -> Self {
+        match self {
+            Self::Vector(scalar, 3) => Self::array((*scalar).into(), 3),
+            other => other.clone(),
+        }
+    }
+
+    /// The bytes from one element of a buffer to the next.
+    pub fn stride(&self) -> usize {
+        match self {
+            Self::Vector(scalar, 3) => 3 * scalar.bytes(),
+            other => other.padded_size(),
+        }
+    }
+
+    /// The offset and type of each scalar of a value, in the order in which they are declared.
+    pub fn scalar_offsets(&self) -> Vec<(usize, ScalarType)> {
+        let mut offsets = Vec::new();
+        self.place_scalars(0, &mut offsets);
+        offsets
+    }
+
+    /// The bytes from its start to one of its fields or elements.
+    pub fn part_offset(&self, position: usize) -> usize {
+        match self {
+            Self::Record(record) => record.fields.get(position).map_or(record.size, |it| it.offset),
+            _ => position * self.part(0).map_or(0, |part| part.padded_size()),
+        }
+    }
+
+    fn place_scalars(&self, start: usize, offsets: &mut Vec<(usize, ScalarType)>) {
+        if let Some(scalar) = self.scalar() {
+            return offsets.push((start, scalar));
+        }
+        for (position, part) in self.parts().enumerate() {
+            part.place_scalars(start + self.part_offset(position), offsets);
+        }
+    }
+
+    pub(crate) fn alignment(&self) -> usize {
+        match self {
+            Self::Vector(scalar, len) | Self::Matrix(scalar, len) => {
+                scalar.bytes() * len.next_power_of_two()
+            }
+            Self::Array(element, _) => element.alignment(),
+            Self::Record(record) => record.alignment,
+            _ => self.innermost().map_or(4, ScalarType::bytes),
+        }
+    }
+
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Vector(scalar, len) => scalar.bytes() * len,
+            Self::Matrix(_, size) => size * self.alignment(),
+            Self::Array(element, len) => len.saturating_mul(element.padded_size()),
+            Self::Record(record) => record.size,
+            _ => self.alignment(),
+        }
+    }
+
+    fn padded_size(&self) -> usize {
+        self.size().checked_next_multiple_of(self.alignment()).unwrap_or(usize::MAX)
+    }
+}
+
+impl Literal {
+    /// Writes it at the start of `bytes`, as a buffer holds it.
+    #[inline]
+    pub fn write_to(self, bytes: &mut [u8]) {
+        let len = self.ty().bytes();
+        bytes[..len].copy_from_slice(&self.to_bits().to_le_bytes()[..len]);
+    }
+}
