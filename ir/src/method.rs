@@ -137,6 +137,8 @@ macro_rules! with_methods {
                 inverse_sqrt() -> T [1] = |x| x.sqrt().recip();
                 fast_min(other: T) -> T [1] = |x, other| x.min(other);
                 fast_max(other: T) -> T [1] = |x, other| x.max(other);
+            }
+            LibraryF32 {
                 fast_sin() -> T [special] = |x| x.sin();
                 fast_cos() -> T [special] = |x| x.cos();
                 fast_tanh() -> T [special] = |x| x.tanh();
@@ -184,6 +186,8 @@ pub enum Receivers {
     OverflowTests,
     /// The functions of `lang::math` on floats.
     LibraryFloats,
+    /// The functions of `lang::math` for which WGSL has no `f64` form.
+    LibraryF32,
     /// The functions of `lang::math` on `u32`.
     LibraryWords,
 }
@@ -191,7 +195,10 @@ pub enum Receivers {
 impl Receivers {
     /// Rust's numbers have these methods, under the same names.
     pub fn are_rusts(self) -> bool {
-        !matches!(self, Self::OverflowTests | Self::LibraryFloats | Self::LibraryWords)
+        !matches!(
+            self,
+            Self::OverflowTests | Self::LibraryFloats | Self::LibraryF32 | Self::LibraryWords
+        )
     }
 
     /// The result depends on how wide the host's type is.
@@ -357,6 +364,7 @@ macro_rules! evaluator {
     (OverflowTests $($rest:tt)*) => { evaluator!(Integers $($rest)*) };
     (SignedIntegers $ty:expr, $row:tt) => { evaluator!(@types $ty, [I32 i32 I64 i64] $row) };
     (UnsignedIntegers $ty:expr, $row:tt) => { evaluator!(@types $ty, [U32 u32 U64 u64] $row) };
+    (LibraryF32 $ty:expr, $row:tt) => { evaluator!(@types $ty, [F32 f32] $row) };
     (LibraryWords $ty:expr, $row:tt) => { evaluator!(@types $ty, [U32 u32] $row) };
 }
 

@@ -5,6 +5,7 @@ mod builder_language;
 mod compile_errors;
 mod cpu;
 mod language;
+mod optimiser;
 mod released;
 mod runtime;
 mod snapshots;

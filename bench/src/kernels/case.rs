@@ -9,8 +9,9 @@ use wgweave::{Arg, Args, Kernel};
 use crate::Outcome;
 use crate::everyday::hash;
 
-pub const SAMPLES: usize = 9;
-pub const LAUNCHES_PER_SAMPLE: usize = 10;
+pub const SAMPLES: usize = 7;
+/// A sample is about this long, so that the wait at its end counts for little.
+const SAMPLE_SECONDS: f64 = 0.025;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scale {
@@ -76,6 +77,8 @@ impl Data {
 pub struct Run {
     pub output: Vec<u32>,
     pub seconds: f64,
+    /// In each sample.
+    pub launches: usize,
 }
 
 pub struct Case {
@@ -142,15 +145,18 @@ impl Case {
             Value::Words(tensor) => tensor.to_vec()?,
             _ => Vec::new(),
         };
-        let mut samples = Vec::new();
-        for _ in 0..scale.of(SAMPLES, 0) {
-            let start = Instant::now();
-            (0..LAUNCHES_PER_SAMPLE).try_for_each(|_| launch(&mut output))?;
-            device.synchronize()?;
-            samples.push(start.elapsed().as_secs_f64() / LAUNCHES_PER_SAMPLE as f64);
+        if scale == Scale::Smoke {
+            return Ok(Run { output: first, seconds: f64::NAN, launches: 0 });
         }
+        let mut sample = |launches: usize| {
+            let start = Instant::now();
+            (0..launches).try_for_each(|_| launch(&mut output))?;
+            device.synchronize().map(|()| start.elapsed().as_secs_f64() / launches as f64)
+        };
+        let launches = (SAMPLE_SECONDS / sample(2)?).ceil() as usize;
+        let mut samples = (0..SAMPLES).map(|_| sample(launches)).collect::<Result<Vec<_>, _>>()?;
         samples.sort_by(f64::total_cmp);
-        Ok(Run { output: first, seconds: samples.get(SAMPLES / 2).copied().unwrap_or(f64::NAN) })
+        Ok(Run { output: first, seconds: samples[samples.len() / 2], launches })
     }
 
     /// Integers must be equal, and floats within 0.1%. In a chaotic kernel, 1% of them may not be.

@@ -106,7 +106,7 @@ fn compare(options: &Options) -> Outcome<bool> {
                 println!("{} is right", case.name);
                 continue;
             };
-            let theirs = peer.run(module, case)?;
+            let theirs = peer.run(module, case, ours.launches)?;
             case.compare(&ours.output, &theirs.output)?;
             let [ours, theirs] = [ours, theirs].map(|run| run.seconds * 1e6);
             let (name, speed) = (&case.name, theirs / ours);

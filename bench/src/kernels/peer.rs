@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use wgweave::Grid;
 
 use crate::Outcome;
-use crate::case::{Case, Data, Input, LAUNCHES_PER_SAMPLE, Output, Run, SAMPLES};
+use crate::case::{Case, Data, Input, Output, Run, SAMPLES};
 
 const SOURCE: &str =
     concat!(include_str!("prelude.cu"), include_str!("everyday.cu"), include_str!("varied.cu"));
@@ -37,7 +37,7 @@ impl Peer {
     }
 
     /// `module` is `nvcc`, `fast` or `pytorch`.
-    pub fn run(&mut self, module: &str, case: &Case) -> Outcome<Run> {
+    pub fn run(&mut self, module: &str, case: &Case, launches: usize) -> Outcome<Run> {
         let inputs = case.inputs.iter().map(|input| match *input {
             Input::F32(value) => json!(value.to_bits()),
             Input::I32(value) => json!(value as u32),
@@ -54,12 +54,12 @@ impl Peer {
             "inputs": Vec::from_iter(inputs),
             "words": words,
             "samples": SAMPLES,
-            "launches": LAUNCHES_PER_SAMPLE,
+            "launches": launches,
         }]);
         let seconds = self.ask(request, &[])?.as_f64().ok_or("the peer gave no time")?;
         let mut output = vec![0; words];
         self.replies.read_exact(bytemuck::cast_slice_mut(&mut output))?;
-        Ok(Run { output, seconds })
+        Ok(Run { output, seconds, launches })
     }
 
     fn ask(&mut self, request: Value, data: &[u32]) -> Outcome<Value> {

@@ -38,6 +38,7 @@ macro_rules! from_table {
     (@group UnsignedIntegers $rows:tt) => { from_table!(@each "u32" [u32 u32, u64 u64, usize usize] $rows); };
     (@group OverflowTests $rows:tt) => {};
     (@group LibraryFloats $rows:tt) => {};
+    (@group LibraryF32 $rows:tt) => {};
     (@group LibraryWords $rows:tt) => {};
     (@generic $like:literal $bound:ident $rows:tt) => {
         impl<T: $bound> Expr<T> {

@@ -16,6 +16,8 @@ pub(crate) mod messages;
 pub(crate) mod on_cpu;
 mod reflect;
 pub(crate) mod shader;
+#[cfg(test)]
+mod tests;
 mod traced;
 
 use std::fmt;
@@ -170,7 +172,11 @@ impl Kernel {
     /// How deep its blocks are, with every call inlined. Compiling it takes stack for each level.
     #[doc(hidden)]
     pub fn depth(&self) -> usize {
-        if let Source::Traced(traced) = &self.shared.source { traced.depth } else { 0 }
+        match &self.shared.source {
+            Source::Traced(traced) => traced.depth,
+            Source::Wgsl(shader) => crate::wgsl::brace_depth(&shader.text),
+            Source::Failed(_) => 0,
+        }
     }
 
     /// Whether both are compiled in the same way, and `is_same` holds if they are not clones.

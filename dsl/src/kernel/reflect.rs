@@ -33,7 +33,7 @@ impl Kernel {
 fn reflect(source: &str, wanted: Option<&str>) -> Result<Kernel, BuildErrorKind> {
     // Editors on Windows start files with a byte order mark.
     let source = source.trim_start_matches('\u{feff}');
-    let (module, info) = wgsl::validate(source)
+    let (module, info) = wgsl::with_stack_for(wgsl::brace_depth(source), || wgsl::validate(source))
         .map_err(|rejection| BuildErrorKind::InvalidWgsl(rejection.report))?;
     let entry = find_entry_point(&module, wanted)?;
     let workgroup_size = workgroup_size(&module, &module.entry_points[entry])?;

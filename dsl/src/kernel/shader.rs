@@ -35,8 +35,8 @@ pub struct Shader {
     /// Each filters linearly.
     pub samplers: Vec<(Slot, Edge)>,
     pub features: Vec<Feature>,
-    /// The verifier has proved that each of its loops ends.
-    pub loops_end: bool,
+    /// The verifier has proved that each loop ends, and that each index outside a buffer is in range.
+    pub is_guarded: bool,
 }
 
 /// A `var<immediate>` or `var<uniform>`, which receives a range of the launch's words.
@@ -91,7 +91,7 @@ impl Shader {
             messages: None,
             tables: None,
             samplers: Vec::new(),
-            loops_end: false,
+            is_guarded: false,
         }
     }
 
@@ -171,16 +171,16 @@ impl Prepared {
             (Source::Wgsl(shader), _) => Ok(Cow::Borrowed(shader)),
             (_, module) => {
                 let module = module.as_ref().expect("a kernel that was built has WGSL or a module");
-                let (module, printed, loops_end) = self.print(module, target, variant)?;
+                let (module, printed, is_guarded) = self.print(module, target, variant)?;
                 Ok(Cow::Owned(Shader {
-                    loops_end,
+                    is_guarded,
                     ..Shader::parse(&self.kernel, &module, printed)?
                 }))
             }
         }
     }
 
-    /// Also gives the module that was printed, and whether its loops are proved to end.
+    /// Also gives the module that was printed, and whether it is guarded.
     fn print(
         &self,
         module: &Module,
@@ -190,8 +190,9 @@ impl Prepared {
         let Variant { passes_lengths, is_tiled, coarsening } = variant;
         let (mut module, optimises) = (module.clone(), self.options.optimises);
         passes::finish(&mut module, &Options { is_tiled, coarsening, ..self.options });
-        let loops_end = optimises && verify_safety(&module, true).is_ok();
-        if !loops_end && let Err(violation) = verify_safety(&module, false) {
+        let is_guarded = optimises && verify_safety(&module, true).is_ok();
+        debug_assert!(is_guarded || !optimises || !self.options.checks_bounds, "{module}");
+        if !is_guarded && let Err(violation) = verify_safety(&module, false) {
             let kind =
                 BuildErrorKind::Unsupported(format!("{violation}; this is a fault of wgweave"));
             return Err(BuildError::new(&module.name, kind, violation.span.in_rust()));
@@ -204,12 +205,13 @@ impl Prepared {
             passes_lengths,
             adds_floats: target.adds_floats,
             binds_tables: optimises && buffers < target.max_buffers as usize,
-            bounds_retries: loops_end,
+            bounds_retries: is_guarded,
+            keeps_schedule: optimises,
         };
         wgsl::legalise(&mut module, &if optimises { *target } else { Target::default() }, style);
         let printed = wgsl::print(&module, style);
         match printed.too_deep {
-            None => Ok((module, printed, loops_end)),
+            None => Ok((module, printed, is_guarded)),
             // The optimiser's own blocks took it past the limit.
             Some(_) if optimises => {
                 let written = Self::new(&self.kernel, false);

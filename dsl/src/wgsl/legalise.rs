@@ -2,13 +2,18 @@
 //! careful forms that a target is known not to need.
 
 use wgweave_ir::{
-    BinaryOp, Editor, Literal, Method, Module, NodeId, Op, Root, ScalarType, Type, edit,
+    BinaryOp, Editor, Intrinsic, Literal, Method, Module, NodeId, Op, Root, ScalarType, Type, edit,
 };
 
+use super::saturation::never_saturating;
 use super::{Style, Target};
 
 pub(crate) fn legalise(module: &mut Module, target: &Target, style: Style) {
     let bound_tables: Vec<_> = module.tables.iter().map(|table| style.binds(table)).collect();
+    let plain_bounds = match target.min_and_max_skip_nan {
+        true => never_saturating(module),
+        false => Default::default(),
+    };
     edit(module, |editor, id| {
         let (op, is_fast) = (&editor[id].op, editor.fast_math);
         match *op {
@@ -24,6 +29,14 @@ pub(crate) fn legalise(module: &mut Module, target: &Target, style: Style) {
                 let quotient = division(editor, old, value);
                 editor[id].op = Op::Store { place, op: None, value: editor.push(quotient, ty) };
             }
+            Op::Cast(x)
+                if target.min_and_max_skip_nan
+                    && !is_fast
+                    && editor.scalar_of(x) == ScalarType::F32
+                    && editor.scalar_of(id).sized() == ScalarType::U32 =>
+            {
+                editor[id].op = to_unsigned(editor, x, editor.scalar_of(id));
+            }
             Op::Cast(value) => {
                 editor[id].op = Op::Cast(resized(editor, value, editor.scalar_of(id)))
             }
@@ -33,7 +46,7 @@ pub(crate) fn legalise(module: &mut Module, target: &Target, style: Style) {
                 editor[id].op = Op::Method(Method::inverse_sqrt, vec![x]);
             }
             Op::Method(method @ (Method::min | Method::max), ref operands)
-                if target.min_and_max_skip_nan && editor.scalar_of(id) == ScalarType::F32 =>
+                if plain_bounds.contains(&id) =>
             {
                 let plain = if method == Method::min { Method::fast_min } else { Method::fast_max };
                 editor[id].op = Op::Method(plain, operands.clone());
@@ -44,18 +57,12 @@ pub(crate) fn legalise(module: &mut Module, target: &Target, style: Style) {
             }
             _ => {}
         }
-        match &mut editor[id].op {
-            Op::Store { place, .. } | Op::Atomic { place, .. } => {
-                place.is_in_range |= target.drops_stray_writes
+        // WGSL does not take the end, so it must not count as a use.
+        if matches!(editor[id].op, Op::CooperativeAccess(_)) {
+            let unused = editor.integer(0, ScalarType::Usize);
+            if let Op::CooperativeAccess(access) = &mut editor[id].op {
+                access.end = unused;
             }
-            // WGSL does not take it, so it must not count as a use.
-            Op::CooperativeAccess(_) => {
-                let unused = editor.integer(0, ScalarType::Usize);
-                if let Op::CooperativeAccess(access) = &mut editor[id].op {
-                    access.end = unused;
-                }
-            }
-            _ => {}
         }
         keep_from_early_evaluation(editor, id);
     });
@@ -108,6 +115,13 @@ fn division(editor: &mut Editor<'_>, a: NodeId, b: NodeId) -> Op {
         _ => {}
     }
     Op::Binary(BinaryOp::Div, a, b)
+}
+
+/// `x as u32`, where the builtin gives 0 for a NaN. It stops at the last `f32` below the limit.
+fn to_unsigned(editor: &mut Editor<'_>, x: NodeId, to: ScalarType) -> Op {
+    let inside = editor.push(Op::Intrinsic(Intrinsic::CastInRange, vec![x]), to.into());
+    let is_past = editor.binary_with(BinaryOp::Ge, x, 1 << 32);
+    Op::Intrinsic(Intrinsic::Select, vec![inside, editor.integer(u32::MAX.into(), to), is_past])
 }
 
 /// Rust extends an integer by the sign of the source, so its width must change before its sign does.

@@ -2,16 +2,18 @@
 //!
 //! - `target`: what a device has, and what its driver is known to get right.
 //! - `legalise`: rewrites what WGSL, or a target's driver, would refuse or get wrong.
+//! - `saturation`: where a driver may merge `min` and `max`, which changes them.
 //! - `print`: the text.
 //! - `validate`: naga's verdict on it.
 
 mod legalise;
 mod print;
+mod saturation;
 mod target;
 mod validate;
 
 pub(crate) use legalise::legalise;
 pub(crate) use print::{MAX_BRACES, Printed, Style, print};
 pub use target::Target;
-pub(crate) use validate::validate;
 pub use validate::with_stack_for;
+pub(crate) use validate::{brace_depth, validate};

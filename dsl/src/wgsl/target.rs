@@ -7,8 +7,9 @@ pub struct Target {
     pub adds_floats: bool,
     /// How many storage buffers one kernel can bind.
     pub max_buffers: u32,
-    /// The builtins `min` and `max` of `f32` give the other operand for a NaN, as Rust's do.
+    /// It keeps every access to a buffer within the binding, so wgpu adds no check for that.
+    pub has_robust_buffers: bool,
+    /// The builtins `min` and `max` of `f32` give the other operand for a NaN, as Rust's do,
+    /// unless the driver merges them into a saturation. So does the clamp within `u32(x)`.
     pub min_and_max_skip_nan: bool,
-    /// A write past the end of a buffer does nothing, whatever the index.
-    pub drops_stray_writes: bool,
 }

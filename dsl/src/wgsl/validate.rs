@@ -26,6 +26,15 @@ pub(crate) fn validate(source: &str) -> Result<(naga::Module, ModuleInfo), Rejec
     Ok((module, info))
 }
 
+/// How deep the braces of a text go, up to the depth at which naga gives up.
+pub(crate) fn brace_depth(source: &str) -> usize {
+    let depths = source.bytes().scan(0usize, |depth, byte| {
+        *depth = (*depth + usize::from(byte == b'{')).saturating_sub(usize::from(byte == b'}'));
+        Some(*depth)
+    });
+    depths.max().unwrap_or(0).min(super::MAX_BRACES)
+}
+
 /// Runs `work` with the stack that naga needs for a shader whose blocks are this deep. In a debug
 /// build that is tens of kilobytes for each level, and a thread has two megabytes by default.
 pub fn with_stack_for<T: Send>(depth: usize, work: impl FnOnce() -> T + Send) -> T {

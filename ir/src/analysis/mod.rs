@@ -6,6 +6,7 @@
 //! - `conditions`, `guards`: what a kernel's own comparisons prove.
 //! - `evaluate`: a value, given some of its inputs.
 //! - `loops`: how a loop's variables move, and whether it ends.
+//! - `iteration`: the indices that a loop's iteration decides.
 //! - `uniformity`: how values differ between invocations that run together.
 //! - `cost`: how much code there is, and how much work.
 
@@ -16,6 +17,7 @@ mod evaluate;
 mod floats;
 pub mod guards;
 mod interval;
+pub(crate) mod iteration;
 pub(crate) mod loops;
 mod ranges;
 pub mod uniformity;
@@ -25,4 +27,4 @@ pub use effects::{Effect, Effects};
 pub(crate) use effects::{Writes, is_speculable, own_effect};
 pub(crate) use evaluate::evaluate;
 pub use interval::Interval;
-pub(crate) use ranges::{Ranges, walk_with_ranges};
+pub(crate) use ranges::{Ranges, unproved_indices, walk_with_ranges};

@@ -5,8 +5,14 @@
 //! these bounds in place, the runtime turns wgpu's off.
 
 use super::Options;
+use crate::analysis::cost::size;
 use crate::analysis::loops::proofs;
+use crate::editor::Substitution;
 use crate::{Block, Module, Op, ScalarType, Type, edit};
+
+/// Even one counter shows in a body of up to this many nodes, so several iterations share a count.
+const MAX_REPEATED_SIZE: usize = 32;
+const REPEATS: usize = 4;
 
 /// The loop becomes two `for`s, one inside the other, which allow it almost 2^64 iterations: more
 /// than any GPU will live to run. Each iteration pays for the inner counter alone.
@@ -31,17 +37,27 @@ pub fn bound_loops(module: &mut Module, _: &Options) -> bool {
             });
         }
         continues.into_iter().for_each(|id| editor[id].op = Op::Continue(inner));
+        let mut iteration = editor.statements(|editor| {
+            condition.nodes.iter().for_each(|&id| editor.keep(id));
+            if let Some(test) = condition.result {
+                let is_done = editor.not(test);
+                editor.when(is_done, |editor| _ = editor.push(Op::Break(label), Type::Unit));
+            }
+            if !editor.has_diverged() {
+                body.nodes.iter().for_each(|&id| editor.keep(id));
+            }
+        });
+        if !iteration.diverges && size(editor, &iteration) <= MAX_REPEATED_SIZE {
+            let copies = (1..REPEATS).flat_map(|_| {
+                editor.duplicate_block(&iteration, &mut Substitution::default()).nodes
+            });
+            let copies = Vec::from_iter(copies);
+            iteration.nodes.extend(copies);
+        }
         let most = editor.integer(u32::MAX.into(), ScalarType::U32);
         editor.count_to((label, "round"), most, |editor, _| {
             editor.count_to((inner, "iteration"), most, |editor, _| {
-                condition.nodes.iter().for_each(|&id| editor.keep(id));
-                if let Some(test) = condition.result {
-                    let is_done = editor.not(test);
-                    editor.when(is_done, |editor| _ = editor.push(Op::Break(label), Type::Unit));
-                }
-                if !editor.has_diverged() {
-                    body.nodes.iter().for_each(|&id| editor.keep(id));
-                }
+                iteration.nodes.iter().for_each(|&id| editor.keep(id));
             });
         });
     });

@@ -8,17 +8,17 @@
 
 use std::mem::take;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Options;
 use super::tile::{builtin_leaves, dispatched, ids_of};
 use crate::analysis::cost::size;
 use crate::editor::Substitution;
-use crate::{BinaryOp, Block, Builtin, Editor, Module, NodeId, Op, Root, Type};
+use crate::{BinaryOp, Block, Builtin, Editor, Module, NodeId, Op, Place, Root, Type};
 
 /// A larger kernel has enough to do while it waits for memory.
 const MAX_SIZE: usize = 96;
-/// The bytes of one buffer that each invocation should move.
+/// The bytes that each invocation should have on their way from memory at once.
 const WANTED_BYTES: usize = 16;
 const MAX_FACTOR: usize = 8;
 /// With smaller workgroups, the number of one that lies past the grid could wrap.
@@ -44,23 +44,47 @@ pub fn coarsening(module: &Module) -> Option<Coarsening> {
                     | Op::Texture { .. }
             )
     };
-    if size(module, &module.body) > super::knob("K_COARSESIZE", MAX_SIZE)
-        || module.any(is_unsuited)
-        || module.needs_workgroups()
+    if size(module, &module.body) > MAX_SIZE || module.any(is_unsuited) || module.needs_workgroups()
     {
         return None;
     }
-    let mut widest = 0;
+    let mut widest = FxHashMap::<_, usize>::default();
     module.walk(&module.body, &mut |id, op| {
-        if matches!(op, Op::Load(place) if matches!(place.root, Root::Buffer(_))) {
-            widest = widest.max(module[id].ty.size());
+        if let Op::Load(Place { root: Root::Buffer(buffer), .. }) = *op {
+            let bytes = widest.entry(buffer).or_default();
+            *bytes = module[id].ty.size().max(*bytes);
         }
     });
-    let factor = super::knob("K_COARSE", WANTED_BYTES).checked_div(widest)?.min(MAX_FACTOR) as u32;
+    let bytes: usize = widest.values().sum();
+    let factor = (bytes > 0).then(|| WANTED_BYTES.div_ceil(bytes).min(MAX_FACTOR) as u32)?;
     let axis = module.workgroup_size.iter().rposition(|&size| size > 1)?;
-    let is_flat = axis == 0 || super::knob("K_COARSE2D", 1) == 1;
-    (factor > 1 && is_flat && module.workgroup_size.iter().product::<u32>() >= MIN_INVOCATIONS)
+    let is_regular = axis == 0 || writes_along_rows(module);
+    (factor > 1 && is_regular && module.workgroup_size.iter().product::<u32>() >= MIN_INVOCATIONS)
         .then_some(Coarsening { axis, factor })
+}
+
+/// Neighbours along x write neighbouring elements. A transpose does not, and would get slower.
+fn writes_along_rows(module: &Module) -> bool {
+    // The nodes that depend on x, and whether each is x plus something that does not.
+    let (mut follows_x, mut verdict) = (FxHashMap::default(), true);
+    module.walk(&module.body, &mut |id, op| {
+        let mut operands = Vec::new();
+        op.for_each_operand(|operand| operands.extend(follows_x.get(&operand).copied()));
+        match (op, &operands[..]) {
+            (&Op::Element { base, index }, _)
+                if module[base].op == Op::Builtin(Builtin::GlobalId) =>
+            {
+                follows_x.extend((module.known_integer(index) == Some(0)).then_some((id, true)));
+            }
+            (Op::Store { place, .. }, _) if matches!(place.root, Root::Buffer(_)) => {
+                verdict &= place.indices.first().and_then(|it| follows_x.get(it)) == Some(&true);
+            }
+            (_, []) => {}
+            (Op::Cast(_) | Op::Binary(BinaryOp::Add, ..), [true]) => _ = follows_x.insert(id, true),
+            _ => _ = follows_x.insert(id, false),
+        }
+    });
+    verdict
 }
 
 pub fn coarsen(module: &mut Module, options: &Options) -> bool {

@@ -44,8 +44,7 @@ impl<'m> Rewrite<'m> for Hoist<'m> {
         }
         self.blocks_of(id);
         self.depth -= 1;
-        let (writes, mut budget) =
-            (Writes::inside(&self.editor, id), super::knob("K_HOIST", MAX_HOISTED_SCALARS));
+        let (writes, mut budget) = (Writes::inside(&self.editor, id), MAX_HOISTED_SCALARS);
         self.take_from(id, &writes, &mut budget);
         self.editor.keep(id);
     }

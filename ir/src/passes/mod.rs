@@ -6,6 +6,7 @@
 
 mod aborts;
 mod bound_loops;
+mod clamp_indices;
 pub(crate) mod clamp_matrices;
 mod coarsen;
 mod count_loops;
@@ -25,10 +26,6 @@ pub use coarsen::{Coarsening, coarsening};
 pub use tile::TILE_WORDS;
 
 use crate::{Module, analysis, verify};
-
-pub(crate) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
-}
 
 /// What a module is being made into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +59,7 @@ pub struct Pass {
     pub name: &'static str,
     /// True if it may have left work for other passes.
     pub run: fn(&mut Module, &Options) -> bool,
-    applies: fn(&Options) -> bool,
+    pub applies: fn(&Options) -> bool,
 }
 
 macro_rules! passes {
@@ -75,6 +72,7 @@ const OPTIMISING: fn(&Options) -> bool = |options| options.optimises;
 const INLINING: fn(&Options) -> bool = |options| options.optimises || options.output == Output::Cpu;
 const OPTIMISING_WGSL: fn(&Options) -> bool =
     |options| options.optimises && options.output == Output::Wgsl;
+const GUARDING: fn(&Options) -> bool = |options| OPTIMISING_WGSL(options) && options.checks_bounds;
 
 /// What does not depend on the grid of a launch.
 pub const PREPARE: &[Pass] = passes! {
@@ -101,6 +99,9 @@ pub const PREPARE: &[Pass] = passes! {
     simplify = simplify::simplify, if OPTIMISING;
     remove_dead_code = dead_code::remove_dead_code, if OPTIMISING;
 
+    split_variables = split_variables::split_variables, if OPTIMISING;
+    simplify = simplify::simplify, if OPTIMISING;
+    remove_dead_code = dead_code::remove_dead_code, if OPTIMISING;
     hoist = hoist::hoist, if OPTIMISING;
     unroll_partly = unroll_partly::unroll_partly, if OPTIMISING_WGSL;
 };
@@ -110,7 +111,8 @@ pub const FINISH: &[Pass] = passes! {
     coarsen = coarsen::coarsen, if |options| options.coarsening.is_some();
     tile = tile::tile, if |options| options.is_tiled;
     remove_dead_code = dead_code::remove_dead_code, if |options| options.is_tiled && options.optimises;
-    bound_loops = bound_loops::bound_loops, if |options| OPTIMISING_WGSL(options) && options.checks_bounds;
+    bound_loops = bound_loops::bound_loops, if GUARDING;
+    clamp_indices = clamp_indices::clamp_indices, if GUARDING;
     clamp_matrices = clamp_matrices::clamp_matrices, if |_| true;
 };
 

@@ -1,16 +1,17 @@
 //! Replaces a loop whose iterations are known with a copy of its body for each.
 //!
-//! A short loop is always unrolled. A long one is if that makes the indices of a local array
-//! constants, since the array can then live in registers.
+//! A short loop is always unrolled. A long one, or one that may end early, is if that makes the
+//! indices of a local array constants, since the array can then live in registers.
 
 use std::mem::take;
 
 use super::split_variables::MAX_SCALARS;
 use super::{Options, Output};
-use crate::analysis::evaluate;
-use crate::analysis::loops::{inductions, value_after};
+use crate::analysis::iteration::arrays_indexed_by_iteration;
+use crate::analysis::loops::{Induction, inductions, value_after};
+use crate::analysis::{evaluate, for_each_implied};
 use crate::editor::{Editor, Rewrite, Substitution};
-use crate::{Block, Label, Literal, Module, NodeId, Op, Root, Type};
+use crate::{Block, Label, Literal, Module, NodeId, Op, Type};
 
 /// The most nodes that any loop may become, on a GPU and on the CPU.
 const MAX_SIZE: [usize; 2] = [1024, 256];
@@ -19,13 +20,15 @@ const MAX_SIZE_FOR_ARRAY: usize = 16 << 10;
 /// All the loops of a kernel may add this many times its size, beside one loop of the largest size.
 const GROWTH: usize = 8;
 const MAX_ITERATIONS: usize = 1024;
+/// How many tests of one condition are tried as the one that ends a loop.
+const MAX_TESTS: usize = 8;
 
 pub fn unroll(module: &mut Module, options: &Options) -> bool {
     if !module.any(Op::is_loop) {
         return false;
     }
     let budget = MAX_SIZE_FOR_ARRAY + GROWTH * module.nodes.len();
-    let max_size = super::knob("K_UNROLL", MAX_SIZE[usize::from(options.output == Output::Cpu)]);
+    let max_size = MAX_SIZE[usize::from(options.output == Output::Cpu)];
     let mut pass = Unroll { editor: Editor::new(module), max_size, budget, has_changed: false };
     pass.run();
     pass.has_changed
@@ -78,25 +81,53 @@ impl Unroll<'_> {
             .then(|| (0..count).map(|k| Literal::from_integer(first + k * step, ty)).collect())
     }
 
-    /// The value in each iteration of the one variable that decides when it ends.
-    fn iterations_of_while(&self, id: NodeId) -> Option<Vec<Literal>> {
+    /// The value in each iteration of a variable that ends the loop. If the condition has other
+    /// tests too, they become a `break`.
+    fn iterations_of_while(&mut self, id: NodeId) -> Option<Vec<Literal>> {
         let module = &*self.editor;
-        let Op::While { condition, .. } = &module[id].op else { return None };
-        let test = condition.result.filter(|_| !module.any_in(condition, &Op::is_jump))?;
-        inductions(module, id).into_iter().find_map(|induction| {
-            let mut value =
-                module[value_after(module, self.editor.written(), induction.variable)?].known?;
-            let mut values = Vec::new();
-            while values.len() <= MAX_ITERATIONS {
-                let mut input = |id| (id == induction.current).then_some(value);
-                if evaluate(module, test, &mut input)? == Literal::Bool(false) {
-                    return Some(values);
-                }
-                let next = evaluate(module, induction.next, &mut input)?;
-                values.push(std::mem::replace(&mut value, next));
+        let Op::While { label, ref condition, .. } = module[id].op else { return None };
+        let whole = condition.result.filter(|_| !module.any_in(condition, &Op::is_jump))?;
+        let mut tests = vec![(whole, true)];
+        for_each_implied(module, whole, true, |test, outcome| tests.push((test, outcome)));
+        let inductions = inductions(module, id);
+        let (values, test) = tests.iter().take(MAX_TESTS).find_map(|&(test, outcome)| {
+            let values = inductions.iter().find_map(|&it| self.values_while(it, test, outcome))?;
+            Some((values, test))
+        })?;
+        if test != whole {
+            if !self.indexes_local_array(id) {
+                return None;
             }
-            None
-        })
+            let exit = self.editor.statements(|editor| {
+                let is_done = editor.not(whole);
+                editor.when(is_done, |editor| _ = editor.push(Op::Break(label), Type::Unit));
+            });
+            if let Op::While { body, .. } = &mut self.editor[id].op {
+                body.nodes.splice(0..0, exit.nodes);
+            }
+        }
+        Some(values)
+    }
+
+    /// The values that a variable takes for as long as a test has this outcome.
+    fn values_while(
+        &self,
+        induction: Induction,
+        test: NodeId,
+        outcome: bool,
+    ) -> Option<Vec<Literal>> {
+        let module = &*self.editor;
+        let first = value_after(module, self.editor.written(), induction.variable)?;
+        let (mut value, mut values) = (module[first].known?, Vec::new());
+        while values.len() <= MAX_ITERATIONS {
+            let mut input = |id| (id == induction.current).then_some(value);
+            if evaluate(module, test, &mut input)? != Literal::Bool(outcome) {
+                return Some(values);
+            }
+            let next = evaluate(module, induction.next, &mut input)?;
+            values.push(std::mem::replace(&mut value, next));
+        }
+        None
     }
 
     /// About how many nodes a loop becomes, and whether it is worth unrolling.
@@ -140,37 +171,11 @@ impl Unroll<'_> {
         size
     }
 
-    /// An index into a small local array follows from this loop's iteration, and not from any data.
+    /// Unrolling would turn the indices into a small local array into constants.
     fn indexes_local_array(&self, id: NodeId) -> bool {
         let module = &*self.editor;
-        let counter =
-            if let Op::For { range, .. } = module[id].op { Some(range.counter) } else { None };
-        let follows_iteration = |&index: &NodeId| {
-            let mut moves = false;
-            let value = evaluate(module, index, &mut |input| {
-                moves |= match &module[input].op {
-                    Op::Bound => Some(input) == counter,
-                    Op::Load(place)
-                        if module.own_variable(place.root).is_some()
-                            && place.indices.is_empty() =>
-                    {
-                        true
-                    }
-                    _ => return None,
-                };
-                Some(Literal::from_integer(1, module[input].ty.scalar()?))
-            });
-            value.is_some() && moves
-        };
-        let is_small = |array: NodeId| module[array].ty.scalar_count() <= MAX_SCALARS;
-        let indexes = |op: &Op| match (op, op.place()) {
-            (Op::Element { base, index }, _) => follows_iteration(index) && is_small(*base),
-            (_, Some(place)) if let Root::Variable(array) = place.root => {
-                place.indices.iter().any(follows_iteration) && is_small(array)
-            }
-            _ => false,
-        };
-        module[id].op.blocks().any(|block| module.any_in(block, &indexes))
+        let arrays = arrays_indexed_by_iteration(module, id, self.editor.written());
+        arrays.into_iter().any(|array| module[array].ty.scalar_count() <= MAX_SCALARS)
     }
 
     /// Makes the loop a block, which a `break` of the loop leaves.

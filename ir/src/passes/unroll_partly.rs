@@ -1,6 +1,8 @@
 //! Runs several iterations of a long loop at a time, in order, and the rest in the loop as it was.
 //! A GPU can then start the loads of all of them before it needs the first.
 
+use rustc_hash::FxHashSet;
+
 use super::Options;
 use super::unroll::end_iteration_with_block;
 use crate::analysis::cost::size;
@@ -17,7 +19,7 @@ pub fn unroll_partly(module: &mut Module, _: &Options) -> bool {
             if let Op::For { range, body, .. } = &editor[id].op
                 && let factor @ 2.. = factor(editor, range, body)
             {
-                split(editor, id, factor);
+                return split(editor, id, factor);
             }
             editor.keep(id);
         });
@@ -31,23 +33,34 @@ fn factor(module: &Module, range: &Range, body: &Block) -> usize {
         |op: &Op| matches!(op, Op::Load(place) if !matches!(place.root, Root::Variable(_)));
     // No load can start before such a node is done.
     let waits = |op: &Op| {
-        op.is_loop()
-            || op.is_collective()
-            || matches!(op, Op::Break(_) | Op::Return(_) | Op::Call { .. })
+        op.is_loop() || op.is_collective() || matches!(op, Op::Return(_) | Op::Call { .. })
     };
-    let bounds = [range.start, range.end, range.step].map(|id| module.known_integer(id));
-    let count = if let [Some(start), Some(end), Some(step)] = bounds {
-        range.iterations([start, end, step])[2]
-    } else {
-        i128::MAX
-    };
-    if body.diverges || module.any_in(body, &waits) || !module.any_in(body, &reads_memory) {
+    let count = known_count(module, range).unwrap_or(i128::MAX);
+    if body.diverges
+        || module.any_in(body, &waits)
+        || breaks_out(module, body)
+        || !module.any_in(body, &reads_memory)
+    {
         return 1;
     }
-    let most = (super::knob("K_PARTSIZE", MAX_SIZE) / size(module, body))
-        .min(super::knob("K_PART", MAX_FACTOR))
-        .min((count / 2).min(1 << 16) as usize);
+    let most =
+        (MAX_SIZE / size(module, body)).min(MAX_FACTOR).min((count / 2).min(1 << 16) as usize);
     1 << most.max(1).ilog2()
+}
+
+fn known_count(module: &Module, range: &Range) -> Option<i128> {
+    let [start, end, step] =
+        [range.start, range.end, range.step].map(|id| module.known_integer(id));
+    Some(range.iterations([start?, end?, step?])[2])
+}
+
+fn breaks_out(module: &Module, body: &Block) -> bool {
+    let (mut own, mut breaks) = (FxHashSet::default(), false);
+    module.walk(body, &mut |_, op| {
+        own.extend(op.label());
+        breaks |= matches!(op, Op::Break(label) if !own.contains(label));
+    });
+    breaks
 }
 
 /// Adds a loop that runs `factor` iterations at a time, and leaves the loop `id` those that remain.
@@ -98,7 +111,9 @@ fn split(editor: &mut Editor<'_>, id: NodeId, factor: usize) {
     let done = editor.binary(Mul, rounds, stride);
     let moved = if range.reverse { &mut range.end } else { &mut range.start };
     *moved = editor.binary(advance, *moved, done);
-    editor[id].op = Op::For { label, range, body };
+    if known_count(editor, &range) != Some(0) {
+        editor.keep_as(id, Op::For { label, range, body });
+    }
 }
 
 fn unless_zero(editor: &mut Editor<'_>, op: BinaryOp, a: NodeId, b: NodeId) -> NodeId {

@@ -5,22 +5,22 @@ use rustc_hash::FxHashMap;
 
 use super::Violation;
 use crate::analysis::loops::proofs;
-use crate::analysis::{Ranges, for_each_implied, walk_with_ranges};
+use crate::analysis::{Ranges, for_each_implied, unproved_indices, walk_with_ranges};
 use crate::passes::clamp_matrices::{is_within, matrix_of};
 use crate::{BinaryOp, Literal, MatrixAccess, Method, Module, NodeId, Op, ScalarType};
 
 use BinaryOp::*;
 
-/// Checks that every cooperative load and store is in range and aligned, and, if `loops_must_end`,
-/// that every loop ends.
-pub fn verify_safety(module: &Module, loops_must_end: bool) -> Result<(), Violation> {
+/// Checks that every cooperative load and store is in range and aligned, and, if `is_guarded`, that
+/// every loop ends and that every index outside a buffer is in range.
+pub fn verify_safety(module: &Module, is_guarded: bool) -> Result<(), Violation> {
     let broken = |rule, id: NodeId| Violation { rule, span: module[id].span };
-    if loops_must_end
+    if is_guarded
         && let Some((&id, _)) = proofs(module).iter().find(|(_, proofs)| proofs.is_empty())
     {
         return Err(broken("a loop is not proved to end", id));
     }
-    if !module.any(|op| matches!(op, Op::CooperativeAccess(_))) {
+    if !is_guarded && !module.any(|op| matches!(op, Op::CooperativeAccess(_))) {
         return Ok(());
     }
     let (mut conditions, mut verdict) = (FxHashMap::default(), Ok(()));
@@ -32,6 +32,9 @@ pub fn verify_safety(module: &Module, loops_must_end: bool) -> Result<(), Violat
             if !is_clamped(module, id, access, conditions.get(&id).copied(), ranges) =>
         {
             verdict = Err(broken("a cooperative matrix is not kept in range", id));
+        }
+        _ if is_guarded && !unproved_indices(module, id, ranges).is_empty() => {
+            verdict = Err(broken("an index is not kept in range", id));
         }
         _ => {}
     });

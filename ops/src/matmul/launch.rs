@@ -116,10 +116,6 @@ impl<'a, T: FloatElement> Product<'a, T> {
                 )
             }
         }?;
-        // SAFETY: `Problem` has matched every tensor's shape with the sizes passed here, and the grid
-        // covers no more than they do. The kernels clamp each read to those sizes, guard each write,
-        // index by no loaded value, and loop over `k` alone.
-        let kernel = unsafe { kernel.without_bounds_checks() };
         let args = (args.with("a", factors[0]).with("b", factors[1]))
             .with("sizes", [m, n])
             .with("k", k)

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 pub(crate) use pool::{Pool, size_class};
 pub(crate) use span::{BufferUse, Dispatched, Extent, Span};
-use wgweave_dsl::__private::{Prepared, Target, TextureFormat, Variant};
+use wgweave_dsl::__private::{Prepared, Target, TextureFormat, Variant, with_stack_for};
 
 use crate::cpu::{self, Cpu};
 pub(crate) use crate::gpu::LaunchShape;
@@ -124,11 +124,11 @@ impl Backend {
 
     /// The CPU runs no WGSL, so it shows what a GPU of which nothing is known would.
     pub fn wgsl(&self, kernel: &Kernel, shape: LaunchShape) -> Result<String> {
-        match self {
+        with_stack_for(kernel.depth(), || match self {
             Self::Gpu { gpu, .. } => gpu.wgsl(kernel, shape),
             Self::Cpu(cpu) => Ok(Prepared::new(kernel, cpu.optimises())
                 .text(&Target::default(), Variant::default())?),
-        }
+        })
     }
 
     /// Compiles the kernel as a launch of this shape would.

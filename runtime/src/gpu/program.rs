@@ -14,7 +14,7 @@ use super::Gpu;
 use super::batch::UNIFORM_BYTES;
 use super::shader::{self, Resource};
 use super::{texture, tiled_shader, tiles};
-use crate::{Error, Kernel, Result};
+use crate::{Binding, Error, Kernel, Result};
 
 pub(super) struct Program {
     pub id: u64,
@@ -170,7 +170,7 @@ impl Gpu {
         let (wrapped, entry_point) =
             (is_wrapped.then(|| shader.immediate_words()), shader.entry_point().to_owned());
         let wrapper = is_wrapped.then(|| tiled_shader::wrap(kernel, &shader)).transpose()?;
-        let Shader { mut module, measured, tables, samplers: edges, loops_end, .. } =
+        let Shader { mut module, measured, tables, samplers: edges, is_guarded, .. } =
             shader.into_owned();
         module.entry_points.retain(|entry| entry.name == entry_point);
         let mut module = wrapper.unwrap_or(module);
@@ -199,7 +199,7 @@ impl Gpu {
             let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label,
                 layout: Some(&pipeline_layout),
-                module: &self.shader_module(kernel, module, loops_end),
+                module: &self.shader_module(kernel, module, is_guarded),
                 entry_point: None,
                 compilation_options: Default::default(),
                 cache: None,
@@ -238,20 +238,26 @@ impl Gpu {
         &self,
         kernel: &Kernel,
         module: wgpu::naga::Module,
-        loops_end: bool,
+        is_guarded: bool,
     ) -> wgpu::ShaderModule {
         let source = wgpu::ShaderSource::Naga(Cow::Owned(module));
         let descriptor = wgpu::ShaderModuleDescriptor { label: Some(kernel.name()), source };
+        let has_texture = |binding: &Binding| matches!(binding.placement(), Placement::Texture(_));
+        let is_in_range = is_guarded
+            && self.target.has_robust_buffers
+            && !kernel.bindings().iter().any(has_texture);
         // The checks on division always stay: without them, NVIDIA's signed `%` is wrong.
         let checks = wgpu::ShaderRuntimeChecks {
-            bounds_checks: kernel.has_bounds_checks(),
-            force_loop_bounding: kernel.has_bounds_checks() && !loops_end,
+            bounds_checks: kernel.has_bounds_checks() && !is_in_range,
+            force_loop_bounding: kernel.has_bounds_checks() && !is_guarded,
             ..Default::default()
         };
-        // SAFETY: without wgpu's bound, every loop must end. Either `verify_safety` has proved that
-        // of the module that this was printed from, and the loops that the printer adds are counted,
-        // or the caller of the unsafe `Kernel::without_bounds_checks` has promised it. Only that
-        // call turns off the bounds checks, with the promise that every index is in range.
+        // SAFETY: without wgpu's checks, every loop must end and every access must be in range. The
+        // caller of the unsafe `Kernel::without_bounds_checks` promises both. Otherwise
+        // `verify_safety` has proved that the loops end and that the indices outside buffers are in
+        // range, and the driver keeps each access to a buffer within its binding. The loops that the
+        // printer adds are counted, and its helpers index only by a float's exponent, within tables
+        // that cover every exponent that reaches them.
         unsafe { self.device.create_shader_module_trusted(descriptor, checks) }
     }
 }

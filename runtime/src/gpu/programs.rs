@@ -48,9 +48,6 @@ pub(crate) struct LaunchShape {
 
 impl Gpu {
     fn variant(&self, kernel: &Kernel, prepared: &Prepared, shape: LaunchShape) -> Variant {
-        static MIN: std::sync::LazyLock<u64> = std::sync::LazyLock::new(|| {
-            std::env::var("K_COARSEMIN").map_or(MIN_COARSENED_INVOCATIONS, |it| it.parse().unwrap())
-        });
         let groups = shape.groups.unwrap_or([1; 3]);
         let invocations = || {
             groups
@@ -59,8 +56,9 @@ impl Gpu {
                 .map(|&it| u64::from(it))
                 .fold(1, u64::saturating_mul)
         };
-        let coarsening = (prepared.coarsening)
-            .filter(|it| groups[it.axis] >= MIN_COARSENED_GROUPS && invocations() >= *MIN);
+        let coarsening = (prepared.coarsening).filter(|it| {
+            groups[it.axis] >= MIN_COARSENED_GROUPS && invocations() >= MIN_COARSENED_INVOCATIONS
+        });
         Variant {
             passes_lengths: shape.has_empty_buffer
                 && !groups.contains(&0)

@@ -3,7 +3,15 @@
 use std::process::{Command, Output};
 
 /// These choose their own devices, or use none.
-const NOT_REPEATED: [&str; 3] = ["cpu::", "compile_errors::", "snapshots::"];
+const NOT_REPEATED: [&str; 7] = [
+    "cpu::",
+    "compile_errors::",
+    "snapshots::",
+    "optimiser::large::",
+    "optimiser::options::",
+    "optimiser::passes::",
+    "optimiser::verifier::",
+];
 
 /// These are about wgpu: its batches, staging buffers and driver, and kernels from WGSL.
 const ABOUT_WGPU: [&str; 12] = [
@@ -22,7 +30,8 @@ const ABOUT_WGPU: [&str; 12] = [
 ];
 
 /// These make a mistake on purpose, which the checked device must report.
-const MISTAKES: [(&str, &str); 9] = [
+const MISTAKES: [(&str, &str); 10] = [
+    ("a_stray_index_reaches_nothing_outside_its_tensor_or_array", "is out of range for `view`"),
     ("a_write_that_is_dropped_still_evaluates_its_value", "index 1 is out of range for `cells`"),
     ("a_write_past_a_slice_changes_nothing", "index 2 is out of range for `cells`"),
     ("cooperative_matrices_multiply_or_name_what_the_device_lacks", "matrix does not fit `c`"),

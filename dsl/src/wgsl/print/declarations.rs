@@ -10,7 +10,7 @@ const MAX_LINE: usize = 100;
 
 impl<'m> Printer<'m> {
     pub(super) fn new(module: &'m Module, style: Style) -> Self {
-        let (plan, mut names) = (Plan::new(module), Names::default());
+        let (plan, mut names) = (Plan::new(module, style), Names::default());
         Self {
             module,
             globals: Globals::new(module, &plan, style, &mut names),

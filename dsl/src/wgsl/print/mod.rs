@@ -80,6 +80,8 @@ pub(crate) struct Style {
     pub binds_tables: bool,
     /// The loops that retry an atomic operation count their attempts.
     pub bounds_retries: bool,
+    /// No work moves to where it is slower: past a write, into its guard, or into a loop's test.
+    pub keeps_schedule: bool,
 }
 
 /// `module` must have been legalised for the same style.

@@ -3,6 +3,7 @@
 //! Inlining evaluates a value later than the IR does. So a value is inlined only if it is
 //! unnamed, is used once, in its own block, and passes nothing that it could observe or change.
 
+use super::Style;
 use super::loops::LoopForm;
 use wgweave_ir::analysis::{Effect, Effects};
 use wgweave_ir::{AtomicOp, Block, Literal, Module, NodeId, Op, Place, Root, ScalarType, Type};
@@ -38,6 +39,7 @@ pub(super) struct Plan {
     guarded: Vec<bool>,
     /// What to call a value that the user did not name.
     roles: Vec<&'static str>,
+    keeps_schedule: bool,
 }
 
 /// A point in a block, which tells what lies between it and another.
@@ -76,7 +78,7 @@ struct Context {
 }
 
 impl Plan {
-    pub fn new(module: &Module) -> Self {
+    pub fn new(module: &Module, style: Style) -> Self {
         let count = module.nodes.len();
         let mut plan = Self {
             forms: vec![Form::Unused; count],
@@ -86,6 +88,7 @@ impl Plan {
             blocks: 0,
             guarded: vec![false; count],
             roles: vec!["tmp"; count],
+            keeps_schedule: style.keeps_schedule,
         };
         for body in module.bodies() {
             plan.count_uses(module, body);
@@ -227,6 +230,9 @@ impl Plan {
 
     fn inline_operands(&mut self, module: &Module, user: NodeId, context: Context) {
         let op = &module[user].op;
+        if self.keeps_schedule && (op.is_loop() || self.is_guarded(user)) {
+            return;
+        }
         let selects = matches!(self.choice(module, user), Some(Choice::Select { .. }));
         let allows = match op {
             // The end is evaluated in every iteration.
@@ -259,7 +265,8 @@ impl Plan {
         }
         let passed = position.after(effect).effect_up_to(user).max(context.passed);
         let commutes = effect.min(passed) == Effect::None || effect.max(passed) == Effect::Reads;
-        if commutes {
+        let is_early_load = self.keeps_schedule && matches!(node.op, Op::Load(_));
+        if commutes && !(is_early_load && passed == Effect::Acts) {
             self.forms[id.index()] = Form::Inline;
             self.inline_operands(module, id, Context { passed, ..context });
         }

@@ -88,6 +88,9 @@ impl Simplify<'_> {
         if let Some(value) = self.known_contents(id, &place) {
             return self.editor.replace(id, value);
         }
+        if let Some(value) = self.component_of_whole(&place) {
+            return self.editor.replace(id, value);
+        }
         self.memory.set(&self.editor, &place, id);
         if matches!(self.editor[id].ty, Type::Array(..) | Type::Record(_)) {
             self.memory.read_at.insert(id, self.memory.version(&self.editor, place.root));
@@ -117,6 +120,20 @@ impl Simplify<'_> {
                 && (source.is_some() || self.editor.is_constant(whole));
         (is_cheap && source != Some(place.root))
             .then(|| place.indices.iter().fold(whole, |base, &index| self.element(base, index)))
+    }
+
+    /// A vector in a read-only buffer is one load, which all its components then share.
+    fn component_of_whole(&mut self, place: &Place) -> Option<NodeId> {
+        let mut whole = place.clone();
+        let index = whole.indices.pop().filter(|&index| self.editor[index].known.is_some())?;
+        let is_input =
+            matches!(place.root, Root::Buffer(_)) && self.editor.is_read_only(place.root);
+        let ty = self
+            .editor
+            .place_type(&whole)
+            .filter(|ty| is_input && matches!(ty, Type::Vector(..)))?;
+        let vector = self.emit(Op::Load(whole), ty);
+        Some(self.element(vector, index))
     }
 
     fn spell(&mut self, ty: Type, scalars: &mut impl Iterator<Item = Literal>) -> NodeId {

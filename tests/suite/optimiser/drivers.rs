@@ -1,0 +1,142 @@
+//! The edge cases that are left to a driver where it is known to get them right.
+
+use wgweave::prelude::*;
+
+use crate::support::{device, read, tensor, zeros};
+
+const EDGES: [f32; 12] = {
+    let (nan, signalling) = (f32::NAN, f32::from_bits(0x7f80_0001));
+    let infinity = f32::INFINITY;
+    [
+        nan,
+        -nan,
+        signalling,
+        infinity,
+        -infinity,
+        0.5,
+        -0.5,
+        2.0,
+        -2.0,
+        4294967040.0,
+        4294967296.0,
+        5e9,
+    ]
+};
+
+#[function]
+fn bounds(a: f32, b: f32, count: u32) -> [f32; 16] {
+    // A driver may merge a bound of one with a bound of zero, wherever it finds them.
+    let (mut one, mut least) = (0.0, 1.0f32);
+    for _ in 0..300 {
+        one = f32::min(one + 0.25, 1.0);
+    }
+    for _ in 0..count {
+        least = least.min(a);
+    }
+    let vector = Vec2::new(a, b).min(Vec2::ONE * 1.0).max(Vec2::ZERO);
+    [
+        a.min(b),
+        a.max(b),
+        (-a).min(-b),
+        a.min(a),
+        a.min(f32::INFINITY),
+        a.max(f32::NEG_INFINITY),
+        a.min(1.0).max(0.0),
+        a.max(0.0).min(1.0),
+        a.max(-1.0).min(0.0),
+        a.abs().min(1.0),
+        a.min(2.0).max(0.0),
+        (a * 0.5).min(0.5).max(0.0) * 2.0,
+        b.min(one).max(0.0),
+        least.max(0.0),
+        vector.x,
+        vector.y,
+    ]
+}
+
+#[test]
+fn min_and_max_skip_a_nan_in_every_pattern() {
+    #[kernel]
+    fn apply(count: u32, x: &[f32], out: &mut [[f32; 16]]) {
+        let i = global_id().x as usize;
+        if i < out.len() {
+            out[i] = bounds(x[i / x.len()], x[i % x.len()], count);
+        }
+    }
+    // Rust leaves the result for a signalling NaN open.
+    let edges = Vec::from_iter(EDGES.into_iter().filter(|it| it.to_bits() != 0x7f80_0001));
+    let mut out = zeros(edges.len().pow(2));
+    apply::launch(device(), Grid::threads(out.len()), 1, &tensor(&edges), &mut out).unwrap();
+    for (at, found) in read(&out).into_iter().enumerate() {
+        let (a, b) = (edges[at / edges.len()], edges[at % edges.len()]);
+        let shown = |values: [f32; 16]| format!("{:?}", values.map(|value| value + 0.0));
+        assert_eq!(shown(found), shown(bounds(a, b, 1)), "for {a} and {b}");
+    }
+}
+
+#[test]
+fn casts_saturate_and_give_zero_for_a_nan() {
+    #[kernel]
+    fn cast(x: &[f32], out: &mut [(u32, i32, usize)]) {
+        let i = global_id().x as usize;
+        if i < out.len() {
+            out[i] = (x[i] as u32, x[i] as i32, (x[i] * 0.5) as usize);
+        }
+    }
+    let mut out = zeros(EDGES.len());
+    cast::launch(device(), Grid::threads(EDGES.len()), &tensor(&EDGES), &mut out).unwrap();
+    assert_eq!(read(&out), EDGES.map(|x| (x as u32, x as i32, (x * 0.5) as usize)));
+}
+
+/// Four times some of these wraps to a small offset.
+const STRAY: [u32; 8] = [4, 5, 64, 1 << 20, 1 << 30, (1 << 30) + 1, (1 << 31) + 70, u32::MAX];
+
+#[test]
+fn a_stray_index_reaches_nothing_outside_its_tensor_or_array() {
+    #[kernel(workgroup_size = 8)]
+    fn stray(at: &[u32], view: &mut [u32], out: &mut [[u32; 4]]) {
+        let mut before = workgroup_memory::<[u32; 8]>();
+        let mut tile = workgroup_memory::<[[u32; 2]; 8]>();
+        let (i, k) = (local_index() as usize, at[local_index() as usize] as usize);
+        let (mut own, vector) = ([7u32; 4], UVec4::new(7, 7, 7, at[0] + 3));
+        (before[i], tile[i]) = (99, [7; 2]);
+        own[i % 4] = at[0] + 3;
+        workgroup_barrier();
+        view[k] = 1;
+        out[i] = [view[k], own[k], tile[k][k], vector[k] + before[i] - 99];
+    }
+    let cells = tensor(&Vec::from_iter((0..256).map(|at| if at / 4 == 16 { 7 } else { 99u32 })));
+    let (before, mut out) = (read(&cells), zeros(8));
+    let mut view = cells.view(64..68).unwrap();
+    stray::launch(device(), Grid::threads(8), &tensor(&STRAY), &mut view, &mut out).unwrap();
+    assert_eq!(read(&cells), before);
+    for found in read(&out) {
+        assert!(matches!(found, [0 | 7, 7, 7, 7]), "{found:?}");
+    }
+}
+
+#[test]
+fn overflow_is_found_against_every_constant() {
+    #[function]
+    fn outcomes(x: i32) -> [bool; 6] {
+        let unsigned = x as u32;
+        [
+            x.checked_sub(-1).is_some(),
+            x.checked_add(i32::MIN).is_some(),
+            x.checked_add_unsigned(u32::MAX).is_some(),
+            unsigned.checked_sub(0xf000_0000).is_some(),
+            unsigned.overflowing_add(u32::MAX).1,
+            unsigned.checked_add_signed(-1).is_some(),
+        ]
+    }
+    #[kernel]
+    fn apply(x: &[i32], out: &mut [[bool; 6]]) {
+        let i = global_id().x as usize;
+        if i < out.len() {
+            out[i] = outcomes(x[i]);
+        }
+    }
+    let (x, mut out) = ([0, 1, -1, i32::MIN, i32::MAX], zeros(5));
+    apply::launch(device(), Grid::threads(5), &tensor(&x), &mut out).unwrap();
+    assert_eq!(read(&out), x.map(outcomes));
+}
