@@ -14,17 +14,17 @@ use wgweave::prelude::*;
 #[derive(Parser)]
 #[command(name = "async_sequences")]
 struct Options {
-    /// Turns of each kernel's loop [default: 2000000, or 20000 on a software driver]
-    #[arg(long)]
-    turns: Option<NonZeroU32>,
+    /// Iterations of each kernel's loop [default: 2000000, or 20000 on a software driver]
+    #[arg(long, alias = "turns")]
+    iterations: Option<NonZeroU32>,
 }
 
 /// One invocation, so that it takes long and leaves nearly all of the GPU free.
 #[kernel(workgroup_size = 1)]
-fn count(turns: u32, values: &mut [u32]) {
+fn count(iterations: u32, values: &mut [u32]) {
     let total = workgroup_memory::<Atomic<u32>>();
     let step = values[0];
-    for _ in 0..turns {
+    for _ in 0..iterations {
         total.fetch_add(step);
         workgroup_barrier();
     }
@@ -36,7 +36,7 @@ fn record(device: &Device, name: &str) -> wgweave::Result<Sequence> {
         let mut values = device.zeros::<u32>(1)?;
         steps.upload("step", &mut values)?;
         count::launch(device, Grid::groups(1), 0, &mut values)?;
-        steps.expose("turns")?;
+        steps.expose("iterations")?;
         steps.download("total", &values)
     })
 }
@@ -55,12 +55,12 @@ async fn run(options: Options) -> Result<(), Box<dyn Error>> {
         limits.workgroup_invocations, limits.workgroup_memory_bytes
     );
 
-    let turns =
-        options.turns.map_or(if info.is_software() { 20_000 } else { 2_000_000 }, u32::from);
+    let iterations =
+        options.iterations.map_or(if info.is_software() { 20_000 } else { 2_000_000 }, u32::from);
     let (first, second) = (record(&device, "first")?, record(&device, "second")?);
     let (threes, sevens) = (
-        || named! { "step" => &[3u32], "turns" => turns },
-        || named! { "step" => &[7u32], "turns" => turns },
+        || named! { "step" => &[3u32], "iterations" => iterations },
+        || named! { "step" => &[7u32], "iterations" => iterations },
     );
     // This wakes the GPU from idling.
     first.evaluate(threes())?;
@@ -77,10 +77,10 @@ async fn run(options: Options) -> Result<(), Box<dyn Error>> {
     println!("Together:   {together:.1} ms, totals {at_once:?}");
     println!("Ratio:      {:.2}", together / apart);
 
-    let expected = [3, 7].map(|step| turns.wrapping_mul(step));
+    let expected = [3, 7].map(|step| iterations.wrapping_mul(step));
     if in_turn != expected || at_once != expected {
         return Err(format!(
-            "the totals should be {expected:?}; lavapipe, for one, ends a loop after 65,535 turns"
+            "the totals should be {expected:?}; lavapipe, for one, ends a loop after 65,535 iterations"
         )
         .into());
     }

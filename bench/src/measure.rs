@@ -16,7 +16,7 @@ pub struct Sizes {
     pub large_len: usize,
     pub large_additions: usize,
     /// Of a long kernel's loop.
-    pub turns: u32,
+    pub iterations: u32,
     pub samples: usize,
     pub warm_up: Duration,
 }
@@ -29,7 +29,7 @@ impl Sizes {
         round_trips: 100,
         large_len: 64 << 20,
         large_additions: 20,
-        turns: 500_000,
+        iterations: 500_000,
         samples: 31,
         warm_up: Duration::from_millis(200),
     };
@@ -41,7 +41,7 @@ impl Sizes {
         round_trips: 2,
         large_len: 1 << 16,
         large_additions: 2,
-        turns: 100,
+        iterations: 100,
         samples: 1,
         warm_up: Duration::ZERO,
     };

@@ -41,7 +41,7 @@ fn describe(work: Work, sizes: &Sizes) -> (String, usize) {
         }
         Work::Launches => (format!("{launches} dependent tiny launches, µs each"), launches),
         Work::Varied => {
-            ("the same, with other tensors and parameters each time, µs each".into(), launches)
+            ("tiny launches with other tensors and parameters each time, µs each".into(), launches)
         }
         Work::RoundTrip => ("launch, then read 1 KiB, µs".into(), round_trips),
         Work::LargeAdd => (format!("add on {large_len} f32, µs"), large_additions),

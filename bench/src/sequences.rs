@@ -8,9 +8,9 @@ use crate::ours::{increment, offset};
 const REPLAYED: &str = "wgweave, replayed";
 
 #[kernel(workgroup_size = 1)]
-fn count(turns: u32, step: u32, result: &mut [u32]) {
+fn count(iterations: u32, step: u32, result: &mut [u32]) {
     let total = workgroup_memory::<Atomic<u32>>();
-    for _ in 0..turns {
+    for _ in 0..iterations {
         total.fetch_add(step);
         workgroup_barrier();
     }
@@ -43,11 +43,11 @@ pub fn run(device: &Device, results: &mut Results) -> Outcome {
 }
 
 fn overlap(device: &Device, results: &mut Results) -> Outcome {
-    let turns = results.sizes.turns;
+    let iterations = results.sizes.iterations;
     let record = || {
         device.record("count", |steps| {
             let mut result = device.zeros(1)?;
-            count::launch(device, Grid::groups(1), turns, 0, &mut result)?;
+            count::launch(device, Grid::groups(1), iterations, 0, &mut result)?;
             steps.expose("step")?;
             steps.download("total", &result)
         })
@@ -71,7 +71,7 @@ fn overlap(device: &Device, results: &mut Results) -> Outcome {
             };
             let totals =
                 outputs?.iter().map(|it| it.get::<u32>("total")).collect::<Result<Vec<_>, _>>()?;
-            match totals == [step, step + 1].map(|step| [turns.wrapping_mul(step)]) {
+            match totals == [step, step + 1].map(|step| [iterations.wrapping_mul(step)]) {
                 true => Ok(()),
                 false => Err(format!("`{way}` gave wrong totals").into()),
             }

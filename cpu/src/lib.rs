@@ -9,10 +9,8 @@
 //! - `lower`: the IR, as instructions.
 //! - `optimise`, `registers`: fewer of them, in less memory.
 //! - `program`, `threads`: a launch, cut into batches and spread over the cores.
-//! - `machine`: one thread's interpreter.
-//! - `check`: what the checked device adds.
+//! - `machine`: one thread's interpreter, and its checks.
 
-mod check;
 mod code;
 mod lower;
 mod machine;
@@ -21,14 +19,16 @@ mod program;
 mod registers;
 mod threads;
 
-pub use check::{Element, Finding, Invocation};
+pub use machine::check::{Element, Finding, Invocation};
 
 /// What the runtime needs. Not a public API: any release may change it.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::check::Written;
     pub use crate::code::{LANES, MAX_INVOCATIONS};
+    pub use crate::lower::Refusal;
     pub use crate::machine::Simd;
-    pub use crate::program::{Buffer, Launch, Mode, Program, Refusal};
+    pub use crate::machine::check::Written;
+    pub use crate::machine::run::{Buffer, Launch, Program};
+    pub use crate::program::Mode;
     pub use crate::threads::{cores, on_threads};
 }

@@ -1,25 +1,25 @@
-//! A compiled kernel, and a launch of it: cut into batches, which threads take in turn.
+//! Compiles a kernel, and cuts a launch of it into batches, which threads take in turn.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 use smallvec::SmallVec;
-use wgweave_dsl::__private::Lent;
 use wgweave_ir::Module;
 use wgweave_ir::analysis::cost::inlined_extents;
 use wgweave_ir::passes::{self, Options, Output};
 
-use crate::check::{Finding, Shadows, Written};
 use crate::code::{ALL, LANES, MAX_INVOCATIONS};
-use crate::lower::{MAX_INSTRUCTIONS, Needs, lower};
+use crate::lower::{MAX_INSTRUCTIONS, Refusal, lower};
+use crate::machine::check::{Finding, Shadows};
+use crate::machine::run::{Buffer, Launch, Program, Run};
 use crate::machine::{Linked, Machine, Simd, View};
 use crate::optimise::optimise;
 use crate::threads::{cores, on_threads};
 
 /// Below this many steps on a chunk, about 20 µs of them, a thread is not worth waking.
 const STEPS_FOR_A_THREAD: u64 = 16 << 10;
-/// The same for the checked device, whose small launches also give the same report each time.
+/// The checked device wakes a thread later, so that a small launch gives the same report each time.
 const STEPS_FOR_A_CHECKED_THREAD: u64 = 256 << 10;
 /// A loop's iterations are unknown, so its batches are cut down to this to use every core.
 const FEWEST_CHUNKS: usize = 8;
@@ -39,59 +39,6 @@ pub enum Mode {
     AsWritten,
     /// Node for node, with every check of the checked device.
     Checked,
-}
-
-/// Why a kernel cannot run here.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Refusal {
-    /// It has no IR.
-    FromWgsl,
-    /// It has cooperative matrices, and its workgroup is no whole number of subgroups.
-    PartialSubgroup,
-    /// Its workgroup, its arrays or its inlined functions are beyond all reason.
-    TooLarge,
-}
-
-/// A kernel, as the machine runs it.
-pub struct Program {
-    pub(crate) linked: Linked,
-    pub(crate) needs: Needs,
-    pub(crate) workgroup_size: [u32; 3],
-    is_checked: bool,
-}
-
-/// A tensor or a texture.
-pub struct Buffer<'a> {
-    /// Exclusive if the kernel may write it, and aligned for its scalars.
-    pub bytes: Lent<'a>,
-    /// The width and height of a texture.
-    pub size: [u32; 2],
-    /// If its tensor began uninitialised, with the byte of that at which it starts.
-    pub written: Option<(&'a Written, usize)>,
-}
-
-/// All of a launch but its buffers.
-pub struct Launch<'a> {
-    /// The workgroups along each axis.
-    pub groups: [u32; 3],
-    /// As the kernel's layout has them.
-    pub words: &'a [u32],
-    /// How many iterations of loops the checked device allows.
-    pub step_budget: u64,
-}
-
-pub(crate) struct Run<'a> {
-    pub program: &'a Program,
-    pub launch: &'a Launch<'a>,
-    pub views: &'a [View<'a>],
-    pub texture_sizes: &'a [[u32; 2]],
-    pub shadows: Option<Shadows<'a>>,
-    /// The machine's groups: workgroups, or else the chunks of the grid.
-    pub grid: [u64; 3],
-    pub group_count: u64,
-    pub batch_groups: usize,
-    /// Those that exist of the last group along x.
-    pub last_lanes: u32,
 }
 
 impl Program {

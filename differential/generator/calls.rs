@@ -12,7 +12,7 @@ pub struct Helper {
     /// A method's first is `self`.
     pub parameters: Vec<Variable>,
     pub result: Option<Ty>,
-    pub most_turns: usize,
+    pub most_iterations: usize,
     pub is_called: bool,
 }
 
@@ -31,7 +31,7 @@ impl Generator {
     pub fn helper(&mut self, fits: impl Fn(&Helper) -> bool) -> Option<Helper> {
         let fitting: Vec<_> = (0..self.helpers.len()).filter(|&k| fits(&self.helpers[k])).collect();
         let chosen = (!fitting.is_empty()).then(|| self.random.pick(&fitting))?;
-        self.afford(self.helpers[chosen].most_turns).then(|| {
+        self.afford(self.helpers[chosen].most_iterations).then(|| {
             self.helpers[chosen].is_called = true;
             self.helpers[chosen].clone()
         })

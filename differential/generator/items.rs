@@ -33,7 +33,8 @@ impl Generator {
     }
 
     fn function(&mut self, receiver: Option<&Ty>) -> String {
-        self.body = Body { statements: 1 + self.random.below(3), most_turns: 1, ..Body::default() };
+        self.body =
+            Body { statements: 1 + self.random.below(3), most_iterations: 1, ..Body::default() };
         if let Some(ty) = receiver {
             let holder = self.random.pick(&[Holder::Value, Holder::Reference, Holder::Reference]);
             let access = self.random.pick(&[Access::Read, Access::Write, Access::Write]);
@@ -58,8 +59,8 @@ impl Generator {
         let list = parameters.iter().map(signature).collect::<Vec<_>>().join(", ");
         let arrow = result.as_ref().map_or(String::new(), |ty| format!(" -> {ty}"));
         let code = format!("fn {name}({list}){arrow} {{\n{}\n}}", lines.join("\n"));
-        let most_turns = self.body.most_turns;
-        self.helpers.push(Helper { name, parameters, result, most_turns, is_called: false });
+        let most_iterations = self.body.most_iterations;
+        self.helpers.push(Helper { name, parameters, result, most_iterations, is_called: false });
         code
     }
 

@@ -6,23 +6,24 @@ use super::types::{Int, Ty, U32, USIZE};
 use super::{Generator, WIDTH};
 
 /// The most times that any code may run in one invocation, through all loops and calls. It keeps
-/// the total far from the 65535 turns after which lavapipe ends loops.
+/// the total far from the 65535 iterations after which lavapipe ends loops.
 const MOST_TURNS: usize = 128;
 
 #[derive(Clone)]
 pub struct Target {
     label: String,
     /// `None` for a block.
-    turns: Option<usize>,
+    iterations: Option<usize>,
     value: Option<Ty>,
 }
 
 impl Generator {
-    /// Whether code that repeats `turns` times may stand here. If so, it is counted.
-    pub fn afford(&mut self, turns: usize) -> bool {
-        let total = turns * self.body.targets.iter().flat_map(|it| it.turns).product::<usize>();
+    /// Whether code that repeats `iterations` times may stand here. If so, it is counted.
+    pub fn afford(&mut self, iterations: usize) -> bool {
+        let total =
+            iterations * self.body.targets.iter().flat_map(|it| it.iterations).product::<usize>();
         if total <= MOST_TURNS {
-            self.body.most_turns = self.body.most_turns.max(total);
+            self.body.most_iterations = self.body.most_iterations.max(total);
         }
         total <= MOST_TURNS
     }
@@ -30,12 +31,12 @@ impl Generator {
     /// The label, if anything names it, and the body that `write` gives.
     fn target(
         &mut self,
-        turns: Option<usize>,
+        iterations: Option<usize>,
         value: Option<&Ty>,
         write: impl FnOnce(&mut Self) -> String,
     ) -> (String, String) {
         let label = self.name("l");
-        self.body.targets.push(Target { label: label.clone(), turns, value: value.cloned() });
+        self.body.targets.push(Target { label: label.clone(), iterations, value: value.cloned() });
         let body = self.scoped(write);
         self.body.targets.pop();
         (if mentions(&body, &label) { format!("'{label}: ") } else { String::new() }, body)
@@ -55,15 +56,15 @@ impl Generator {
     }
 
     fn jump_to(&mut self, position: usize) -> String {
-        let Target { label, turns, value } = self.body.targets[position].clone();
-        let is_innermost = turns.is_some() && position + 1 == self.body.targets.len();
+        let Target { label, iterations, value } = self.body.targets[position].clone();
+        let is_innermost = iterations.is_some() && position + 1 == self.body.targets.len();
         let label = if is_innermost && !self.random.one_in(4) {
             String::new()
         } else {
             format!(" '{label}")
         };
         match value {
-            _ if turns.is_some() && self.random.one_in(2) => format!("continue{label}"),
+            _ if iterations.is_some() && self.random.one_in(2) => format!("continue{label}"),
             Some(ty) => format!("break{label} {}", self.operand(&ty)),
             None => format!("break{label}"),
         }
@@ -82,18 +83,18 @@ impl Generator {
 
     /// A `while` or a `loop`. Its counter steps first, so `continue` cannot skip that.
     pub fn counted_loop(&mut self, value: Option<&Ty>) -> Option<String> {
-        let turns = 2 + self.random.below(3);
-        self.afford(turns + 1).then_some(())?;
+        let iterations = 2 + self.random.below(3);
+        self.afford(iterations + 1).then_some(())?;
         let (counter, is_while) = (self.name("n"), value.is_none() && !self.random.one_in(3));
-        let (label, code) = self.target(Some(turns + 1), value, |this| {
+        let (label, code) = self.target(Some(iterations + 1), value, |this| {
             this.declare(&counter, &U32, Holder::Value, Access::Read);
             let head = if is_while {
                 format!(
-                    "while {counter} < {turns} && {} {{\n{counter} += 1;",
+                    "while {counter} < {iterations} && {} {{\n{counter} += 1;",
                     this.without_jumps(&Ty::Bool)
                 )
             } else {
-                let done = format!("{counter} > {turns} || {}", this.without_jumps(&Ty::Bool));
+                let done = format!("{counter} > {iterations} || {}", this.without_jumps(&Ty::Bool));
                 let result = value.map(|ty| format!(" {}", this.without_jumps(ty)));
                 format!(
                     "loop {{\n{counter} += 1;\nif {done} {{ break{}; }}",
@@ -116,8 +117,8 @@ impl Generator {
 
     pub fn for_loop(&mut self) -> Option<String> {
         let is_unrolled = self.random.one_in(6);
-        let turns = if is_unrolled { 4 } else { WIDTH };
-        self.afford(turns).then_some(())?;
+        let iterations = if is_unrolled { 4 } else { WIDTH };
+        self.afford(iterations).then_some(())?;
         let slice = self.visible(Access::Read).into_iter().find(|it| it.holder == Holder::Slice);
         let (sequence, item) = match (self.compound_type(), slice) {
             _ if is_unrolled => self.constant_range(),
@@ -132,7 +133,7 @@ impl Generator {
             }
             _ => self.variable_range(),
         };
-        let (label, code) = self.target(Some(turns), None, |this| {
+        let (label, code) = self.target(Some(iterations), None, |this| {
             let pattern = match this.random.below(3) {
                 0 => this.irrefutable(&item),
                 _ => this.bind(&item, Access::Read),

@@ -70,7 +70,7 @@ struct Body {
     /// How many of the first of those are out of reach.
     hidden_targets: usize,
     /// The most times that any of its code runs in one call.
-    most_turns: usize,
+    most_iterations: usize,
     /// How many more statements it should get.
     statements: usize,
     /// How many more operations the current statement should get.

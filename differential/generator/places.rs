@@ -103,7 +103,7 @@ impl Generator {
         })
     }
 
-    /// The same for a slice of them, which is never empty.
+    /// A reference to a slice of `element`s, which is never empty.
     pub fn slice(&mut self, element: &Ty, access: Access) -> Option<String> {
         let mut sequences = self.visible(access);
         sequences

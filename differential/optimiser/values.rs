@@ -27,7 +27,7 @@ fn first_above(values: &[u32], limit: u32) -> u32 {
 
 #[function]
 fn folded(x: u32, y: u32) -> u32 {
-    if x % 3 == 0 {
+    if x.is_multiple_of(3) {
         return y;
     }
     if x > y { x - y } else { x * y }

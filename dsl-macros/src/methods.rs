@@ -14,20 +14,10 @@ use crate::body::Role;
 use crate::callee::{self, Body, Function};
 use crate::item::{self, bare_type, reject};
 use crate::screen::{self, is_operator_trait};
-use crate::tokens::{allow_all_lints, local, name_of, private};
+use crate::tokens::{allow_all_lints, local, method_twin, name_of, path_twin, private};
 
 pub fn describer(name: &Ident) -> Ident {
     format_ident!("__describe_{}", name, span = name.span())
-}
-
-/// The twin for `value.name(..)`.
-pub fn method_twin(name: &Ident) -> Ident {
-    format_ident!("__method_{}", name, span = name.span())
-}
-
-/// The twin for `Type::name(..)`. Where it is missing, rustc's error shows its name.
-pub fn path_twin(name: &Ident) -> Ident {
-    format_ident!("{}__needs_the_function_attribute_on_its_impl", name, span = name.span())
 }
 
 /// The start of a twin, up to its body.

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 
 use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Ident, Member};
 
@@ -137,4 +137,14 @@ pub fn allow_all_lints() -> TokenStream {
             clippy::nursery, clippy::restriction
         )]
     }
+}
+
+/// The twin for `value.name(..)`.
+pub fn method_twin(name: &Ident) -> Ident {
+    format_ident!("__method_{}", name, span = name.span())
+}
+
+/// The twin for `Type::name(..)`. Where it is missing, rustc's error shows its name.
+pub fn path_twin(name: &Ident) -> Ident {
+    format_ident!("{}__needs_the_function_attribute_on_its_impl", name, span = name.span())
 }

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use crate::messages::{FIRST_FAILURE, MessageSite, PRINTED_WORDS};
 use crate::{Argument, Module, Op, Root, Type};
 
 impl Argument {
@@ -60,5 +61,20 @@ impl Module {
             }
         }
         bytes
+    }
+}
+
+impl Module {
+    /// The word of the buffer of messages at which the prints start.
+    pub fn first_print(&self) -> usize {
+        let failures = self.messages.iter().filter(|site| site.is_failure);
+        FIRST_FAILURE + failures.map(MessageSite::words).max().unwrap_or(0)
+    }
+
+    /// The size of the buffer of messages, unless the kernel neither prints nor asserts.
+    pub fn message_words(&self) -> Option<usize> {
+        let prints = self.messages.iter().any(|site| !site.is_failure);
+        (!self.messages.is_empty())
+            .then(|| self.first_print() + if prints { PRINTED_WORDS } else { 0 })
     }
 }

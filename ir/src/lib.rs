@@ -16,7 +16,7 @@
 //! Arithmetic is that of a release build of Rust, and never traps: `x / 0` is `x`, and `x % 0` is 0.
 //! The count of a shift is a `u32` below the width of the value, so the tracer masks it.
 //!
-//! - `module`, `op`, `operators`, `method`, `span`: what a node is.
+//! - `module`, `block`, `op`, `operators`, `method`, `span`: what a node is.
 //! - `scalar`, `types`, `storage`: types, and their layout in a buffer.
 //! - `literal`, `fold`: constants, and the operations that need no node.
 //! - `interface`, `messages`: what a launch gives a kernel, and what it gets back.
@@ -27,6 +27,7 @@
 #![allow(missing_docs)]
 
 pub mod analysis;
+mod block;
 mod editor;
 mod fold;
 mod interface;
@@ -44,11 +45,12 @@ mod text;
 mod types;
 mod verify;
 
+pub use block::{Block, NodeId};
 pub use editor::{Editor, edit};
 pub use fold::Folded;
 pub use literal::Literal;
 pub use method::{Bits, Cost, Evaluator, Method, Receivers, Signature};
-pub use module::{Argument, Block, Function, Module, Name, Node, NodeId, Shared, Table};
+pub use module::{Argument, Function, Module, Name, Node, Shared, Table};
 pub use op::{Label, MatrixAccess, Op, Place, Precondition, Range, Root};
 pub use operators::{AtomicOp, Barrier, Builtin, Intrinsic, Packing, SubgroupOp, TextureOp};
 pub use operators::{BinaryOp, Edge, UnaryOp};

@@ -7,7 +7,7 @@ use std::hash::{Hash, Hasher};
 use std::panic::Location;
 use std::sync::Arc;
 
-use crate::{Module, ScalarType};
+use crate::ScalarType;
 
 /// The counter of the words that prints have taken.
 pub const USED: usize = 0;
@@ -51,20 +51,5 @@ impl Eq for MessageSite {}
 impl Hash for MessageSite {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.scalars.hash(state);
-    }
-}
-
-impl Module {
-    /// The word of the buffer at which the prints start.
-    pub fn first_print(&self) -> usize {
-        let failures = self.messages.iter().filter(|site| site.is_failure);
-        FIRST_FAILURE + failures.map(MessageSite::words).max().unwrap_or(0)
-    }
-
-    /// The size of the buffer, unless the kernel neither prints nor asserts.
-    pub fn message_words(&self) -> Option<usize> {
-        let prints = self.messages.iter().any(|site| !site.is_failure);
-        (!self.messages.is_empty())
-            .then(|| self.first_print() + if prints { PRINTED_WORDS } else { 0 })
     }
 }

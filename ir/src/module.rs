@@ -5,7 +5,7 @@ use std::panic::Location;
 use std::sync::Arc;
 
 use crate::messages::MessageSite;
-use crate::{Label, Literal, Op, Place, Root, Span, Type};
+use crate::{Block, Label, Literal, NodeId, Op, Place, Root, Span, Type};
 
 /// What the user calls something. Passes copy names often, so clones are cheap.
 pub type Name = Arc<str>;
@@ -67,15 +67,6 @@ pub struct Function {
     pub body: Block,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct NodeId(pub u32);
-
-impl NodeId {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Node {
     pub op: Op,
@@ -87,26 +78,6 @@ pub struct Node {
     /// The value of a scalar, if it is the same in every launch.
     pub known: Option<Literal>,
     pub span: Span,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Block {
-    pub nodes: Vec<NodeId>,
-    /// The value of an `if` arm or a loop condition.
-    pub result: Option<NodeId>,
-    /// Control is known never to reach the end.
-    pub diverges: bool,
-}
-
-impl Block {
-    /// The arm of an `if` that only gives a value.
-    pub fn giving(result: NodeId) -> Self {
-        Self { result: Some(result), ..Self::default() }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.nodes.is_empty() && self.result.is_none()
-    }
 }
 
 impl Index<NodeId> for Module {

@@ -50,31 +50,47 @@
 // This crate's own kernels name it as users do.
 extern crate self as wgweave;
 
-mod backend;
-mod cpu;
-mod device;
+// From the bottom up. Each module uses only those before it, which `scripts/check-modules` checks.
+mod platform;
+mod shape;
+
 mod error;
-mod gpu;
-mod interop;
-mod launch;
-mod panics;
-mod pipeline;
-mod profile;
+
+mod backend;
+
 mod reports;
-pub mod select;
-mod sequence;
-mod tensor;
+
+mod device;
+
+mod command;
+
 mod ticket;
 
-pub use device::{Device, DeviceInfo, DeviceKind, DeviceLimits, DeviceStats, MemoryStats};
-pub use error::{Error, Result};
+mod tensor;
+
+mod launch;
+
+mod sequence;
+
+mod interop;
+mod pipeline;
+mod profile;
+pub mod select;
+
+pub use backend::{
+    ActivityKind, DeviceInfo, DeviceKind, DeviceLimits, DeviceStats, MemoryStats, ProfileRow,
+};
+pub use command::IndirectGrid;
+pub use device::Device;
+pub use error::{ArgumentError, Error, Result, SequenceError};
 #[cfg(feature = "safetensors")]
 pub use interop::TensorFile;
-pub use launch::{Arg, Args, ArgumentError, IndirectGrid, LaunchGrid};
+pub use launch::{Arg, Args, LaunchGrid};
 pub use pipeline::{AsyncPipeline, PipelineStats};
-pub use profile::{ActivityKind, Profile, ProfileRow, Profiler};
-pub use sequence::{Outputs, Recorder, Sequence, SequenceError};
-pub use tensor::{Shape, Tensor, Texture};
+pub use profile::{Profile, Profiler};
+pub use sequence::{Outputs, Recorder, Sequence};
+pub use shape::Shape;
+pub use tensor::{Tensor, Texture};
 pub use ticket::Ticket;
 /// The version of wgpu that [`Device::from_wgpu`] takes.
 pub use wgpu;
@@ -109,6 +125,6 @@ pub mod prelude {
 pub mod __private {
     pub use wgweave_dsl::__private::*;
 
-    pub use crate::launch::typed::{launch, submit};
-    pub use crate::launch::value_arg;
+    pub use crate::launch::{launch, value_arg};
+    pub use crate::pipeline::submit;
 }

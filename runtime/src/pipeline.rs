@@ -6,11 +6,13 @@ use std::fmt;
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::backend::BatchId;
+use crate::command::Launch;
+use crate::command::capture;
 use crate::lang::KernelValue;
-use crate::launch::Launch;
 use crate::reports::Suspects;
-use crate::sequence::capture;
-use crate::{Args, Device, Error, Kernel, LaunchGrid, Outputs, Result, Sequence, Tensor, Ticket};
+use crate::{
+    Arg, Args, Device, Error, Kernel, LaunchGrid, Outputs, Result, Sequence, Tensor, Ticket,
+};
 
 /// Keeps up to `depth` commands in flight on a device, and gives each a [`Ticket`].
 ///
@@ -213,7 +215,7 @@ impl AsyncPipeline {
         while ledger.in_flight >= self.depth {
             let oldest = ledger.oldest();
             drop(ledger);
-            oldest.map_or_else(std::thread::yield_now, |batch| self.wait_for(batch));
+            oldest.map_or_else(crate::platform::yield_now, |batch| self.wait_for(batch));
             ledger = self.settled();
         }
         ledger.in_flight += 1;
@@ -258,4 +260,14 @@ impl fmt::Display for PipelineStats {
         let Self { submitted, executed, errors, batches } = self;
         write!(f, "submitted {submitted}, executed {executed}, errors {errors}, batches {batches}")
     }
+}
+
+/// What `name::submit` calls, with the arguments in the kernel's order.
+pub fn submit(
+    pipeline: &AsyncPipeline,
+    kernel: &Kernel,
+    grid: impl LaunchGrid,
+    args: &[Arg<'_>],
+) -> Result<Ticket> {
+    pipeline.launch(&Launch::in_order(pipeline.device(), kernel, grid.source(), args)?)
 }

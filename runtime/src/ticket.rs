@@ -9,10 +9,10 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use crate::backend::BatchId;
-use crate::panics::run_callback;
+use crate::command::Region;
+use crate::command::capture;
+use crate::error::run_callback;
 use crate::reports::Suspects;
-use crate::sequence::capture;
-use crate::tensor::Region;
 use crate::{Device, Error, Result};
 
 /// The outcome of one command. [`wait`](Self::wait) for it, or `.await` it on any executor; both
@@ -81,8 +81,8 @@ impl<T> Ticket<T> {
         self.finish(self.device.backend().wait(self.batch()?))
     }
 
-    /// The same, but gives [`Error::Timeout`] if that takes longer than `timeout`. The command
-    /// goes on, and the ticket can be waited for again.
+    /// As [`wait`](Self::wait), but gives [`Error::Timeout`] if that takes longer than `timeout`.
+    /// The command goes on, and the ticket can be waited for again.
     pub fn wait_timeout(&self, timeout: Duration) -> Result<T> {
         let outcome = self.device.backend().wait_at_most(self.batch()?, timeout);
         self.finish(outcome.ok_or(Error::Timeout { waited: timeout })?)

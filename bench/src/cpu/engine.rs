@@ -66,12 +66,12 @@ pub fn run(bench: &mut Bench) -> Outcome {
             name: format!("a Mandelbrot set of {pixels}×{pixels}"),
             input: &[],
             output_len: len / 4,
-            launch: &|on, turns| {
-                mandelbrot::launch(on.device(), Grid::threads([pixels, pixels]), pixels, turns)
+            launch: &|on, iterations| {
+                mandelbrot::launch(on.device(), Grid::threads([pixels, pixels]), pixels, iterations)
             },
             by_hand: &[
-                ("rayon", &|turns| native::mandelbrot(pixels, turns)),
-                ("rayon, by lanes", &|turns| native::mandelbrot_by_lanes(pixels, turns)),
+                ("rayon", &|iterations| native::mandelbrot(pixels, iterations)),
+                ("rayon, by lanes", &|iterations| native::mandelbrot_by_lanes(pixels, iterations)),
             ],
         },
     )?;

@@ -3,7 +3,7 @@
 use wgweave::prelude::*;
 
 pub const GROUP: usize = 256;
-pub const MAX_TURNS: u32 = 256;
+pub const MAX_ITERATIONS: u32 = 256;
 
 #[kernel]
 pub fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
@@ -34,20 +34,20 @@ pub fn point(column: u32, row: u32, side: u32) -> (f32, f32) {
 #[function]
 #[inline(always)]
 pub fn escape_time(real: f32, imaginary: f32) -> u32 {
-    let (mut x, mut y, mut turns) = (0.0f32, 0.0f32, 0);
-    while turns < MAX_TURNS && x * x + y * y <= 4.0 {
+    let (mut x, mut y, mut iterations) = (0.0f32, 0.0f32, 0);
+    while iterations < MAX_ITERATIONS && x * x + y * y <= 4.0 {
         (x, y) = (x * x - y * y + real, (x + x) * y + imaginary);
-        turns += 1;
+        iterations += 1;
     }
-    turns
+    iterations
 }
 
 #[kernel(workgroup_size = [16, 16])]
-pub fn mandelbrot(side: u32, turns: &mut [u32]) {
+pub fn mandelbrot(side: u32, iterations: &mut [u32]) {
     let id = global_id();
     if id.x < side && id.y < side {
         let (real, imaginary) = point(id.x, id.y, side);
-        turns[(id.y * side + id.x) as usize] = escape_time(real, imaginary);
+        iterations[(id.y * side + id.x) as usize] = escape_time(real, imaginary);
     }
 }
 
@@ -69,19 +69,19 @@ pub fn reduce(values: &[f32], sums: &mut [f32]) {
     }
 }
 
-/// `turns` turns of the logistic map, which settles, so that rounding cannot grow.
+/// `iterations` iterations of the logistic map, which settles, so that rounding cannot grow.
 #[function]
-pub fn settle(mut x: f32, turns: u32) -> f32 {
-    for _ in 0..turns {
+pub fn settle(mut x: f32, iterations: u32) -> f32 {
+    for _ in 0..iterations {
         x = 2.5 * x * (1.0 - x);
     }
     x
 }
 
 #[kernel]
-pub fn iterate(turns: u32, x: &[f32], y: &mut [f32]) {
+pub fn iterate(iterations: u32, x: &[f32], y: &mut [f32]) {
     let i = global_id().x as usize;
     if i < y.len() {
-        y[i] = settle(x[i], turns);
+        y[i] = settle(x[i], iterations);
     }
 }

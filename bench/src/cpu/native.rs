@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 
-use crate::kernels::{GROUP, MAX_TURNS, escape_time, point};
+use crate::kernels::{GROUP, MAX_ITERATIONS, escape_time, point};
 
 /// Elements for one task.
 const PART: usize = 64 << 10;
@@ -62,14 +62,14 @@ pub fn stencil(side: usize, from: &[f32], to: &mut [f32]) {
     });
 }
 
-pub fn mandelbrot(side: u32, turns: &mut [u32]) {
-    turns.par_chunks_mut(side as usize).zip(0..side).for_each(|(turns, row)| {
+pub fn mandelbrot(side: u32, iterations: &mut [u32]) {
+    iterations.par_chunks_mut(side as usize).zip(0..side).for_each(|(iterations, row)| {
         vectorised(
             #[inline(always)]
             || {
-                for (turns, column) in turns.iter_mut().zip(0..) {
+                for (iterations, column) in iterations.iter_mut().zip(0..) {
                     let (real, imaginary) = point(column, row, side);
-                    *turns = escape_time(real, imaginary);
+                    *iterations = escape_time(real, imaginary);
                 }
             },
         );
@@ -77,20 +77,20 @@ pub fn mandelbrot(side: u32, turns: &mut [u32]) {
 }
 
 /// `side` is a multiple of the lanes.
-pub fn mandelbrot_by_lanes(side: u32, turns: &mut [u32]) {
-    turns.par_chunks_mut(side as usize).zip(0..side).for_each(|(turns, row)| {
+pub fn mandelbrot_by_lanes(side: u32, iterations: &mut [u32]) {
+    iterations.par_chunks_mut(side as usize).zip(0..side).for_each(|(iterations, row)| {
         vectorised(
             #[inline(always)]
             || {
-                for (turns, first) in
-                    turns.as_chunks_mut::<LANES>().0.iter_mut().zip((0..).step_by(LANES))
+                for (iterations, first) in
+                    iterations.as_chunks_mut::<LANES>().0.iter_mut().zip((0..).step_by(LANES))
                 {
                     let real: [f32; LANES] =
                         std::array::from_fn(|lane| point(first + lane as u32, row, side).0);
                     let (imaginary, mut x, mut y) =
                         (point(0, row, side).1, [0.0f32; LANES], [0.0f32; LANES]);
                     let mut counts = [0; LANES];
-                    for _ in 0..MAX_TURNS {
+                    for _ in 0..MAX_ITERATIONS {
                         let mut any = 0;
                         for lane in 0..LANES {
                             // A point that has left never comes back, even as a NaN.
@@ -105,7 +105,7 @@ pub fn mandelbrot_by_lanes(side: u32, turns: &mut [u32]) {
                             break;
                         }
                     }
-                    *turns = counts;
+                    *iterations = counts;
                 }
             },
         );

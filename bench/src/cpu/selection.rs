@@ -24,17 +24,17 @@ pub fn run(bench: &mut Bench) -> Outcome {
     println!("{}\nmeasured in {:.0?}", selectors[2].summary()?, start.elapsed());
 
     let mut ratios = Vec::new();
-    for (kind, turns) in [("memory-bound", 1), ("compute-bound", 500)] {
+    for (kind, iterations) in [("memory-bound", 1), ("compute-bound", 500)] {
         println!("\n{kind}, µs\n{:>10}{:>12}{:>12}{:>12}", "elements", "CPU", "GPU", "automatic");
         for len in (4..=if bench.is_smoke { 6 } else { 26 }).map(|power| 1 << power) {
             let x: Vec<_> = (0..len).map(|i| (i % 7 + 1) as f32 / 8.0).collect();
-            let expected: Vec<_> = x[..7].iter().map(|&x| settle(x, turns)).collect();
+            let expected: Vec<_> = x[..7].iter().map(|&x| settle(x, iterations)).collect();
             let (mut y, mut times, mut chosen) = (vec![0.0f32; len], Vec::new(), Processor::Cpu);
             for selector in &selectors {
                 y.fill(0.0);
                 times.push(
                     bench.time(|| {
-                        let args = named! { "turns" => turns, "x" => &x, "y" => &mut y };
+                        let args = named! { "iterations" => iterations, "x" => &x, "y" => &mut y };
                         chosen =
                             selector.run(&iterate::kernel(), Grid::threads(len), args)?.processor();
                         Ok(())

@@ -32,8 +32,8 @@ pub fn add_up(source: &[UVec4], sums: &mut [u32]) {
     if i < sums.len() {
         let mut sum = UVec4::ZERO;
         #[unroll]
-        for turn in 0..READS {
-            let at = i + turn * sums.len();
+        for iteration in 0..READS {
+            let at = i + iteration * sums.len();
             if at < source.len() {
                 sum += source[at];
             }

@@ -6,8 +6,8 @@ use super::Lowering;
 use super::emitter::Word;
 use super::layout::Packing;
 use super::places::Address;
+use super::sites::{Site, Subject, Watched};
 use super::textures::pixel_type;
-use crate::check::{Site, Subject, Watched};
 use crate::code::{ALL, Access, Check, Op, Space, Uniformity};
 
 use BinaryOp::*;

@@ -121,7 +121,7 @@ impl Emitter {
         outputs
     }
 
-    /// The same, for one output that holds what the instruction goes over.
+    /// Emits an instruction with one output, which holds what the instruction goes over.
     pub fn single(&mut self, op: Op, over: Uniformity, inputs: &[Register]) -> Word {
         Word::new(self.pure((op, over), (inputs, 0), &[over])[0], over)
     }

@@ -6,7 +6,7 @@
 //! - `variables`, `places`, `layout`: reads and writes.
 //! - `control`, `loops`: which lanes run.
 //! - `ids`, `collective`, `textures`, `messages`: the builtins.
-//! - `checks`: what the checked device adds.
+//! - `checks`, `sites`: what the checked device adds.
 
 mod checks;
 mod collective;
@@ -19,6 +19,7 @@ mod loops;
 mod messages;
 mod places;
 mod scalars;
+pub mod sites;
 mod textures;
 mod variables;
 mod words;
@@ -34,12 +35,22 @@ use variables::Variable;
 use wgweave_ir::analysis::uniformity::{Divergence, Layout};
 use wgweave_ir::{Block, Builtin, Module, NodeId, Op, ScalarType, Type};
 
-use crate::check::Site;
 use crate::code::{Code, LANES};
-use crate::program::Refusal;
+use sites::Site;
 
 /// A few nodes on large values can make a small kernel enormous.
 pub const MAX_INSTRUCTIONS: usize = 4 << 20;
+
+/// Why a kernel cannot run here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// It has no IR.
+    FromWgsl,
+    /// It has cooperative matrices, and its workgroup is no whole number of subgroups.
+    PartialSubgroup,
+    /// Its workgroup, its arrays or its inlined functions are beyond all reason.
+    TooLarge,
+}
 
 /// The scalars of a value, in the order in which they are declared. A cooperative matrix has one
 /// for each row, whose lanes are its columns.

@@ -38,7 +38,8 @@ impl<'a> View<'a> {
             }
             Lent::Exclusive(bytes) => {
                 let (len, start) = (bytes.len(), bytes.as_mut_ptr());
-                // SAFETY: the same, and the borrow is exclusive, so only these atomics reach them.
+                // SAFETY: they are aligned, lie within the borrowed bytes, and take any bits. The
+                // borrow is exclusive, so only these atomics reach them.
                 unsafe { Self::Writable(&*units(start, len), &*units(start, len)) }
             }
         }

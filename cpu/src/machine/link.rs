@@ -1,12 +1,13 @@
 //! Gives each instruction its code, its registers' memory and its target.
 
+use super::check;
 use super::methods::{self, Function};
 use super::rows::Operand;
 use super::simd::{Handler, Simd};
 use super::{arithmetic, atomics, flow, lanes, memory};
 use crate::code::{ALL, Code, Flow, Instruction, LANES, MAX_CHUNKS, Op, Register, Uniformity};
 use crate::lower::Needs;
-use crate::{check, registers};
+use crate::registers;
 
 /// Rows that leave a little of a 32 KiB cache for what streams through it.
 const CACHED_ROWS: usize = 448;

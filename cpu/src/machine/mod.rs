@@ -4,10 +4,13 @@
 //! - `link`: instructions as the steps that it runs.
 //! - `arithmetic`, `methods`, `lanes`, `flow`: the steps on registers.
 //! - `cells`, `reach`, `memory`, `atomics`: those on memory.
+//! - `run`: the launch that it takes part in.
+//! - `check`: what the checked device adds.
 
 mod arithmetic;
 mod atomics;
 mod cells;
+pub mod check;
 mod flow;
 mod lanes;
 mod link;
@@ -15,6 +18,7 @@ mod memory;
 mod methods;
 mod reach;
 pub mod rows;
+pub mod run;
 pub mod simd;
 #[cfg(target_arch = "x86_64")]
 mod x86;
@@ -26,9 +30,9 @@ pub use link::{Linked, Step};
 use rows::{Bits, Operand, Row, Rows};
 pub use simd::Simd;
 
-use crate::check::Checker;
 use crate::code::{ALL, LANES, MAX_CHUNKS, Uniformity};
-use crate::program::Run;
+use crate::machine::check::Checker;
+use crate::machine::run::Run;
 
 /// Larger memory is not kept for the thread's next launch.
 const KEPT_ROWS: usize = 1 << 14;

@@ -13,7 +13,7 @@ pub struct Row(pub [u32; LANES]);
 
 // SAFETY: it is sixteen words, which leave no padding.
 unsafe impl bytemuck::Zeroable for Row {}
-// SAFETY: the same.
+// SAFETY: it is sixteen words, which leave no padding and take any bits.
 unsafe impl bytemuck::Pod for Row {}
 
 impl Row {

@@ -144,7 +144,7 @@ impl Isa for Avx512 {
 
     #[inline(always)]
     fn load(from: &[AtomicU32; 16], _wanted: u32) -> Row {
-        // SAFETY: the same.
+        // SAFETY: AVX-512 is there, and any bits are a row.
         unsafe { transmute(load_whole(from)) }
     }
 

@@ -6,11 +6,11 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprCall, ExprPath, PathArguments, Result};
 
 use super::method::is_number_function;
-use super::witness::Extent;
+use super::witness::TokenRange;
 use super::{Body, Role, SCALAR_TYPES, bare, optional};
 use crate::item::reject;
-use crate::methods::path_twin;
 use crate::screen::{lists, substitute_for};
+use crate::tokens::path_twin;
 use crate::tokens::{is_capitalised, name_of};
 
 pub(super) const NO_RECURSION: &str = "GPUs have no recursion; write this as a loop";
@@ -119,7 +119,7 @@ impl Body<'_> {
 
     /// `Meters(1.0)`, `Some(x)`
     fn constructor(&mut self, expr: &mut Expr, callee: &ExprPath) -> Result<TokenStream> {
-        let extent = Extent::of(expr);
+        let extent = TokenRange::of(expr);
         let Expr::Call(call) = expr else { return self.value(expr) };
         let mut fields = Vec::new();
         for (position, argument) in call.args.iter_mut().enumerate() {

@@ -8,7 +8,7 @@ use syn::{
 };
 
 use super::literal::{as_literal, is_constant};
-use super::witness::{Extent, first_span};
+use super::witness::{TokenRange, first_span};
 use super::{Body, Role, bare, optional};
 use crate::item::reject;
 use crate::tokens::{is_capitalised, member_name, name_of};
@@ -131,7 +131,7 @@ impl Body<'_> {
 
     /// Something that the host evaluates, with the type that it has where it stands.
     pub(super) fn on_host(&mut self, expr: &mut Expr) -> TokenStream {
-        let (written, extent) = (expr.to_token_stream(), Extent::of(expr));
+        let (written, extent) = (expr.to_token_stream(), TokenRange::of(expr));
         let slot = self.slot_of(expr, extent);
         self.trace(extent.first, "constant", quote!(#slot.typed(#written)))
     }
@@ -207,7 +207,7 @@ impl Body<'_> {
         is_equality: bool,
         translate: fn(&mut Self, &mut Expr) -> Result<TokenStream>,
     ) -> Result<TokenStream> {
-        let extent = (!is_arithmetic(expr)).then(|| Extent::of(expr));
+        let extent = (!is_arithmetic(expr)).then(|| TokenRange::of(expr));
         let value = translate(self, expr)?;
         extent.into_iter().for_each(|extent| self.check_operand(expr, extent, is_equality));
         Ok(value)
@@ -254,7 +254,7 @@ impl Body<'_> {
     }
 
     fn structure(&mut self, expr: &mut Expr) -> Result<TokenStream> {
-        let extent = Extent::of(expr);
+        let extent = TokenRange::of(expr);
         let Expr::Struct(literal) = expr else { return self.value(expr) };
         let mut fields = Vec::new();
         for field in &mut literal.fields {

@@ -10,7 +10,7 @@ use syn::{Expr, ExprLit, Ident, Lit, LitStr, Macro, Pat, Result, Token};
 
 use super::Body;
 use super::literal::as_literal;
-use super::witness::Extent;
+use super::witness::TokenRange;
 use crate::item::reject;
 use crate::tokens::{SELF, local};
 
@@ -143,9 +143,9 @@ impl Body<'_> {
             (holds, self.formatted(arguments, message)?.unwrap_or(quote!(#written)))
         } else {
             let mut second = next()?;
-            let (mut sides, extent) = (Vec::new(), Extent::of(&first));
+            let (mut sides, extent) = (Vec::new(), TokenRange::of(&first));
             for (side, name) in [(&mut first, "__left"), (&mut second, "__right")] {
-                let (name, extent, value) = (local(name), Extent::of(side), self.value(side)?);
+                let (name, extent, value) = (local(name), TokenRange::of(side), self.value(side)?);
                 setup.extend(quote!(let #name = #value;));
                 sides.push((
                     name.to_token_stream(),
@@ -175,7 +175,7 @@ impl Body<'_> {
     fn receive(
         &mut self,
         expr: &mut Expr,
-        extent: Extent,
+        extent: TokenRange,
         value: TokenStream,
         message: &mut Message,
     ) -> Ident {
@@ -222,7 +222,7 @@ impl Body<'_> {
                 passed.push(quote!(#name #argument));
                 continue;
             }
-            let (extent, value) = (Extent::of(&argument), self.argument(&mut argument)?);
+            let (extent, value) = (TokenRange::of(&argument), self.argument(&mut argument)?);
             let received = self.receive(&mut argument, extent, value, message);
             message.witness.extend(quote!(#argument;));
             passed.push(quote!(#name #received));

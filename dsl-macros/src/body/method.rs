@@ -7,11 +7,11 @@ use syn::{Expr, RangeLimits, Result};
 use wgweave_ir::{Method, Receivers};
 
 use super::call::NO_RECURSION;
-use super::witness::Extent;
+use super::witness::TokenRange;
 use super::{Body, Role, bare};
 use crate::item::reject;
-use crate::methods::method_twin;
 use crate::screen::lists;
+use crate::tokens::method_twin;
 use crate::tokens::{SELF, local, name_of};
 
 /// The tracer makes these from the methods of the IR's table.
@@ -61,7 +61,7 @@ fn kind_of(name: &str, arguments: usize) -> Option<&'static str> {
 
 impl Body<'_> {
     pub(super) fn method_call(&mut self, expr: &mut Expr) -> Result<TokenStream> {
-        let whole = Extent::of(expr);
+        let whole = TokenRange::of(expr);
         let Expr::MethodCall(call) = expr else { return self.value(expr) };
         let (span, name) = (call.method.span(), name_of(&call.method));
         if let (Expr::Range(_), "contains") = (bare(&mut call.receiver), &name[..]) {
@@ -73,7 +73,7 @@ impl Body<'_> {
             return reject(&call.method, NO_RECURSION);
         }
 
-        let extent = Extent::of(&call.receiver);
+        let extent = TokenRange::of(&call.receiver);
         let receiver = self.place_or_reference(&mut call.receiver)?;
         if lists("iter iter_mut into_iter", &name) {
             return reject(

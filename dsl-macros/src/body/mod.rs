@@ -77,7 +77,7 @@ pub fn translate(source: Source<'_>) -> Result<TokenStream> {
     ))
 }
 
-/// The same for the block of an `expr!`, whose type goes into the slot `result`.
+/// Translates the block of an `expr!`, whose type goes into the slot `result`.
 pub fn translate_snippet(
     mut block: Block,
     stand_ins: &TokenStream,

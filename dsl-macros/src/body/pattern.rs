@@ -66,7 +66,7 @@ impl Body<'_> {
         Ok((ways.remove(0), statements))
     }
 
-    /// The same, but if it `splits`, with a test for each choice among alternatives.
+    /// A pattern's test and its bindings. If it `splits`, each choice among alternatives has a test.
     pub(super) fn ways_and_bindings(
         &mut self,
         pattern: &Pat,

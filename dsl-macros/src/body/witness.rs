@@ -11,12 +11,12 @@ use super::Body;
 
 /// The spans of an expression's first and last tokens.
 #[derive(Clone, Copy)]
-pub(super) struct Extent {
+pub(super) struct TokenRange {
     pub first: Span,
     last: Span,
 }
 
-impl Extent {
+impl TokenRange {
     pub fn of(expr: &Expr) -> Self {
         Self { first: first_span(expr), last: last_span(expr) }
     }
@@ -83,7 +83,7 @@ impl Body<'_> {
     }
 
     /// Gives a slot that has the type of `expr`, which lay within `extent` before any rewrite.
-    pub(super) fn slot_of(&mut self, expr: &mut Expr, extent: Extent) -> Ident {
+    pub(super) fn slot_of(&mut self, expr: &mut Expr, extent: TokenRange) -> Ident {
         let slot = self.slot(extent.first);
         let borrowed = quote_spanned!(extent.first=> &(#expr));
         extent.wrap(expr, quote!(#slot.see), borrowed);
@@ -91,7 +91,7 @@ impl Body<'_> {
     }
 
     /// Has rustc check that kernels know this operator for the type of `expr`.
-    pub(super) fn check_operand(&self, expr: &mut Expr, extent: Extent, is_equality: bool) {
+    pub(super) fn check_operand(&self, expr: &mut Expr, extent: TokenRange, is_equality: bool) {
         let check =
             Ident::new(if is_equality { "__equatable" } else { "__arithmetic" }, extent.first);
         let borrowed = quote_spanned!(extent.first=> &(#expr));

@@ -33,9 +33,9 @@ pub struct Exclusive<'a> {
     borrow: PhantomData<&'a mut ()>,
 }
 
-// SAFETY: it stands for a `&mut [T]`, and a `KernelValue` is both.
+// SAFETY: it stands for a `&mut [T]`, and a `KernelValue` is `Send`.
 unsafe impl Send for Exclusive<'_> {}
-// SAFETY: the same.
+// SAFETY: it stands for a `&mut [T]`, and a `KernelValue` is `Sync`.
 unsafe impl Sync for Exclusive<'_> {}
 
 impl<'a> Exclusive<'a> {
@@ -55,7 +55,7 @@ impl<'a> Exclusive<'a> {
                 Ok(T::plain_bytes_mut(values).unwrap_or(copy))
             },
             close: |values, copy| {
-                // SAFETY: the same.
+                // SAFETY: these are the `T`s that `new` was given, which `self` borrows exclusively.
                 let values = unsafe { retyped::<_, T>(values).as_mut() };
                 if T::plain_bytes(values).is_none() {
                     values.copy_from_slice(&decode(copy, values.len())?);
@@ -74,7 +74,7 @@ impl<'a> Exclusive<'a> {
 
     /// After `open`, puts any copy back, or gives the index of an element that is no valid value.
     pub fn close(&mut self) -> Result<(), usize> {
-        // SAFETY: the same.
+        // SAFETY: `new` made the function for these values.
         unsafe { (self.close)(self.values, &self.copy) }
     }
 }

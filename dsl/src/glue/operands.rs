@@ -12,7 +12,7 @@ pub fn arithmetic<T: Arithmetic + ?Sized>(_: &T) -> &(T,) {
     unreachable!("the witness never runs")
 }
 
-/// The same for `==` and `!=`.
+/// `equatable(&x).0` stands for an operand of `==` or `!=` in the witness.
 pub fn equatable<T: Equatable + ?Sized>(_: &T) -> &(T,) {
     unreachable!("the witness never runs")
 }

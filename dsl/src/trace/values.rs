@@ -23,7 +23,7 @@ impl Tracer {
         self.step(|_| Ok(Item::Integer(value)))
     }
 
-    /// The same for a float literal, as each type rounds it.
+    /// A float literal, as each type rounds it. It takes its type from the operation that uses it.
     #[track_caller]
     pub fn float(&self, narrow: f32, wide: f64) -> Value {
         self.step(|_| Ok(Item::Float(narrow, wide)))

@@ -28,7 +28,7 @@ pub struct Config {
     pub types: usize,
     /// The numbers in each token's state, and in an embedding.
     pub width: usize,
-    /// The same in the middle of a feed-forward block.
+    /// The numbers in each token's state in the middle of a feed-forward block.
     pub inner_width: usize,
     /// Of attention.
     pub heads: usize,

@@ -70,7 +70,7 @@ impl<T: FloatElement> Embedder<T> {
         self.embed_and_map(texts, |embedding| embedding)
     }
 
-    /// The same, keeping only what `keep` makes of each, since a long file's embeddings are large.
+    /// What `keep` makes of each text's embedding, since a long file's embeddings are large.
     pub fn embed_and_map<K>(
         &mut self,
         texts: &[&str],

@@ -8,6 +8,7 @@
 //! - `loops`: how a loop's variables move, and whether it ends.
 //! - `iteration`: the indices that a loop's iteration decides.
 //! - `uniformity`: how values differ between invocations that run together.
+//! - `matrices`: what a cooperative access reaches.
 //! - `cost`: how much code there is, and how much work.
 
 mod conditions;
@@ -19,6 +20,7 @@ pub mod guards;
 mod interval;
 pub(crate) mod iteration;
 pub(crate) mod loops;
+pub(crate) mod matrices;
 mod ranges;
 pub mod uniformity;
 

@@ -7,6 +7,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Options;
+use crate::analysis::matrices::{is_within, matrix_of};
 use crate::analysis::{Interval, walk_with_ranges};
 use crate::{
     BinaryOp, Block, CooperativeType, Editor, MatrixAccess, Method, Module, NodeId, Op,
@@ -19,19 +20,6 @@ impl CooperativeType {
     /// Vulkan needs every row to start on a multiple of 16 bytes, which is this many elements.
     pub fn alignment(self) -> i128 {
         (16 / self.scalar.bytes()) as i128
-    }
-}
-
-/// The type of the matrix that the access `id` loads or stores.
-pub(crate) fn matrix_of(
-    module: &Module,
-    id: NodeId,
-    access: &MatrixAccess,
-) -> Option<CooperativeType> {
-    if let Type::Cooperative(matrix) = module[access.value.unwrap_or(id)].ty {
-        Some(matrix)
-    } else {
-        None
     }
 }
 
@@ -75,20 +63,6 @@ fn as_written(module: &Module, id: NodeId, depth: u32) -> Interval {
             )
         }
         _ => Interval::of_type(ScalarType::U32),
-    }
-}
-
-/// Its form alone shows that `end` is no more than the length of `root`.
-pub(crate) fn is_within(module: &Module, end: NodeId, root: Root) -> bool {
-    let (end, count) = (module.origin(end), module.root_type(root).part_count());
-    match &module[end].op {
-        _ if let Some(end) = module.known_integer(end) => {
-            count.is_some_and(|count| end <= count as i128)
-        }
-        &Op::Length(buffer) => root == Root::Buffer(buffer),
-        Op::Method(Method::min, operands) => is_within(module, operands[1], root),
-        Op::Method(Method::saturating_sub, operands) => is_within(module, operands[0], root),
-        _ => false,
     }
 }
 

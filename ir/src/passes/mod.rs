@@ -7,7 +7,7 @@
 mod aborts;
 mod bound_loops;
 mod clamp_indices;
-pub(crate) mod clamp_matrices;
+mod clamp_matrices;
 mod coarsen;
 mod count_loops;
 mod dead_code;

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::Violation;
 use crate::analysis::loops::proofs;
+use crate::analysis::matrices::{is_within, matrix_of};
 use crate::analysis::{Ranges, for_each_implied, unproved_indices, walk_with_ranges};
-use crate::passes::clamp_matrices::{is_within, matrix_of};
 use crate::{BinaryOp, Literal, MatrixAccess, Method, Module, NodeId, Op, ScalarType};
 
 use BinaryOp::*;

@@ -52,7 +52,7 @@ impl<I: Inputs, O: KernelValue> Fused<I, O> {
         Self { formula: Arc::new(Formula::new::<I>(name, steps)), inputs: Default::default() }
     }
 
-    /// The same, made once for each closure, which must capture nothing.
+    /// As [`new`](Self::new), but made once for each closure, which must capture nothing.
     pub(crate) fn shared<F>(name: &str, steps: F) -> Result<Self>
     where
         F: Fn(&KernelBuilder, I::Exprs) -> Expr<O> + Send + Sync + 'static,

@@ -74,8 +74,8 @@ pub fn kernel<T: FloatElement>(variant: &(Layout, Tile, usize, bool)) -> Result<
             let sum = sum.get();
             expr!(b, |sum, results, own| sum.store(results, own, SIDE));
             b.workgroup_barrier();
-            for turn in 0..SIDE * SIDE / 4 / lanes {
-                let first = b.bind("first", (lane + turn * lanes) * 4);
+            for iteration in 0..SIDE * SIDE / 4 / lanes {
+                let first = b.bind("first", (lane + iteration * lanes) * 4);
                 let row = corner[0] + place[0] + at / columns * SIDE + first / SIDE;
                 let column = corner[1] + place[1] + at % columns * SIDE + first % SIDE;
                 frame.store(row, column, 4, vector(b, |k| results.load(own + first + k)));
@@ -113,10 +113,10 @@ impl<'b> Side<'b> {
             row if quads == 8 && threads >= 64 => row / 8 * 8 + row % 2 * 4 + row % 8 / 2,
             row => row,
         };
-        let fetches = (0..rows * quads / threads).map(|turn| {
-            let slot = thread + turn * threads;
+        let fetches = (0..rows * quads / threads).map(|iteration| {
+            let slot = thread + iteration * threads;
             let (row, quad) = match threads.is_multiple_of(quads) {
-                true => (own_row + turn * threads / quads, thread % quads),
+                true => (own_row + iteration * threads / quads, thread % quads),
                 false => (slot / quads, slot % quads),
             };
             (row, quad * 4, b.var("fetched", HVec4::ZERO))

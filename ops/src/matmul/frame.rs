@@ -150,9 +150,9 @@ pub fn add_parts<T: FloatElement>(&(steps, width): &(Steps, usize)) -> Result<Ke
         let (row, column) = (b.bind("row", i / quads), b.bind("column", i % quads * 4));
         b.if_then(row.lt(rows), || {
             let (at, sums) = (b.bind("at", row * n + column), b.var("sums", Vec4::ZERO));
-            b.for_each("turn", b.range::<usize>(0, count.div_ceil(LOADS)), |turn| {
+            b.for_each("iteration", b.range::<usize>(0, count.div_ceil(LOADS)), |iteration| {
                 let terms = (0..LOADS).map(|load| {
-                    let part = turn * LOADS + load;
+                    let part = iteration * LOADS + load;
                     let quad = parts.load_quad(part.min(count - 1) * rows * n + at, n - column);
                     b.if_value(part.lt(count), || quad, || Vec4::ZERO)
                 });

@@ -82,7 +82,7 @@ impl<'a, T: FloatElement> Matmul<'a, T> {
         Self { transposed: [true, self.transposed[1]], ..self }
     }
 
-    /// The same for `b`.
+    /// Reads `b` as if its last two axes were swapped. Nothing is copied.
     pub fn transpose_b(self) -> Self {
         Self { transposed: [self.transposed[0], true], ..self }
     }

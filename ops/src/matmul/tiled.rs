@@ -116,11 +116,11 @@ impl<'b> Side<'b> {
             (tile.size[side] / 4, pitch(tile.size[side]), tile.owners()[0] * tile.owners()[1]);
         let height = if along_k && is_wide { 4 } else { 1 };
         let layers = tile.depth / height;
-        let fetches = (0..layers * quads / threads).map(|turn| {
+        let fetches = (0..layers * quads / threads).map(|iteration| {
             // Neighbours read neighbours in memory.
             let (line, quad) = match along_k {
-                true => (thread % layers * height, thread / layers + turn * threads / layers),
-                false => (thread / quads + turn * threads / quads, thread % quads),
+                true => (thread % layers * height, thread / layers + iteration * threads / layers),
+                false => (thread / quads + iteration * threads / quads, thread % quads),
             };
             (line, quad, (0..height).map(|_| b.var("fetched", Vec4::ZERO)).collect())
         });

@@ -28,10 +28,10 @@ pub fn dots<T: FloatElement>(&(layout, lanes): &(Layout, usize)) -> Result<Kerne
             right.start + column.min(right.size - 1) * right.stride,
         ];
         let (sum, combine) = (b.var("sum", 0.0f32), Combiner::<f32, Sum>::new(b));
-        let turns = (frame.end - frame.first).div_ceil(4 * lanes * LOADS);
-        b.for_each("turn", b.range::<usize>(0, turns), |turn| {
+        let iterations = (frame.end - frame.first).div_ceil(4 * lanes * LOADS);
+        b.for_each("iteration", b.range::<usize>(0, iterations), |iteration| {
             let terms = Vec::from_iter((0..LOADS).map(|load| {
-                let wanted = frame.first + ((turn * LOADS + load) * lanes + team.lane) * 4;
+                let wanted = frame.first + ((iteration * LOADS + load) * lanes + team.lane) * 4;
                 let k = b.bind("k", wanted.min((frame.end - 1) / 4 * 4));
                 let [x, y] = [0, 1]
                     .map(|it| frame.factors[it].buffer.load_quad(starts[it] + k, frame.end - k));
@@ -57,10 +57,10 @@ pub fn columns<T: FloatElement>(layout: &Layout) -> Result<Kernel> {
         let row = b.bind("row", b.workgroup_id().y().cast::<usize>());
         let column = b.bind("column", (team.number * 4).min((right.size - 1) / 4 * 4));
         let sums = b.var("sums", Vec4::ZERO);
-        let turns = (frame.end - frame.first).div_ceil(COLUMN_LANES * LOADS);
-        b.for_each("turn", b.range::<usize>(0, turns), |turn| {
+        let iterations = (frame.end - frame.first).div_ceil(COLUMN_LANES * LOADS);
+        b.for_each("iteration", b.range::<usize>(0, iterations), |iteration| {
             let terms = Vec::from_iter((0..LOADS).map(|load| {
-                let wanted = frame.first + (turn * LOADS + load) * COLUMN_LANES + team.lane;
+                let wanted = frame.first + (iteration * LOADS + load) * COLUMN_LANES + team.lane;
                 let k = b.bind("k", wanted.min(frame.end - 1));
                 let at =
                     if layout.along_k[0] { row * left.stride + k } else { k * left.stride + row };

@@ -84,7 +84,8 @@ fn record<T: FloatElement>(b: &KernelBuilder, variant: &Variant) {
             b.if_then(quad.eq(0), || is_shown.store(slot / quads, shown.cast::<u32>()));
         };
         match (tile * quads).is_multiple_of(threads) {
-            true => (0..tile * quads / threads).for_each(|turn| stage(thread + turn * threads)),
+            true => (0..tile * quads / threads)
+                .for_each(|iteration| stage(thread + iteration * threads)),
             false => {
                 b.for_each("slot", b.range::<usize>(thread, tile * quads).step_by(threads), stage)
             }

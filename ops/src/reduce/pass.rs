@@ -19,8 +19,8 @@ pub struct Cut {
     pub around: Around,
     pub width: usize,
     pub lanes: usize,
-    /// Each lane takes `turns * LOADS` packs.
-    pub turns: usize,
+    /// Each lane takes `iterations * LOADS` packs.
+    pub iterations: usize,
 }
 
 impl Cut {
@@ -30,11 +30,16 @@ impl Cut {
         let width = if has_quads { 4 } else { 1 };
         let most = GROUP / inner.next_power_of_two().min(32);
         let lanes = Team::lanes_for(len / width, LOADS).min(most);
-        Self { around, width, lanes, turns: (len / width).div_ceil(lanes * LOADS).min(16 / width) }
+        Self {
+            around,
+            width,
+            lanes,
+            iterations: (len / width).div_ceil(lanes * LOADS).min(16 / width),
+        }
     }
 
     pub fn parts(&self) -> usize {
-        self.around.len.div_ceil(self.width * self.lanes * self.turns * LOADS)
+        self.around.len.div_ceil(self.width * self.lanes * self.iterations * LOADS)
     }
 }
 
@@ -71,7 +76,8 @@ pub fn pass<'a, F: Fold>(
     let (Around { outer, len, inner }, parts) = (cut.around, cut.parts());
     let mut out = output(source.device, &[outer, parts, inner])?;
     let grid = Team::grid(out.len(), cut.lanes);
-    let mut args = args.with("len", len / cut.width).with("parts", parts).with("turns", cut.turns);
+    let mut args =
+        args.with("len", len / cut.width).with("parts", parts).with("iterations", cut.iterations);
     if inner > 1 {
         args.push("inner", inner);
     }
@@ -88,7 +94,8 @@ fn kernel<F: Fold>(
     let builder = KernelBuilder::new(&formula.name_after("reduce"), GROUP);
     {
         let (b, width) = (&builder, access.width);
-        let [len, parts, turns] = ["len", "parts", "turns"].map(|name| b.param::<usize>(name));
+        let [len, parts, iterations] =
+            ["len", "parts", "iterations"].map(|name| b.param::<usize>(name));
         let inner = if has_columns { b.param("inner") } else { b.constant(1usize) };
         let (count, out) = (b.param::<f32>("count"), b.output::<F::Output>("out"));
         let (read, observer) = (formula.reader(b, access), F::observer(b, width));
@@ -96,17 +103,17 @@ fn kernel<F: Fold>(
 
         let team = if has_columns { Team::interleaved(b, lanes) } else { Team::adjacent(b, lanes) };
         // Spare teams and lanes read again what others do, and discard it. With no branch around
-        // them, the loads of a turn all start together.
+        // them, the loads of an iteration all start together.
         let (is_used, at) = (team.number.lt(out.len()), team.number.min(out.len() - 1));
         let (row, part, column) = (at / inner / parts, at / inner % parts, at % inner);
         let (first, step) = match F::Operator::COMMUTES {
-            true => (part * turns * (lanes * LOADS) + team.lane, lanes),
-            false => ((part * lanes + team.lane) * turns * LOADS, 1),
+            true => (part * iterations * (lanes * LOADS) + team.lane, lanes),
+            false => ((part * lanes + team.lane) * iterations * LOADS, 1),
         };
         let total = b.var("total", combine.identity());
-        b.for_each("turn", b.range::<usize>(0, turns), |turn| {
+        b.for_each("iteration", b.range::<usize>(0, iterations), |iteration| {
             let packs = (0..LOADS).map(|load| {
-                let position = b.bind("position", first + (turn * LOADS + load) * step);
+                let position = b.bind("position", first + (iteration * LOADS + load) * step);
                 let index = b.bind("index", (row * len + position.min(len - 1)) * inner + column);
                 (position, index, read(index))
             });

@@ -24,7 +24,7 @@ pub fn scan<T: KernelValue, O: Operator<T>>(x: &Tensor<T>, _: O, axis: isize) ->
     along_axis("scan", x, axis, |x, len| scan_rows::<Plain<T, O>>(x, len, true))
 }
 
-/// The same without the element itself, so the first result is the operator's identity.
+/// A [`scan`] that leaves out each element itself, so the first result is the operator's identity.
 pub fn exclusive_scan<T: KernelValue, O: Operator<T>>(
     x: &Tensor<T>,
     _: O,
@@ -50,13 +50,13 @@ fn scan_rows<F: Fold>(
 ) -> Result<Tensor<F::Output>> {
     let (device, rows, width) = (x.device(), x.len() / len, width_for(len));
     // Workgroup memory holds a partial result for each pack.
-    let turns = if width == 1 && size_of::<F::Partial>() == 4 { 2 } else { 1 };
-    let loads = if size_of::<F::Partial>() <= 8 { turns * LOADS } else { 1 };
+    let iterations = if width == 1 && size_of::<F::Partial>() == 4 { 2 } else { 1 };
+    let loads = if size_of::<F::Partial>() <= 8 { iterations * LOADS } else { 1 };
     let lanes = Team::lanes_for(len / width, loads);
     let parts = len.div_ceil(width * lanes * loads);
     let carries = (parts > 1).then(|| {
         let around = Around::rows(rows, len);
-        let cut = Cut { around, width, lanes: lanes * loads / (turns * LOADS), turns };
+        let cut = Cut { around, width, lanes: lanes * loads / (iterations * LOADS), iterations };
         let totals = pass::<Opening<F>>(Source::of("scan", x)?, cut, len, Args::new())?;
         scan_rows::<Middle<F>>(&totals, parts, false)
     });

@@ -1,25 +1,37 @@
 //! The one interface to the GPU and the CPU. On the CPU every command runs at once, and is in
 //! batch 0.
 //!
+//! - `gpu`, `cpu`: the back ends.
+//! - `info`: what each says of itself.
 //! - `span`: memory, as commands name it.
 //! - `pool`: memory that is kept for reuse.
+//! - `activity`, `log`, `stopwatch`: what they gather for a profile.
 
+mod activity;
+pub(crate) mod cpu;
+pub(crate) mod gpu;
+mod info;
+mod log;
 mod pool;
 mod span;
+mod stopwatch;
 
 use std::sync::Arc;
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
+pub use activity::{ActivityKind, ProfileRow};
+use cpu::Cpu;
+pub(crate) use gpu::LaunchShape;
+use gpu::{Gpu, Hold, Worker};
+pub use info::{DeviceInfo, DeviceKind, DeviceLimits, DeviceStats, MemoryStats};
+pub(crate) use log::{Activity, Log};
 pub(crate) use pool::{Pool, size_class};
-pub(crate) use span::{BufferUse, Dispatched, Extent, Span};
+pub(crate) use span::{BufferUse, ByteSize, Dispatched, Span};
+pub(crate) use stopwatch::{HostSpan, Stopwatch};
 use wgweave_dsl::__private::{Prepared, Target, TextureFormat, Variant, with_stack_for};
 
-use crate::cpu::{self, Cpu};
-pub(crate) use crate::gpu::LaunchShape;
-use crate::gpu::{self, Gpu, Hold, Worker};
-use crate::profile::{HostSpan, Log};
-use crate::{DeviceInfo, DeviceStats, Error, Kernel, MemoryStats, Result};
+use crate::{Error, Kernel, Result, platform};
 
 /// Batches are numbered from 1. Batch 0 is always finished.
 pub(crate) type BatchId = u64;
@@ -30,7 +42,7 @@ pub(crate) const MAX_PROGRAMS: usize = 4096;
 /// Whether a device that opens now sends its kernels through the optimiser.
 pub(crate) fn optimises() -> Result<bool> {
     let name = "WGWEAVE_OPTIMISE";
-    match crate::device::variable(name) {
+    match platform::variable(name) {
         None => Ok(true),
         Some(value) if value == "0" || value == "1" => Ok(value == "1"),
         Some(value) => Err(Error::Environment { name, value, expected: "`0` or `1`" }),
@@ -244,7 +256,7 @@ impl Allocation {
     }
 }
 
-impl Extent for Allocation {
+impl ByteSize for Allocation {
     fn bytes(&self) -> u64 {
         match self {
             Self::Gpu(allocation) => allocation.bytes(),

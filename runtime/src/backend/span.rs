@@ -3,7 +3,7 @@
 use super::Allocation;
 
 /// An allocation of any back end.
-pub(crate) trait Extent {
+pub(crate) trait ByteSize {
     fn bytes(&self) -> u64;
 }
 
@@ -42,7 +42,7 @@ macro_rules! copyable {
 }
 copyable!(Span BufferUse Dispatched);
 
-impl<'a, A: Extent> Span<'a, A> {
+impl<'a, A: ByteSize> Span<'a, A> {
     pub fn all_of(allocation: &'a A) -> Self {
         Self { allocation, offset: 0, bytes: allocation.bytes() }
     }

@@ -1,25 +1,26 @@
 //! Where tensors live and kernels run.
+//!
+//! - `storage`: the memory that it gives to tensors.
+//! - `shared`: that of it which an application also holds.
+//!
+//! The modules above this one add the methods of `Device` that make tensors and launch kernels.
 
-mod info;
+mod shared;
+mod storage;
 
 use std::fmt;
 use std::sync::Arc;
 
-pub use info::{DeviceInfo, DeviceKind, DeviceLimits, DeviceStats, MemoryStats};
+use shared::SharedBuffers;
+pub(crate) use storage::Storage;
 
+use crate::backend::cpu::{Cpu, DEFAULT_STEP_BUDGET};
+use crate::backend::gpu::{self, Choice, Gpu};
 use crate::backend::{Backend, LaunchShape};
-use crate::cpu::{Cpu, DEFAULT_STEP_BUDGET};
-use crate::gpu::Gpu;
-use crate::gpu::adapters::{self, Choice};
-use crate::interop::SharedBuffers;
-use crate::lang::{Format, KernelValue};
-use crate::launch::Launch;
-use crate::panics::run_callback;
+use crate::error::run_callback;
+use crate::platform::variable;
 use crate::reports::Reports;
-use crate::sequence::capture;
-use crate::{
-    Args, Error, Feature, Grid, Kernel, LaunchGrid, Message, Result, Shape, Tensor, Texture,
-};
+use crate::{DeviceInfo, DeviceStats, Error, Feature, Grid, Kernel, MemoryStats, Message, Result};
 
 /// Makes tensors and launches kernels. Clones are cheap, and share everything.
 ///
@@ -81,7 +82,7 @@ impl Device {
     /// The CPU, watching every kernel for races and for what would panic in Rust. A launch that has
     /// such a mistake gives [`Error::Checked`], which lists the [`Finding`](crate::check::Finding)s.
     ///
-    /// An invocation's loops may turn ten million times, or as `WGWEAVE_STEP_BUDGET` says.
+    /// An invocation may run ten million loop iterations, or as many as `WGWEAVE_STEP_BUDGET` says.
     pub fn checked() -> Result<Self> {
         let name = "WGWEAVE_STEP_BUDGET";
         let budget = variable(name).map_or(Ok(DEFAULT_STEP_BUDGET), |value| {
@@ -91,9 +92,9 @@ impl Device {
         Self::checked_with_step_budget(budget?)
     }
 
-    /// The same, with this many turns.
-    pub fn checked_with_step_budget(turns: u64) -> Result<Self> {
-        Ok(Self::new(Backend::Cpu(Cpu::new(Some(turns))?)))
+    /// As [`checked`](Self::checked), and an invocation may run this many loop iterations.
+    pub fn checked_with_step_budget(iterations: u64) -> Result<Self> {
+        Ok(Self::new(Backend::Cpu(Cpu::new(Some(iterations))?)))
     }
 
     /// The best adapter that wgpu finds. With no GPU this may be a software driver, as
@@ -106,7 +107,7 @@ impl Device {
     /// Every adapter, of the backends that `WGPU_BACKEND` allows, as first found by this process.
     /// Several can be open at once.
     pub fn adapters() -> Vec<DeviceInfo> {
-        adapters::list()
+        gpu::adapters()
     }
 
     /// The adapter at this position in [`adapters`](Self::adapters).
@@ -177,88 +178,6 @@ impl Device {
         self.backend().release_memory()
     }
 
-    /// A one-dimensional tensor holding a copy of `values`.
-    pub fn tensor<T: KernelValue>(&self, values: &[T]) -> Result<Tensor<T>> {
-        self.tensor_with_shape(values.len(), values)
-    }
-
-    /// A tensor holding a copy of `values`, in row-major order.
-    pub fn tensor_with_shape<T: KernelValue>(
-        &self,
-        shape: impl Into<Shape>,
-        values: &[T],
-    ) -> Result<Tensor<T>> {
-        let shape = shape.into();
-        shape.check_holds(values.len())?;
-        let mut tensor = self.zeros(shape)?;
-        tensor.write(values)?;
-        Ok(tensor)
-    }
-
-    /// A tensor of zeros, given a length or a shape such as `[2, 3]`.
-    ///
-    /// This is also the way to make an output: the zeros are never written if the first kernel to
-    /// use the tensor is seen to overwrite it.
-    pub fn zeros<T: KernelValue>(&self, shape: impl Into<Shape>) -> Result<Tensor<T>> {
-        Tensor::zeros(self, shape.into())
-    }
-
-    /// A tensor that is meant to be written before it is read. It holds zeros like any other, but
-    /// the [checked](Self::checked) device reports a kernel that reads an element which nothing wrote.
-    ///
-    /// A [sequence](Self::record) does not clear it for each evaluation, and gives it the memory of
-    /// one that the recording has dropped. There it holds whatever that sequence left.
-    pub fn uninit<T: KernelValue>(&self, shape: impl Into<Shape>) -> Result<Tensor<T>> {
-        Tensor::uninit(self, shape.into())
-    }
-
-    /// As [`uninit`](Self::uninit), and no zeros are ever written. For a kernel that is bound by
-    /// memory, and is not seen to overwrite its output, that saves up to a third of its time.
-    ///
-    /// # Safety
-    ///
-    /// Every element must be written before anything reads it. Until then it holds whatever a
-    /// dropped tensor of this device left, which no other tensor ever shows.
-    pub unsafe fn uncleared<T: KernelValue>(&self, shape: impl Into<Shape>) -> Result<Tensor<T>> {
-        let tensor = self.uninit(shape)?;
-        tensor.region.storage.allocation.forgo_zeros();
-        Ok(tensor)
-    }
-
-    /// A texture of this width and height, holding a copy of `pixels`, row by row.
-    pub fn texture<F: Format>(&self, size: [u32; 2], pixels: &[F::Pixel]) -> Result<Texture<F>> {
-        let mut texture = self.blank_texture(size)?;
-        texture.write(pixels)?;
-        Ok(texture)
-    }
-
-    /// A texture of this width and height, whose pixels are zeros.
-    pub fn blank_texture<F: Format>(&self, size: [u32; 2]) -> Result<Texture<F>> {
-        Texture::blank(self, size)
-    }
-
-    /// Launches a kernel with its arguments bound by name, and returns without waiting for it.
-    ///
-    /// Every argument is checked first. After an error, nothing has run and no tensor has changed.
-    pub fn execute_named(
-        &self,
-        kernel: &Kernel,
-        grid: impl LaunchGrid,
-        args: Args<'_>,
-    ) -> Result<()> {
-        Launch::by_name(self, kernel, grid.source(), &args)?.run()
-    }
-
-    /// Blocks until everything recorded so far has run. Reading a tensor needs no such call.
-    ///
-    /// It also gives the first assertion that has failed in a kernel since it was last called.
-    pub fn synchronize(&self) -> Result<()> {
-        capture::forbid(self, "wait for the device")?;
-        self.backend().synchronize()?;
-        self.settle_reports();
-        self.reports().take_failure()
-    }
-
     /// Runs `work`, and gives what this device's kernels print meanwhile instead of printing it.
     /// It waits for the device before and after. A panic in `work` is
     /// [`Error::Panicked`](crate::Error::Panicked).
@@ -289,12 +208,6 @@ impl Device {
     pub(crate) fn is_cpu(&self) -> bool {
         self.backend().gpu().is_none()
     }
-}
-
-/// An empty one counts as unset.
-pub(crate) fn variable(name: &str) -> Option<String> {
-    let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
-    (!value.is_empty()).then_some(value)
 }
 
 /// Devices are equal if they can use each other's tensors, which is so for clones.

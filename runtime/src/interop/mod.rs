@@ -8,4 +8,3 @@ mod wgpu;
 
 #[cfg(feature = "safetensors")]
 pub use self::safetensors::TensorFile;
-pub(crate) use self::wgpu::SharedBuffers;

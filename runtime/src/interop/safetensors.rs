@@ -12,8 +12,9 @@ use safetensors::{Dtype, SafeTensors};
 use wgweave_dsl::__private::ir::ScalarType;
 use wgweave_dsl::__private::{Type, encode};
 
+use crate::error::{advice, nearest};
 use crate::lang::KernelValue;
-use crate::launch::{advice, nearest};
+use crate::platform::files;
 use crate::{Device, Error, Result, Tensor, tensor};
 
 /// The metadata that says how wgweave wrote a file. Files without it are read too.
@@ -66,7 +67,7 @@ impl TensorFile {
     /// Reads a whole file into the host's memory, and checks it.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let source = std::fs::read(path)
+        let source = files::read(path)
             .map_err(|error| Error::file(path, format!("cannot be read: {error}")))?;
         let (header, contents) = SafeTensors::read_metadata(&source).map_err(|error| {
             Error::file(
@@ -164,7 +165,7 @@ impl TensorFile {
                 .and_then(|views| safetensors::serialize_to_file(views, Some(metadata), path))
                 .map_err(std::io::Error::other)
         };
-        replace(path, write)
+        files::replace(path, write)
             .map_err(|error| Error::file(path, format!("cannot be written: {error}")))
     }
 
@@ -184,22 +185,6 @@ impl TensorFile {
     fn fault(&self, name: &str, detail: String) -> Error {
         Error::StoredTensor { path: self.path.clone(), name: name.to_owned(), detail }
     }
-}
-
-/// safetensors writes a file that only its owner can read. This gives it the permissions of the
-/// file that it replaces, or those of any new file.
-fn replace(path: &Path, write: impl FnOnce(&Path) -> std::io::Result<()>) -> std::io::Result<()> {
-    let draft = path.with_added_extension(format!(
-        "{}-{:?}",
-        std::process::id(),
-        std::thread::current().id()
-    ));
-    let usual = std::fs::File::create(&draft)?.metadata()?;
-    let permissions = std::fs::metadata(path).unwrap_or(usual).permissions();
-    let replaced = write(&draft)
-        .and_then(|()| std::fs::set_permissions(&draft, permissions))
-        .and_then(|()| std::fs::rename(&draft, path));
-    replaced.inspect_err(|_| drop(std::fs::remove_file(&draft)))
 }
 
 impl fmt::Debug for TensorFile {

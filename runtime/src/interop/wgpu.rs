@@ -1,36 +1,15 @@
 //! An application's own wgpu device, and buffers that pass both ways.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
-use parking_lot::Mutex;
-
-use crate::backend::{Allocation, Backend, Extent};
-use crate::gpu::Gpu;
+use crate::backend::gpu::Gpu;
+use crate::backend::{Allocation, Backend, ByteSize};
+use crate::command::Region;
+use crate::command::capture;
+use crate::device::Storage;
 use crate::lang::KernelValue;
 use crate::reports::Suspects;
-use crate::sequence::capture;
-use crate::tensor::{Region, Storage};
 use crate::{Device, Error, Result, Shape, Tensor};
-
-/// One buffer has one storage, however often it changes hands, or its uses could not be ordered.
-#[derive(Default)]
-pub(crate) struct SharedBuffers(Mutex<Vec<Weak<Storage>>>);
-
-impl SharedBuffers {
-    fn storage_of(
-        &self,
-        buffer: &wgpu::Buffer,
-        make: impl FnOnce() -> Result<Arc<Storage>>,
-    ) -> Result<Arc<Storage>> {
-        let mut known = self.0.lock();
-        known.retain(|storage| storage.strong_count() > 0);
-        let mut alive = known.iter().filter_map(Weak::upgrade);
-        if let Some(storage) = alive.find(|storage| matches!(&storage.allocation, Allocation::Gpu(it) if it.buffer() == Some(buffer))) {
-            return Ok(storage);
-        }
-        make().inspect(|storage| known.push(Arc::downgrade(storage)))
-    }
-}
 
 impl Device {
     /// Runs kernels on an application's own device and queue, within their features and limits.

@@ -6,7 +6,7 @@ use std::fmt;
 use smallvec::SmallVec;
 use wgweave_dsl::__private::{Flatten, HostData, HostSlice, Type, parameter_words};
 
-use crate::tensor::Region;
+use crate::command::Region;
 use crate::{Tensor, Texture};
 
 /// Arguments by name, in any order: `named! { "a" => 2.0f32, "x" => &x, "y" => &mut y }`.

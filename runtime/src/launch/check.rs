@@ -5,8 +5,9 @@ use wgweave_dsl::__private::{BufferLayout, Placement, Type};
 
 use super::args::Given;
 use super::grid::Source;
-use super::{Arg, Args, ArgumentError, Bound, Groups, Launch, nearest};
-use crate::tensor::Region;
+use super::{Arg, Args};
+use crate::command::{Bound, Groups, Launch, Region};
+use crate::error::{ArgumentError, nearest};
 use crate::{Binding, BindingKind, Device, Error, Kernel, Result};
 
 /// One argument for each binding, in the kernel's order.
@@ -39,7 +40,7 @@ impl<'a> Launch<'a> {
         Self::check(device, kernel, grid, &args.iter().collect())
     }
 
-    pub(super) fn check(
+    fn check(
         device: &'a Device,
         kernel: &'a Kernel,
         grid: Source<'a>,

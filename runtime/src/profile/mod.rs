@@ -1,19 +1,14 @@
 //! Where a device's time goes.
 //!
-//! - `log`: what is gathered meanwhile.
-//! - `table`, `trace`: the two ways to see it.
+//! The back ends gather a log. `table` and `trace` are the two ways to see it.
 
-mod log;
-mod stopwatch;
 mod table;
 mod trace;
 
 use std::fmt;
 use std::time::Duration;
 
-pub(crate) use log::{Activity, Log};
-pub(crate) use stopwatch::{HostSpan, Stopwatch};
-
+use crate::backend::{Log, ProfileRow};
 use crate::{Device, Result};
 
 /// Takes a [`Profile`] of a device, from [`Device::profiler`] until [`finish`](Self::finish).
@@ -97,42 +92,4 @@ impl fmt::Debug for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Profile").field("rows", &self.rows).finish_non_exhaustive()
     }
-}
-
-/// All calls of one kernel, or all transfers of one kind.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ProfileRow {
-    /// The kernel's name, or the transfer's in brackets.
-    pub name: String,
-    /// Which of those it is.
-    pub kind: ActivityKind,
-    /// Launches, or chunks that were moved.
-    pub calls: u64,
-    /// Their time on the GPU.
-    pub time: Duration,
-    /// What they moved. For a kernel, the sizes of its tensors, each counted once for each call.
-    pub bytes: u64,
-}
-
-impl ProfileRow {
-    /// `bytes` over `time`, unless that was too short for the GPU's clock.
-    pub fn gigabytes_per_second(&self) -> Option<f64> {
-        (!self.time.is_zero()).then(|| self.bytes as f64 / self.time.as_nanos() as f64)
-    }
-}
-
-/// What a GPU spends time on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum ActivityKind {
-    /// A launch, or a copy within the device.
-    Kernel,
-    /// Zeros for a new tensor.
-    Clear,
-    /// The copy out of a staging buffer. That may be in the GPU's memory already, so this need not
-    /// cross the bus. Uploads of up to 64 KiB are wgpu's own, and are not timed.
-    Upload,
-    /// The copy into a staging buffer.
-    Download,
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::Profile;
+use crate::platform::files;
 use crate::{Error, Result};
 
 /// Of what wgweave puts in a trace: its tracks, names and arguments.
@@ -58,7 +59,7 @@ impl Profile {
     /// Writes [`trace`](Self::trace) to a file.
     pub fn save_trace(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        std::fs::write(path, self.trace())
+        files::write(path, self.trace())
             .map_err(|error| Error::file(path, format!("cannot be written: {error}")))
     }
 }

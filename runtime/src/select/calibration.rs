@@ -1,10 +1,11 @@
 //! Times a few small kernels on a device, to tell how long other work would take there.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::run::on_slices;
 use super::{Cost, Operation};
 use crate::lang::global_id;
+use crate::platform::Instant;
 use crate::{Args, Device, DeviceInfo, Grid, Kernel, Result, kernel, named};
 
 /// The elements at which each curve is measured. It stops early on a slow device.
@@ -86,11 +87,11 @@ fn stream(x: &[f32], y: &mut [f32]) {
 }
 
 #[kernel]
-fn churn(#[comptime] is_special: bool, turns: u32, x: &[f32], y: &mut [f32]) {
+fn churn(#[comptime] is_special: bool, iterations: u32, x: &[f32], y: &mut [f32]) {
     let i = global_id().x as usize;
     if i < y.len() {
         let (mut value, term) = (y[i], x[i]);
-        for _ in 0..turns {
+        for _ in 0..iterations {
             value = if is_special { value.sin() } else { (value * 0.5 + term) * 0.25 + term };
         }
         y[i] = value;
@@ -128,11 +129,12 @@ fn time_on_tensors(
     device: &Device,
     kernel: &Kernel,
     len: usize,
-    turns: Option<u32>,
+    iterations: Option<u32>,
 ) -> Result<(Cost, f64)> {
     let (values, grid) = (vec![0.5f32; len], Grid::threads(len));
     let (x, mut y) = (device.tensor(&values)?, device.tensor(&values)?);
-    let own = || Args::from_iter(turns.map(|turns| ("turns", turns))).with("x", &x);
+    let own =
+        || Args::from_iter(iterations.map(|iterations| ("iterations", iterations))).with("x", &x);
     let cost = Cost::of_launch(kernel, grid, &own().with("y", &mut y))?;
     let mut in_a_row = |count| {
         time(|| {
@@ -153,9 +155,9 @@ impl Calibration {
     pub fn measure(device: &Device) -> Result<Self> {
         let round_trip = time_on_slices(device, 16)?;
         let launch = time_on_tensors(device, &stream::kernel(), 16, None)?.1.max(0.0);
-        let curve = |kernel: Kernel, turns, amount: fn(Cost) -> u64| {
+        let curve = |kernel: Kernel, iterations, amount: fn(Cost) -> u64| {
             Curve::measure(|len| {
-                let (cost, seconds) = time_on_tensors(device, &kernel, len, turns)?;
+                let (cost, seconds) = time_on_tensors(device, &kernel, len, iterations)?;
                 Ok((amount(cost) as f64, seconds - launch))
             })
         };

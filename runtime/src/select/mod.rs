@@ -75,12 +75,12 @@ impl Selector {
         Ok(Self::between(strategy, Device::cpu()?, Device::real_gpu()?))
     }
 
-    /// The same, with devices of your choice.
+    /// With the default [`Config`], and devices of your choice.
     pub fn between(strategy: Strategy, cpu: Device, gpu: Option<Device>) -> Self {
         Self { strategy, config: Config::default(), cpu: Side::new(cpu), gpu: gpu.map(Side::new) }
     }
 
-    /// The same with other settings.
+    /// This selector with other settings.
     #[must_use]
     pub fn with_config(self, config: Config) -> Self {
         Self { config, ..self }
@@ -157,7 +157,7 @@ impl Selector {
         self.run_as(&cost, kernel, grid, args)
     }
 
-    /// The same, with your own statement of what it costs.
+    /// As [`run`](Self::run), with your own statement of what it costs.
     pub fn run_as(
         &self,
         cost: &dyn Operation,

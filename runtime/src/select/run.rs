@@ -4,9 +4,9 @@ use smallvec::SmallVec;
 use wgweave_dsl::__private::{HostSlice, Lent, Type};
 
 use crate::backend::{Allocation, Backend};
-use crate::launch::{Given, GridSource, Launch, refuse};
-use crate::sequence::capture;
-use crate::tensor::{Region, Storage};
+use crate::command::{Launch, Region, capture};
+use crate::device::Storage;
+use crate::launch::{Given, GridSource, refuse};
 use crate::{Arg, Args, ArgumentError, Device, Error, Grid, Kernel, Result, Shape};
 
 /// One slice, as a kernel can be bound to it.

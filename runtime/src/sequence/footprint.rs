@@ -1,11 +1,9 @@
 //! Which memory a sequence uses, to tell whether its steps can mingle with another's.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashSet;
 
 use super::Step;
-use crate::tensor::Region;
+use crate::command::Region;
 
 /// Storages by address. The steps keep them alive.
 #[derive(Default)]
@@ -14,22 +12,18 @@ pub(super) struct Footprint {
     written: FxHashSet<usize>,
 }
 
-pub(super) fn address(region: &Region) -> usize {
-    Arc::as_ptr(&region.storage).addr()
-}
-
 impl Footprint {
     pub fn of(steps: &[Step]) -> Self {
         let mut footprint = Self::default();
         for (region, writes) in steps.iter().flat_map(Step::regions) {
-            footprint.used.insert(address(region));
-            footprint.written.extend(writes.then(|| address(region)));
+            footprint.used.insert(region.address());
+            footprint.written.extend(writes.then(|| region.address()));
         }
         footprint
     }
 
     pub fn writes(&self, region: &Region) -> bool {
-        self.written.contains(&address(region))
+        self.written.contains(&region.address())
     }
 
     pub fn writes_any_of(&self, other: &Self) -> bool {

@@ -3,8 +3,8 @@
 use wgweave_dsl::__private::{HostSlice, Type};
 
 use super::{Sequence, SequenceError};
+use crate::command::Region;
 use crate::launch::Given;
-use crate::tensor::Region;
 use crate::{Arg, Args, ArgumentError, Binding, Error, Result};
 
 pub(super) struct Input {

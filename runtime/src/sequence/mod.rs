@@ -1,31 +1,28 @@
 //! Commands that are recorded once, and evaluated many times.
 //!
-//! - `recorder`, `capture`, `scratch`: recording.
-//! - `step`, `footprint`: what is kept.
-//! - `inputs`, `outputs`, `fault`: what an evaluation takes and gives.
+//! - `recorder`: recording.
+//! - `inputs`, `outputs`: what an evaluation takes and gives.
+//! - `replay`: an evaluation's steps.
+//! - `footprint`: whether two can run together.
 
-pub(crate) mod capture;
-mod fault;
 mod footprint;
 mod inputs;
 mod outputs;
 mod recorder;
-mod scratch;
-mod step;
+mod replay;
 
 use std::fmt;
 use std::sync::Arc;
 
-pub use fault::SequenceError;
 use footprint::Footprint;
 use inputs::{Input, Value};
 pub use outputs::Outputs;
 use parking_lot::Mutex;
 pub use recorder::Recorder;
-use step::Replayed;
-pub(crate) use step::Step;
+use replay::Replayed;
 
-use crate::{Args, Device, Result, Ticket};
+use crate::command::{Step, capture};
+use crate::{Args, Device, Result, SequenceError, Ticket};
 
 /// From this many steps on, encoding them takes longer than a second submission.
 const LONG: usize = 64;

@@ -33,7 +33,7 @@ impl Outputs {
         download.readback.with_bytes(|bytes| Source::Staging(bytes).to_vec(download.len))?
     }
 
-    /// The same into a slice of as many elements.
+    /// Copies the download `name` into a slice of as many elements.
     pub fn read_into<T: KernelValue>(&self, name: &str, values: &mut [T]) -> Result<()> {
         let download = self.find::<T>(name)?;
         if download.len != values.len() {

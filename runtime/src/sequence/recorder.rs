@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::inputs::{Input, InputKind};
 use super::{Footprint, Sequence, SequenceError, Step, capture};
-use crate::panics::run_callback;
-use crate::tensor::Region;
+use crate::command::Region;
+use crate::error::run_callback;
 use crate::{BindingKind, Device, Result, Tensor};
 
 /// Names the inputs and outputs of the [`Sequence`] that [`Device::record`] is recording.
@@ -72,7 +72,7 @@ impl Recorder {
         self.expose_as(parameter, parameter)
     }
 
-    /// The same, under another name.
+    /// As [`expose`](Self::expose), under another name.
     pub fn expose_as(&mut self, parameter: &str, name: &str) -> Result<()> {
         let exposed =
             capture::with_steps(|steps| self.expose_in(steps.last_mut(), parameter, name));

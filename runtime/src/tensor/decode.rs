@@ -5,8 +5,8 @@ use std::mem::MaybeUninit;
 
 use wgweave_dsl::__private::decode;
 
-use super::Region;
-use super::chunks::{chunk_len, spread};
+use crate::command::Region;
+use crate::command::chunks::{chunk_len, in_parallel};
 use crate::lang::KernelValue;
 use crate::{Error, Result};
 
@@ -63,7 +63,7 @@ impl Source<'_> {
         };
         match self {
             Self::Device(region) => region.download(targets, take),
-            Self::Staging(bytes) => spread(targets, Ok, |(k, out): (usize, &mut [Slot])| {
+            Self::Staging(bytes) => in_parallel(targets, Ok, |(k, out): (usize, &mut [Slot])| {
                 let bytes = &bytes[k * len * stride..][..out.len() * stride];
                 take((k, out), bytes)
             }),

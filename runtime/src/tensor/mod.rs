@@ -1,17 +1,13 @@
 //! Typed, shaped data on a device.
 //!
-//! - `storage`, `region`: the shared memory, and the part of it that one tensor is.
-//! - `shape`, `view`: its axes, and other tensors of the same memory.
-//! - `transfer`, `chunks`, `decode`: moving its elements.
-//! - `texture`: the same for images.
+//! - `create`: making one.
+//! - `view`: other tensors of the same memory.
+//! - `decode`: its bytes as the host's values.
+//! - `texture`: images.
 
-mod chunks;
+mod create;
 mod decode;
-mod region;
-mod shape;
-mod storage;
 mod texture;
-mod transfer;
 mod view;
 
 use std::borrow::Cow;
@@ -19,16 +15,13 @@ use std::fmt;
 use std::marker::PhantomData;
 
 pub(crate) use decode::Source;
-pub(crate) use region::Region;
-pub use shape::Shape;
-pub(crate) use storage::Storage;
 pub use texture::Texture;
 use wgweave_dsl::__private::encode;
 
+use crate::command::{Region, Step, capture};
 use crate::lang::KernelValue;
 use crate::reports::Suspects;
-use crate::sequence::{Step, capture};
-use crate::{Device, Error, Result, Ticket};
+use crate::{Device, Error, Result, Shape, Ticket};
 
 /// Elements on a [`Device`], in row-major order. A kernel sees them as one slice.
 ///
@@ -70,6 +63,15 @@ impl<T> Tensor<T> {
     }
 }
 
+impl Shape {
+    pub(crate) fn check_holds(&self, len: usize) -> Result<()> {
+        match self.element_count() == len as u128 {
+            true => Ok(()),
+            false => Err(Error::ShapeMismatch { shape: self.clone(), len }),
+        }
+    }
+}
+
 impl<T: KernelValue> Tensor<T> {
     /// The number of elements, if the device can hold a tensor of this shape.
     pub(crate) fn len_of(device: &Device, shape: &Shape) -> Result<usize> {
@@ -98,7 +100,8 @@ impl<T: KernelValue> Tensor<T> {
         Source::Device(&self.region).to_vec(self.len())
     }
 
-    /// The same into a slice of as many elements. For large tensors this is the fastest way.
+    /// As [`to_vec`](Self::to_vec), into a slice of as many elements.
+    /// For large tensors this is the fastest way.
     pub fn read_into(&self, values: &mut [T]) -> Result<()> {
         capture::forbid(self.device(), "read a tensor")?;
         self.check_len(values.len())?;

@@ -5,10 +5,10 @@ use std::marker::PhantomData;
 
 use wgweave_dsl::__private::{TextureType, Type};
 
-use super::{Region, Storage};
-use crate::backend::Extent;
+use crate::backend::ByteSize;
+use crate::command::{Region, Step, capture};
+use crate::device::Storage;
 use crate::lang::Format;
-use crate::sequence::{Step, capture};
 use crate::{Device, Error, Result, Ticket};
 
 /// Pixels of the [`Format`] `F` on a [`Device`]. A kernel reads it as a

@@ -24,6 +24,7 @@ const EDGES: [f32; 12] = {
 };
 
 #[function]
+#[allow(clippy::manual_clamp, reason = "`clamp` keeps a NaN, and these drop it")]
 fn bounds(a: f32, b: f32, count: u32) -> [f32; 16] {
     // A driver may merge a bound of one with a bound of zero, wherever it finds them.
     let (mut one, mut least) = (0.0, 1.0f32);

@@ -205,7 +205,7 @@ methods! {
 
 #[library(builtin)]
 impl<T: Scalar> Vector2<T> {
-    /// The same with one more component.
+    /// This vector with one more component.
     pub const fn extend(self, z: T) -> Vector3<T> {
         Vector3::new(self.x, self.y, z)
     }
@@ -213,12 +213,12 @@ impl<T: Scalar> Vector2<T> {
 
 #[library(builtin)]
 impl<T: Scalar> Vector3<T> {
-    /// The same with one more component.
+    /// This vector with one more component.
     pub const fn extend(self, w: T) -> Vector4<T> {
         Vector4::new(self.x, self.y, self.z, w)
     }
 
-    /// The same without its last component.
+    /// This vector without its last component.
     pub const fn truncate(self) -> Vector2<T> {
         Vector2::new(self.x, self.y)
     }
@@ -226,7 +226,7 @@ impl<T: Scalar> Vector3<T> {
 
 #[library(builtin)]
 impl<T: Scalar> Vector4<T> {
-    /// The same without its last component.
+    /// This vector without its last component.
     pub const fn truncate(self) -> Vector3<T> {
         Vector3::new(self.x, self.y, self.z)
     }

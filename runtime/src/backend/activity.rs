@@ -1,0 +1,41 @@
+//! What a device spends its time on, as a profile reports it.
+
+use std::time::Duration;
+
+/// All calls of one kernel, or all transfers of one kind.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ProfileRow {
+    /// The kernel's name, or the transfer's in brackets.
+    pub name: String,
+    /// Which of those it is.
+    pub kind: ActivityKind,
+    /// Launches, or chunks that were moved.
+    pub calls: u64,
+    /// Their time on the GPU.
+    pub time: Duration,
+    /// What they moved. For a kernel, the sizes of its tensors, each counted once for each call.
+    pub bytes: u64,
+}
+
+impl ProfileRow {
+    /// `bytes` over `time`, unless that was too short for the GPU's clock.
+    pub fn gigabytes_per_second(&self) -> Option<f64> {
+        (!self.time.is_zero()).then(|| self.bytes as f64 / self.time.as_nanos() as f64)
+    }
+}
+
+/// What a GPU spends time on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ActivityKind {
+    /// A launch, or a copy within the device.
+    Kernel,
+    /// Zeros for a new tensor.
+    Clear,
+    /// The copy out of a staging buffer. That may be in the GPU's memory already, so this need not
+    /// cross the bus. Uploads of up to 64 KiB are wgpu's own, and are not timed.
+    Upload,
+    /// The copy into a staging buffer.
+    Download,
+}

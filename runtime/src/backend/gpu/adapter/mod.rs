@@ -1,0 +1,9 @@
+//! Finding and opening a device.
+//!
+//! - `find`: the adapters, and what each can do.
+//! - `open`: a device of one, or an application's own.
+//! - `target`: what its driver is known to get right.
+
+pub(crate) mod find;
+pub(crate) mod open;
+pub(crate) mod target;

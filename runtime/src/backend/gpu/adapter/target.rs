@@ -1,0 +1,22 @@
+//! What each driver is known to get right. The tests in `tests/suite/optimiser/drivers.rs` check
+//! every claim, on whichever driver they run on.
+
+use wgpu::{AdapterInfo, Backend, Features, Limits};
+use wgweave_dsl::__private::Target;
+
+/// This and later drivers have Vulkan's `robustBufferAccess2`, which wgpu always turns on.
+const OLDEST_NVIDIA: u32 = 470;
+
+pub(crate) fn of(adapter: &AdapterInfo, features: Features, limits: &Limits) -> Target {
+    let version = adapter.driver_info.split('.').next().and_then(|major| major.parse::<u32>().ok());
+    // NVIDIA's own driver. Mesa's for the same hardware is called NVK.
+    let is_nvidia = adapter.backend == Backend::Vulkan
+        && adapter.driver == "NVIDIA"
+        && version.is_some_and(|major| major >= OLDEST_NVIDIA);
+    Target {
+        adds_floats: features.contains(Features::SHADER_FLOAT32_ATOMIC),
+        max_buffers: limits.max_storage_buffers_per_shader_stage,
+        has_robust_buffers: is_nvidia,
+        min_and_max_skip_nan: is_nvidia,
+    }
+}

@@ -1,0 +1,122 @@
+//! A batch as wgpu's commands, with timestamps between them while a profile is taken.
+
+use std::sync::Arc;
+
+use wgpu::{CommandEncoder, ComputePass};
+
+use super::contents::{Batch, Dispatch, Groups};
+use crate::backend::gpu::memory::pool::Memory;
+use crate::backend::gpu::memory::texture;
+use crate::backend::gpu::timing::stamps::Stamps;
+use crate::backend::{Activity, ActivityKind};
+
+impl Batch {
+    pub fn encode(
+        &self,
+        device: &wgpu::Device,
+        mut stamps: Option<&mut Stamps>,
+    ) -> wgpu::CommandBuffer {
+        let mut encoder = device.create_command_encoder(&Default::default());
+        let sizes = self.clears.iter().map(|&(_, bytes)| bytes);
+        timed(&mut encoder, &mut stamps, ActivityKind::Clear, sizes, |encoder| {
+            for (buffer, bytes) in &self.clears {
+                encoder.clear_buffer(buffer, 0, Some(*bytes));
+            }
+        });
+        let sizes = self.writes.iter().map(|write| write.bytes);
+        timed(&mut encoder, &mut stamps, ActivityKind::Upload, sizes, |encoder| {
+            for it in &self.writes {
+                encoder.copy_buffer_to_buffer(&it.staging, 0, &it.target, it.offset, it.bytes);
+            }
+        });
+        match &mut stamps {
+            _ if self.dispatches.is_empty() => {}
+            None => self.encode_pass(&mut encoder, None),
+            Some(stamps) if stamps.fit_inside_passes => {
+                self.encode_pass(&mut encoder, Some(stamps))
+            }
+            Some(stamps) => {
+                for dispatch in &self.dispatches {
+                    let mut pass = stamps.timed_pass(&mut encoder, dispatch.activity());
+                    self.encode_dispatch(&mut pass, dispatch, None);
+                }
+            }
+        }
+        let sizes = self.reads.iter().map(|read| read.bytes);
+        timed(&mut encoder, &mut stamps, ActivityKind::Download, sizes, |encoder| {
+            for it in &self.reads {
+                match &it.source {
+                    Memory::Buffer(source) => {
+                        encoder.copy_buffer_to_buffer(source, it.offset, &it.staging, 0, it.bytes)
+                    }
+                    Memory::Texture(view) => texture::copy_out(encoder, view.texture(), it),
+                }
+            }
+        });
+        if let Some(stamps) = stamps {
+            stamps.resolve(&mut encoder);
+        }
+        encoder.finish()
+    }
+
+    fn encode_pass(&self, encoder: &mut CommandEncoder, mut stamps: Option<&mut Stamps>) {
+        let (mut pass, mut previous) = (encoder.begin_compute_pass(&Default::default()), None);
+        if let Some(stamps) = &mut stamps {
+            stamps.mark_in(&mut pass, None);
+        }
+        for dispatch in &self.dispatches {
+            self.encode_dispatch(&mut pass, dispatch, previous.replace(dispatch));
+            if let Some(stamps) = &mut stamps {
+                stamps.mark_in(&mut pass, Some(dispatch.activity()));
+            }
+        }
+    }
+
+    /// Sets only what differs from the dispatch before.
+    fn encode_dispatch(
+        &self,
+        pass: &mut ComputePass<'_>,
+        dispatch: &Dispatch,
+        previous: Option<&Dispatch>,
+    ) {
+        let immediates = |dispatch: &Dispatch| &self.immediates[dispatch.immediates.clone()];
+        let same = previous.filter(|previous| Arc::ptr_eq(&previous.program, &dispatch.program));
+        if same.is_none() {
+            pass.set_pipeline(&dispatch.program.pipeline);
+        }
+        if same.is_none_or(|same| same.bind_group != dispatch.bind_group)
+            || !dispatch.uniform_offsets.is_empty()
+        {
+            pass.set_bind_group(0, &dispatch.bind_group, &dispatch.uniform_offsets);
+        }
+        let words = immediates(dispatch);
+        if !words.is_empty() && same.is_none_or(|same| immediates(same) != words) {
+            pass.set_immediates(0, bytemuck::cast_slice(words));
+        }
+        match &dispatch.groups {
+            &Groups::Known([x, y, z]) => pass.dispatch_workgroups(x, y, z),
+            Groups::Indirect(counts) => pass.dispatch_workgroups_indirect(counts, 0),
+        }
+    }
+}
+
+impl Dispatch {
+    fn activity(&self) -> Activity {
+        let (calls, bytes) = self.launch_bytes.map_or((0, 0), |bytes| (1, bytes));
+        Activity::kernel(&self.program.name, calls, bytes)
+    }
+}
+
+/// Encodes some clears or copies, which have these sizes.
+fn timed(
+    encoder: &mut CommandEncoder,
+    stamps: &mut Option<&mut Stamps>,
+    kind: ActivityKind,
+    sizes: impl ExactSizeIterator<Item = u64>,
+    encode: impl FnOnce(&mut CommandEncoder),
+) {
+    let (Some(stamps), calls @ 1..) = (stamps, sizes.len()) else { return encode(encoder) };
+    stamps.mark(encoder, None);
+    encode(encoder);
+    stamps.mark(encoder, Some(Activity::transfer(kind, calls as u64, sizes.sum())));
+}

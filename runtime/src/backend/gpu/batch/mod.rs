@@ -1,0 +1,9 @@
+//! The commands of one submission.
+//!
+//! - `contents`: what a batch holds.
+//! - `record`: putting commands into the open one.
+//! - `encode`: making wgpu's commands of it.
+
+pub(crate) mod contents;
+pub(crate) mod encode;
+pub(crate) mod record;

@@ -1,0 +1,62 @@
+//! Buffers that an application also holds. They never enter the pool.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use wgpu::BufferUsages;
+
+use super::pool::Memory;
+use crate::backend::gpu::{Allocation, Gpu};
+use crate::{Error, Result};
+
+const NEEDED: BufferUsages =
+    BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
+
+impl Gpu {
+    pub fn handles(&self) -> (&wgpu::Device, &wgpu::Queue) {
+        (&self.device, &self.queue)
+    }
+
+    /// Afterwards, what the application submits sees the allocation as a read would.
+    pub fn share(&self, allocation: &Allocation) -> Result<()> {
+        allocation.block.is_shared.store(true, Relaxed);
+        self.write_zeros(allocation)?;
+        self.flush()
+    }
+
+    /// The first `bytes` of an application's buffer, which are whole words and at least one.
+    pub fn adopt(self: &Arc<Self>, buffer: &wgpu::Buffer, bytes: u64) -> Result<Allocation> {
+        let refuse = |detail| Err(Error::ForeignBuffer { detail });
+        if let missing = NEEDED.difference(buffer.usage())
+            && !missing.is_empty()
+        {
+            let names: Vec<_> = missing.iter_names().map(|(name, _)| name).collect();
+            return refuse(format!(
+                "it lacks the usage {}; create it with that",
+                names.join(" | ")
+            ));
+        }
+        if buffer.size() < bytes {
+            let size = buffer.size();
+            return refuse(format!("it has {size} bytes, and the shape needs {bytes}"));
+        }
+        // An earlier tensor of this buffer may have left work here, of which the new one knows nothing.
+        self.flush()?;
+        // Only a submission tells whether a buffer is this device's, unmapped and alive.
+        let probe = self.catching(|| {
+            let mut encoder = self.device.create_command_encoder(&Default::default());
+            let transition = wgpu::BufferTransition { buffer, state: wgpu::BufferUses::COPY_SRC };
+            encoder.transition_resources([transition].into_iter(), std::iter::empty());
+            self.queue.submit([encoder.finish()])
+        });
+        if let Err(error) = probe {
+            let cause = error.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+            return refuse(format!(
+                "it must be of this device, unmapped and not destroyed ({cause})"
+            ));
+        }
+        let allocation = self.adopt_memory(Memory::Buffer(buffer.clone()), bytes);
+        allocation.block.is_shared.store(true, Relaxed);
+        Ok(allocation)
+    }
+}

@@ -1,0 +1,98 @@
+//! The wgpu back end.
+//!
+//! Calls are recorded into an open *batch*. A batch is submitted when it is full, when someone
+//! needs its results, or when the GPU would otherwise go idle. Batches are numbered, and finish in
+//! order, so a number is all that a waiter needs.
+//!
+//! - `adapter`: finding and opening a device.
+//! - `program`: a kernel, as this device runs it.
+//! - `memory`: buffers and textures.
+//! - `commands`: launches and copies.
+//! - `batch`: putting them in a batch, and encoding it.
+//! - `queue`: sending batches, and learning that they have finished.
+//! - `timing`: their timestamps.
+
+mod adapter;
+mod batch;
+mod commands;
+mod memory;
+mod program;
+mod queue;
+#[cfg(test)]
+mod tests;
+mod timing;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+pub(crate) use adapter::find::{Choice, list as adapters};
+pub(crate) use commands::readback::Readback;
+pub(crate) use memory::pool::Allocation;
+use parking_lot::Mutex;
+pub(crate) use program::cache::LaunchShape;
+pub(crate) use queue::worker::{Hold, Worker};
+
+use wgweave_dsl::__private::Target;
+
+use crate::backend::Stopwatch;
+use crate::backend::{self, BatchId};
+use crate::error::catch_panic;
+use crate::{DeviceInfo, DeviceStats};
+
+type Span<'a> = backend::Span<'a, Allocation>;
+type BufferUse<'a> = backend::BufferUse<'a, Allocation>;
+type Dispatched<'a> = backend::Dispatched<'a, Allocation>;
+
+pub(crate) struct Gpu {
+    pub info: DeviceInfo,
+    target: Target,
+    /// Kernels go through the optimiser.
+    optimises: bool,
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    limits: wgpu::Limits,
+    programs: program::cache::Programs,
+    recording: Mutex<batch::record::Recording>,
+    /// Held from taking a batch until it is submitted, which keeps batches in order.
+    /// Never taken while holding `recording`.
+    submitting: Mutex<()>,
+    /// Of several waiters one polls, since all of them would starve the threads that submit.
+    polling: Mutex<()>,
+    /// The parameters that do not travel as immediates, rewritten before each batch.
+    uniforms: wgpu::Buffer,
+    for_reads: memory::staging::StagingPool,
+    for_writes: Arc<memory::staging::StagingPool>,
+    timeline: Arc<queue::timeline::Timeline>,
+    alarm: queue::worker::Alarm,
+    pub stopwatch: Stopwatch,
+    timings: Mutex<timing::timings::Timings>,
+}
+
+impl Gpu {
+    pub fn stats(&self) -> DeviceStats {
+        let recording = self.recording.lock();
+        DeviceStats {
+            batches: self.timeline.submitted(),
+            kernels_compiled: self.programs.compiled.load(Relaxed),
+            buffers_created: recording.pool.created,
+            bind_groups_created: recording.bind_groups.created,
+        }
+    }
+
+    fn catching<T>(&self, calls: impl FnOnce() -> T) -> Result<T, wgpu::Error> {
+        catching(&self.device, calls)
+    }
+}
+
+/// Runs wgpu calls, and gives their first error in place of wgpu's panic. A shader's compiler may
+/// panic all the same, and so may an application's callback, which wgpu runs in any call.
+fn catching<T>(device: &wgpu::Device, calls: impl FnOnce() -> T) -> Result<T, wgpu::Error> {
+    use wgpu::ErrorFilter::*;
+    let scopes = [Validation, Internal, OutOfMemory].map(|kind| device.push_error_scope(kind));
+    let value = catch_panic(calls).map_err(|message| {
+        let description = format!("a panic inside wgpu: {message}");
+        wgpu::Error::Internal { source: message.into(), description }
+    });
+    let errors = scopes.into_iter().rev().map(|scope| pollster::block_on(scope.pop()));
+    errors.fold(None, Option::or).map_or(value, Err)
+}

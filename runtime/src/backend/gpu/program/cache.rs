@@ -1,0 +1,120 @@
+//! Chooses the variant of a kernel that a launch needs, and compiles each one once.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::{Mutex, RwLock};
+use rustc_hash::FxHashMap;
+use wgweave_dsl::__private::{Identity, Prepared, Variant, with_stack_for};
+
+use super::pipeline::Program;
+use crate::backend::MAX_PROGRAMS;
+use crate::backend::gpu::Gpu;
+use crate::{Kernel, Result};
+
+/// A smaller launch needs every invocation that it has to fill a GPU.
+const MIN_COARSENED_INVOCATIONS: u64 = 1 << 21;
+/// Along a shorter axis, too much of the grid would lie in the last, partial workgroups.
+const MIN_COARSENED_GROUPS: u32 = 64;
+
+#[derive(Default)]
+pub(crate) struct Programs {
+    cached: RwLock<FxHashMap<Identity, Arc<Variants>>>,
+    /// Keeps two threads from compiling one kernel, without holding up cached launches.
+    compiling: Mutex<()>,
+    pub compiled: AtomicU64,
+}
+
+struct Variants {
+    prepared: Prepared,
+    /// Without and with lengths, each for a plain, a tiled and a coarsened grid.
+    programs: [[OnceLock<Arc<Program>>; 3]; 2],
+}
+
+impl Variants {
+    fn program(&self, variant: Variant) -> &OnceLock<Arc<Program>> {
+        let grid = usize::from(variant.is_tiled) + usize::from(variant.coarsening.is_some());
+        &self.programs[usize::from(variant.passes_lengths)][grid]
+    }
+}
+
+/// What tells one launch of a kernel from another, as far as its shader goes.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct LaunchShape {
+    /// `None` for an indirect grid.
+    pub groups: Option<[u32; 3]>,
+    pub has_empty_buffer: bool,
+}
+
+impl Gpu {
+    fn variant(&self, kernel: &Kernel, prepared: &Prepared, shape: LaunchShape) -> Variant {
+        let groups = shape.groups.unwrap_or([1; 3]);
+        let invocations = || {
+            groups
+                .iter()
+                .chain(&kernel.workgroup_size())
+                .map(|&it| u64::from(it))
+                .fold(1, u64::saturating_mul)
+        };
+        let coarsening = (prepared.coarsening).filter(|it| {
+            groups[it.axis] >= MIN_COARSENED_GROUPS && invocations() >= MIN_COARSENED_INVOCATIONS
+        });
+        Variant {
+            passes_lengths: shape.has_empty_buffer
+                && !groups.contains(&0)
+                && kernel.module().is_some(),
+            is_tiled: coarsening.is_some()
+                || groups.iter().any(|&count| count > self.info.limits.workgroups),
+            coarsening,
+        }
+    }
+
+    pub fn program(&self, kernel: &Kernel, shape: LaunchShape) -> Result<(Arc<Program>, Variant)> {
+        let key = Identity(kernel.clone());
+        let cached = |variants: &Variants| {
+            let variant = self.variant(kernel, &variants.prepared, shape);
+            Some((Arc::clone(variants.program(variant).get()?), variant))
+        };
+        if let Some(found) = self.programs.cached.read().get(&key).and_then(|it| cached(it)) {
+            return Ok(found);
+        }
+        let _alone = self.programs.compiling.lock();
+        let known = self.programs.cached.read().get(&key).cloned();
+        if let Some(found) = known.as_deref().and_then(cached) {
+            return Ok(found);
+        }
+        let _spans = (
+            tracing::debug_span!("compile", kernel = kernel.name()).entered(),
+            self.host_span("compile"),
+        );
+        let (variants, program, variant) = with_stack_for(kernel.depth(), || {
+            let variants = known.unwrap_or_else(|| {
+                Arc::new(Variants {
+                    prepared: Prepared::new(kernel, self.optimises),
+                    programs: Default::default(),
+                })
+            });
+            let variant = self.variant(kernel, &variants.prepared, shape);
+            let program = self.build_program(
+                kernel,
+                variants.prepared.shader(&self.target, variant)?,
+                variant.is_tiled,
+            )?;
+            Result::<_>::Ok((variants, Arc::new(program), variant))
+        })?;
+        tracing::debug!(kernel = kernel.name(), "compiled a kernel");
+        variants.program(variant).get_or_init(|| Arc::clone(&program));
+        let mut cache = self.programs.cached.write();
+        if cache.len() >= MAX_PROGRAMS {
+            cache.clear();
+        }
+        cache.insert(key, variants);
+        Ok((program, variant))
+    }
+
+    /// The text that a launch of this shape compiles.
+    pub fn wgsl(&self, kernel: &Kernel, shape: LaunchShape) -> Result<String> {
+        let prepared = Prepared::new(kernel, self.optimises);
+        Ok(prepared.text(&self.target, self.variant(kernel, &prepared, shape))?)
+    }
+}

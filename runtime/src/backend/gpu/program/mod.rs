@@ -1,0 +1,11 @@
+//! A kernel, as this device runs it.
+//!
+//! - `cache`: the variant that a launch needs, compiled once.
+//! - `pipeline`, `shader`: one variant as a wgpu pipeline.
+//! - `tiles`, `tiled_shader`: grids that are past the device's limit.
+
+pub(crate) mod cache;
+pub(crate) mod pipeline;
+pub(crate) mod shader;
+pub(crate) mod tiled_shader;
+pub(crate) mod tiles;

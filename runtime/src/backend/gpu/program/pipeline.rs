@@ -1,0 +1,274 @@
+//! A shader as a pipeline of this device, for tensors of any length.
+
+use std::borrow::Cow;
+use std::num::NonZeroU64;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use wgpu::util::{BufferInitDescriptor, DeviceExt};
+use wgpu::{BindingType, BufferBindingType, Features};
+use wgweave_dsl::__private::{Placement, Shader};
+
+use super::shader::{self, Resource};
+use super::tiled_shader;
+use super::tiles;
+use crate::backend::gpu::Gpu;
+use crate::backend::gpu::batch::contents::UNIFORM_BYTES;
+use crate::backend::gpu::memory::texture;
+use crate::{Binding, Error, Kernel, Result};
+
+pub(crate) struct Program {
+    pub id: u64,
+    pub name: Arc<str>,
+    pub pipeline: wgpu::ComputePipeline,
+    /// The buffers and textures, the messages, the tables, the samplers, then the uniforms.
+    pub layout: wgpu::BindGroupLayout,
+    pub tables: Option<wgpu::Buffer>,
+    pub samplers: Vec<wgpu::Sampler>,
+    /// The buffers whose lengths are the last words: each one's place among those bound, and its stride.
+    pub measured: Vec<(usize, u64)>,
+    /// For a kernel from WGSL whose entry point was wrapped, the words of its own immediates.
+    pub wrapped: Option<Range<usize>>,
+    /// The launch's words that travel as immediates.
+    pub immediates: Range<usize>,
+    /// The launch's words that travel as each uniform.
+    pub uniforms: Vec<Range<usize>>,
+    pub uniform_alignment: usize,
+}
+
+impl Program {
+    /// How much of a batch's uniform buffer one dispatch takes.
+    pub fn uniform_bytes(&self) -> usize {
+        self.uniforms
+            .iter()
+            .map(|words| (4 * words.len()).next_multiple_of(self.uniform_alignment))
+            .sum()
+    }
+}
+
+/// Where a kernel's arguments go on one device.
+struct Interface {
+    /// All but the uniforms.
+    resources: Vec<(Resource, BindingType)>,
+    immediates: Range<usize>,
+    uniforms: Vec<(Resource, Range<usize>)>,
+    is_wrapped: bool,
+}
+
+/// With a minimum size here, wgpu need not check sizes at each dispatch.
+fn buffer_binding(ty: BufferBindingType, min_bytes: u64) -> BindingType {
+    let has_dynamic_offset = ty == BufferBindingType::Uniform;
+    BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: NonZeroU64::new(min_bytes) }
+}
+
+impl Gpu {
+    /// `is_tiled` tells that the launch's grid is covered by tiles.
+    pub fn build_program(
+        &self,
+        kernel: &Kernel,
+        shader: Cow<'_, Shader>,
+        is_tiled: bool,
+    ) -> Result<Program> {
+        // The IR has a pass for this, and existing WGSL has no IR.
+        let interface = self.interface(kernel, &shader, is_tiled && kernel.module().is_none())?;
+        self.check_fits(kernel, &shader, &interface)?;
+        self.timeline.check()?;
+        let compiled = match (self.compile(kernel, shader, interface), self.timeline.check()) {
+            // wgpu takes any fault of the driver's compiler for a lost device.
+            (_, Err(loss)) => Err(format!("the driver failed on it, and {loss}")),
+            (compiled, Ok(())) => compiled,
+        };
+        compiled.map_err(|detail| Error::Compile { kernel: kernel.name().to_owned(), detail })
+    }
+
+    fn interface(&self, kernel: &Kernel, shader: &Shader, is_wrapped: bool) -> Result<Interface> {
+        let storage = |writable: bool, bytes| {
+            buffer_binding(BufferBindingType::Storage { read_only: !writable }, bytes)
+        };
+        let arguments = kernel.bindings().iter().filter_map(|binding| match binding.placement() {
+            Placement::Buffer(buffer) => {
+                let least = if buffer.min_bytes > 0 { buffer.min_bytes } else { buffer.stride };
+                Some((buffer.slot, storage(buffer.writable, least.next_multiple_of(4))))
+            }
+            Placement::Texture(layout) => Some((layout.slot, texture::binding(layout))),
+            Placement::Parameter { .. } => None,
+        });
+        let messages = shader.messages.map(|slot| (slot, storage(true, 4)));
+        let tables =
+            shader.tables.as_ref().map(|(slot, bytes)| (*slot, storage(false, bytes.len() as u64)));
+        let filtering = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+        let samplers = shader.samplers.iter().map(|&(slot, _)| (slot, filtering));
+        let resources = arguments
+            .chain(messages)
+            .chain(tables)
+            .chain(samplers)
+            .map(|(slot, ty)| (Resource::At(slot), ty));
+        let uniforms = shader
+            .blocks
+            .iter()
+            .filter_map(|block| Some((Resource::At(block.slot?), block.words.clone())));
+        let (resources, mut uniforms): (_, Vec<_>) = (resources.collect(), uniforms.collect());
+        let mut immediates = shader.immediate_words();
+        if is_wrapped {
+            immediates = tiles::wrapper_words(kernel.layout()?.words, immediates);
+        }
+        let has_immediates = self.device.features().contains(Features::IMMEDIATES);
+        let room = if has_immediates { self.limits.max_immediate_size as usize } else { 0 };
+        if 4 * immediates.len() > room {
+            uniforms.push((Resource::Immediates, std::mem::take(&mut immediates)));
+        }
+        Ok(Interface { resources, immediates, uniforms, is_wrapped })
+    }
+
+    /// Finds what wgpu would refuse, to say it in the user's terms.
+    fn check_fits(&self, kernel: &Kernel, shader: &Shader, interface: &Interface) -> Result<()> {
+        self.info.check_fits(kernel, &shader.features)?;
+        let limits = &self.limits;
+        let check =
+            |needed, what, limit, remedy| Error::within(kernel, needed, what, limit, remedy);
+        let count = |is_kind: fn(&BindingType) -> bool| {
+            interface.resources.iter().filter(|(_, ty)| is_kind(ty)).count() as u64
+        };
+        let (needed, limit) = (
+            count(|ty| matches!(ty, BindingType::Buffer { .. })),
+            limits.max_storage_buffers_per_shader_stage,
+        );
+        check(needed, "buffers", limit.into(), "put several in one tensor, or split the kernel")?;
+        let (needed, limit) = (
+            count(|ty| matches!(ty, BindingType::Texture { .. })),
+            limits.max_sampled_textures_per_shader_stage,
+        );
+        check(needed, "sampled textures", limit.into(), "split the kernel")?;
+        let (needed, limit) = (
+            count(|ty| matches!(ty, BindingType::StorageTexture { .. })),
+            limits.max_storage_textures_per_shader_stage,
+        );
+        check(needed, "storage textures", limit.into(), "split the kernel")?;
+
+        let limit = limits.max_dynamic_uniform_buffers_per_pipeline_layout;
+        let limit = limit.min(limits.max_uniform_buffers_per_shader_stage).into();
+        check(interface.uniforms.len() as u64, "uniforms", limit, "put several in one struct")?;
+        let sizes = interface.uniforms.iter().map(|(_, words)| 4 * words.len() as u64);
+        let (largest, remedy) = (sizes.clone().max().unwrap_or(0), "pass some in a buffer");
+        check(largest, "bytes in one uniform", limits.max_uniform_buffer_binding_size, remedy)?;
+        let alignment = limits.min_uniform_buffer_offset_alignment.into();
+        let total = sizes.map(|size| size.next_multiple_of(alignment)).sum();
+        check(total, "bytes of parameters", UNIFORM_BYTES as u64, remedy)
+    }
+
+    fn compile(
+        &self,
+        kernel: &Kernel,
+        shader: Cow<'_, Shader>,
+        interface: Interface,
+    ) -> Result<Program, String> {
+        let Interface { resources, immediates, uniforms, is_wrapped } = interface;
+        let uniform = |(resource, words): &(Resource, Range<usize>)| {
+            (*resource, buffer_binding(BufferBindingType::Uniform, 4 * words.len() as u64))
+        };
+        let (resources, types): (Vec<_>, Vec<_>) =
+            resources.into_iter().chain(uniforms.iter().map(uniform)).unzip();
+        let (wrapped, entry_point) =
+            (is_wrapped.then(|| shader.immediate_words()), shader.entry_point().to_owned());
+        let wrapper = is_wrapped.then(|| tiled_shader::wrap(kernel, &shader)).transpose()?;
+        let Shader { mut module, measured, tables, samplers: edges, is_guarded, .. } =
+            shader.into_owned();
+        module.entry_points.retain(|entry| entry.name == entry_point);
+        let mut module = wrapper.unwrap_or(module);
+        shader::rebind(&mut module, &resources);
+
+        let visibility = wgpu::ShaderStages::COMPUTE;
+        let entries = types.into_iter().zip(0..).map(|(ty, binding)| wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility,
+            ty,
+            count: None,
+        });
+        let entries: Vec<_> = entries.collect();
+
+        let (device, label) = (&self.device, Some(kernel.name()));
+        let created = self.catching(|| {
+            let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+                label,
+                entries: &entries,
+            });
+            let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+                label,
+                bind_group_layouts: &[Some(&layout)],
+                immediate_size: 4 * immediates.len() as u32,
+            });
+            let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label,
+                layout: Some(&pipeline_layout),
+                module: &self.shader_module(kernel, module, is_guarded),
+                entry_point: None,
+                compilation_options: Default::default(),
+                cache: None,
+            });
+            let usage = wgpu::BufferUsages::STORAGE;
+            let tables = tables.map(|(_, bytes)| {
+                device.create_buffer_init(&BufferInitDescriptor { label, contents: &bytes, usage })
+            });
+            (
+                layout,
+                pipeline,
+                tables,
+                edges.iter().map(|&(_, edge)| texture::sampler(device, edge)).collect(),
+            )
+        });
+        let (layout, pipeline, tables, samplers) = created.map_err(|error| error.to_string())?;
+        Ok(Program {
+            id: self.programs.compiled.fetch_add(1, Relaxed),
+            name: kernel.name().into(),
+            pipeline,
+            layout,
+            tables,
+            samplers,
+            measured: measured
+                .into_iter()
+                .filter_map(|binding| place_and_stride(kernel, binding))
+                .collect(),
+            wrapped,
+            immediates,
+            uniforms: uniforms.into_iter().map(|(_, words)| words).collect(),
+            uniform_alignment: self.limits.min_uniform_buffer_offset_alignment as usize,
+        })
+    }
+
+    fn shader_module(
+        &self,
+        kernel: &Kernel,
+        module: wgpu::naga::Module,
+        is_guarded: bool,
+    ) -> wgpu::ShaderModule {
+        let source = wgpu::ShaderSource::Naga(Cow::Owned(module));
+        let descriptor = wgpu::ShaderModuleDescriptor { label: Some(kernel.name()), source };
+        let has_texture = |binding: &Binding| matches!(binding.placement(), Placement::Texture(_));
+        let is_in_range = is_guarded
+            && self.target.has_robust_buffers
+            && !kernel.bindings().iter().any(has_texture);
+        // The checks on division always stay: without them, NVIDIA's signed `%` is wrong.
+        let checks = wgpu::ShaderRuntimeChecks {
+            bounds_checks: kernel.has_bounds_checks() && !is_in_range,
+            force_loop_bounding: kernel.has_bounds_checks() && !is_guarded,
+            ..Default::default()
+        };
+        // SAFETY: without wgpu's checks, every loop must end and every access must be in range. The
+        // caller of the unsafe `Kernel::without_bounds_checks` promises both. Otherwise
+        // `verify_safety` has proved that the loops end and that the indices outside buffers are in
+        // range, and the driver keeps each access to a buffer within its binding. The loops that the
+        // printer adds are counted, and its helpers index only by a float's exponent, within tables
+        // that cover every exponent that reaches them.
+        unsafe { self.device.create_shader_module_trusted(descriptor, checks) }
+    }
+}
+
+/// For a binding that is a buffer: its place among those that are bound, and its stride.
+fn place_and_stride(kernel: &Kernel, binding: usize) -> Option<(usize, u64)> {
+    let Placement::Buffer(buffer) = kernel.bindings()[binding].placement() else { return None };
+    Some((
+        kernel.bindings()[..binding].iter().filter(|it| it.slot().is_some()).count(),
+        buffer.stride,
+    ))
+}

@@ -1,0 +1,135 @@
+//! Which batches have been submitted and which have finished, or why none ever will.
+
+use std::collections::VecDeque;
+use std::fmt::Display;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, OnceLock};
+use std::task::Waker;
+
+use parking_lot::Mutex;
+
+use crate::backend::gpu::BatchId;
+use crate::{Error, Result};
+
+#[derive(Default)]
+pub(crate) struct Timeline {
+    submitted: AtomicU64,
+    completed: AtomicU64,
+    failure: OnceLock<Error>,
+    in_flight: Mutex<VecDeque<InFlight>>,
+    wakers: Mutex<Vec<(BatchId, Waker)>>,
+}
+
+struct InFlight {
+    id: BatchId,
+    /// wgpu's callbacks that have yet to run. Any thread that polls may run them, in any order.
+    callbacks: usize,
+    index: Option<wgpu::SubmissionIndex>,
+}
+
+/// One thing that a batch waits for, held by a callback of wgpu's.
+pub(crate) struct Pending {
+    timeline: Arc<Timeline>,
+    batch: BatchId,
+    was_called: bool,
+}
+
+impl Pending {
+    pub fn another(&self) -> Self {
+        let mut in_flight = self.timeline.in_flight.lock();
+        in_flight.iter_mut().filter(|it| it.id == self.batch).for_each(|it| it.callbacks += 1);
+        Self { timeline: Arc::clone(&self.timeline), batch: self.batch, was_called: false }
+    }
+
+    pub fn finish(mut self, outcome: Result<(), wgpu::BufferAsyncError>) {
+        self.was_called = true;
+        match outcome {
+            Ok(()) => self.timeline.advance(self.batch),
+            Err(error) => drop(self.timeline.fail(error)),
+        }
+    }
+}
+
+impl Drop for Pending {
+    /// When one callback panics, on any thread, wgpu drops the rest. Their waiters must not hang.
+    fn drop(&mut self) {
+        if !self.was_called {
+            self.timeline.fail("a callback of this wgpu device panicked");
+        }
+    }
+}
+
+impl Timeline {
+    pub fn submitted(&self) -> BatchId {
+        self.submitted.load(SeqCst)
+    }
+
+    pub fn completed(&self) -> BatchId {
+        self.completed.load(SeqCst)
+    }
+
+    /// Fails every unfinished and later batch, and gives the first failure.
+    pub fn fail(&self, detail: impl Display) -> Error {
+        let failure = Error::DeviceLost { detail: detail.to_string() };
+        if self.failure.set(failure.clone()).is_ok() {
+            tracing::error!(%failure);
+        }
+        self.check().err().unwrap_or(failure)
+    }
+
+    pub fn check(&self) -> Result<()> {
+        self.failure.get().map_or(Ok(()), |failure| Err(failure.clone()))
+    }
+
+    pub fn outcome(&self, batch: BatchId) -> Option<Result<()>> {
+        if self.completed() >= batch { Some(Ok(())) } else { self.check().err().map(Err) }
+    }
+
+    /// A batch is finished once what this gives is, and every `another` made of it.
+    pub fn begin(self: &Arc<Self>, id: BatchId) -> Pending {
+        self.in_flight.lock().push_back(InFlight { id, callbacks: 1, index: None });
+        Pending { timeline: Arc::clone(self), batch: id, was_called: false }
+    }
+
+    pub fn sent(&self, id: BatchId, index: Option<wgpu::SubmissionIndex>) {
+        if let Some(batch) = self.in_flight.lock().iter_mut().find(|batch| batch.id == id) {
+            batch.index = index;
+        }
+        self.submitted.store(id, SeqCst);
+    }
+
+    /// What to wait on for `batch`: its own submission, or the last one before it.
+    pub fn submission(&self, batch: BatchId) -> Option<wgpu::SubmissionIndex> {
+        let in_flight = self.in_flight.lock();
+        in_flight.iter().rev().filter(|sent| sent.id <= batch).find_map(|sent| sent.index.clone())
+    }
+
+    fn advance(&self, id: BatchId) {
+        // wgpu also calls back for work that a lost device never ran.
+        if self.check().is_err() {
+            return;
+        }
+        let mut in_flight = self.in_flight.lock();
+        if let Some(batch) = in_flight.iter_mut().find(|batch| batch.id == id) {
+            batch.callbacks -= 1;
+        }
+        while let Some(finished) = in_flight.pop_front_if(|batch| batch.callbacks == 0) {
+            self.completed.store(finished.id, SeqCst);
+        }
+    }
+
+    pub fn wake_after(&self, batch: BatchId, waker: &Waker) {
+        let mut wakers = self.wakers.lock();
+        if !wakers.iter().any(|(other, known)| *other == batch && known.will_wake(waker)) {
+            wakers.push((batch, waker.clone()));
+        }
+    }
+
+    /// Takes the wakers whose batch has an outcome, and tells whether others remain.
+    pub fn due_wakers(&self) -> (Vec<Waker>, bool) {
+        let mut wakers = self.wakers.lock();
+        let due = wakers.extract_if(.., |(batch, _)| self.outcome(*batch).is_some());
+        (due.map(|(_, waker)| waker).collect(), !wakers.is_empty())
+    }
+}

@@ -1,0 +1,86 @@
+//! Diverts one thread's commands into the sequence that it is recording. Because of this, code that
+//! knows nothing of sequences can be recorded.
+
+use std::cell::RefCell;
+
+use wgweave_dsl::__private::Type;
+
+use super::Region;
+use super::Step;
+use super::scratch::Scratch;
+use crate::{Device, Error, Result, SequenceError};
+
+struct Capture {
+    device: Device,
+    name: String,
+    steps: Vec<Step>,
+    scratch: Scratch,
+}
+
+thread_local! {
+    static OPEN: RefCell<Option<Capture>> = const { RefCell::new(None) };
+}
+
+/// Calls `act` if this thread is recording, on `device` if one is given.
+fn with_open<T>(device: Option<&Device>, act: impl FnOnce(&mut Capture) -> T) -> Option<T> {
+    let is_meant = |open: &&mut Capture| device.is_none_or(|device| open.device == *device);
+    // A thread that is ending has no capture.
+    OPEN.try_with(|open| open.borrow_mut().as_mut().filter(is_meant).map(act)).ok().flatten()
+}
+
+fn refusal(open: &mut Capture, what: &'static str) -> Error {
+    SequenceError::NotRecordable { what }.of(&open.name)
+}
+
+/// The steps that `record` gives. It must not panic.
+pub(crate) fn during(
+    device: &Device,
+    name: &str,
+    record: impl FnOnce() -> Result<()>,
+) -> Result<Vec<Step>> {
+    with_open(None, |open| refusal(open, "record another sequence")).map_or(Ok(()), Err)?;
+    let (steps, scratch) = Default::default();
+    OPEN.set(Some(Capture { device: device.clone(), name: name.to_owned(), steps, scratch }));
+    let recorded = record();
+    let steps = OPEN.take().map(|open| open.steps).unwrap_or_default();
+    recorded.map(|()| steps)
+}
+
+pub(crate) fn with_steps<T>(act: impl FnOnce(&mut Vec<Step>) -> T) -> Option<T> {
+    with_open(None, |open| act(&mut open.steps))
+}
+
+/// Whether the command was recorded as a step, and so must not run now.
+pub(crate) fn take(device: &Device, step: impl FnOnce() -> Result<Step>) -> Result<bool> {
+    if with_open(Some(device), |_| ()).is_none() {
+        return Ok(false);
+    }
+    let step = step()?;
+    Ok(with_steps(|steps| steps.push(step)).is_some())
+}
+
+/// Refuses what cannot be a step.
+pub(crate) fn forbid(device: &Device, what: &'static str) -> Result<()> {
+    with_open(Some(device), |open| refusal(open, what)).map_or(Ok(()), Err)
+}
+
+/// What is made while recording starts as zeros in each evaluation, and has no value before.
+pub(crate) fn created(region: &Region) {
+    with_open(Some(region.device()), |open| {
+        region.storage.poison(&SequenceError::NotEvaluated.of(&open.name));
+        open.steps.push(Step::Zero(region.clone()));
+    });
+}
+
+/// The memory of an uninitialised tensor. A recording uses again what it has dropped.
+pub(crate) fn uninit(device: &Device, element: Type, len: usize) -> Result<Region> {
+    let dropped = with_open(Some(device), |open| open.scratch.reuse(&open.steps, &element, len));
+    let region = dropped.flatten().map_or_else(|| Region::zeros(device, element, len), Ok)?;
+    region.storage.allocation.forget_writes();
+    with_open(Some(device), |open| {
+        region.storage.poison(&SequenceError::NotEvaluated.of(&open.name));
+        open.scratch.add(&region, open.steps.len());
+        open.steps.push(Step::Uninit(region.clone()));
+    });
+    Ok(region)
+}

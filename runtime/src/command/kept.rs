@@ -1,0 +1,97 @@
+//! A checked launch that owns what it uses, for a sequence to replay.
+
+use smallvec::SmallVec;
+use wgweave_dsl::__private::Placement;
+
+use super::Region;
+use super::{Bound, Groups, IndirectGrid, Launch};
+use crate::backend::LaunchShape;
+use crate::{Device, Kernel, Result};
+
+pub(crate) struct KeptLaunch {
+    device: Device,
+    kernel: Kernel,
+    groups: KeptGroups,
+    words: SmallVec<[u32; 16]>,
+    buffers: Vec<KeptBuffer>,
+}
+
+enum KeptGroups {
+    Known([u32; 3]),
+    Indirect { size: Region, counts_threads: bool },
+}
+
+struct KeptBuffer {
+    name: String,
+    region: Region,
+    writable: bool,
+    overwritten: bool,
+}
+
+impl Launch<'_> {
+    /// It compiles the kernel, so that what would fail every evaluation fails here.
+    pub fn keep(&self) -> Result<KeptLaunch> {
+        let (groups, known) = match self.groups {
+            Groups::Known(groups) => (KeptGroups::Known(groups), Some(groups)),
+            Groups::Indirect(IndirectGrid { size, counts_threads }) => {
+                (KeptGroups::Indirect { size: size.clone(), counts_threads }, None)
+            }
+        };
+        let has_empty_buffer = self.buffers.iter().any(|buffer| buffer.region.len == 0);
+        self.device
+            .backend()
+            .prepare(self.kernel, LaunchShape { groups: known, has_empty_buffer })?;
+        let buffers = self.buffers.iter().map(|&Bound { name, region, writable, overwritten }| {
+            KeptBuffer { name: name.to_owned(), region: region.clone(), writable, overwritten }
+        });
+        Ok(KeptLaunch {
+            device: self.device.clone(),
+            kernel: self.kernel.clone(),
+            groups,
+            words: self.words.clone(),
+            buffers: buffers.collect(),
+        })
+    }
+
+    /// `given` is a value of the type of the parameter at this position among the bindings.
+    pub fn set_parameter(&mut self, binding: usize, given: &[u32]) {
+        if let Placement::Parameter { words, .. } = self.kernel.bindings()[binding].placement() {
+            words.iter().zip(given).for_each(|(&word, &value)| self.words[word] = value);
+        }
+    }
+}
+
+impl KeptLaunch {
+    pub fn kernel(&self) -> &Kernel {
+        &self.kernel
+    }
+
+    /// Each with whether it may be written.
+    pub fn regions(&self) -> impl Iterator<Item = (&Region, bool)> {
+        let grid = match &self.groups {
+            KeptGroups::Indirect { size, .. } => Some((size, false)),
+            KeptGroups::Known(_) => None,
+        };
+        self.buffers.iter().map(|buffer| (&buffer.region, buffer.writable)).chain(grid)
+    }
+
+    pub fn launch(&self) -> Launch<'_> {
+        let Self { device, kernel, .. } = self;
+        let groups = match self.groups {
+            KeptGroups::Known(groups) => Groups::Known(groups),
+            KeptGroups::Indirect { ref size, counts_threads } => {
+                Groups::Indirect(IndirectGrid { size, counts_threads })
+            }
+        };
+        let buffers = self.buffers.iter().map(
+            |&KeptBuffer { ref name, ref region, writable, overwritten }| Bound {
+                name,
+                region,
+                writable,
+                overwritten,
+            },
+        );
+        let words = SmallVec::from_slice(&self.words);
+        Launch { device, kernel, groups, words, buffers: buffers.collect() }
+    }
+}

@@ -1,0 +1,124 @@
+//! A launch that has been checked, on its way to the back end.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::{IndirectGrid, Region, Step, capture};
+use crate::backend::{Allocation, BatchId, BufferUse, Dispatched, Span};
+use crate::reports::{Subject, Suspects, Verdict};
+use crate::{Device, Error, Kernel, Result};
+
+/// A launch whose arguments fit its kernel.
+pub(crate) struct Launch<'a> {
+    pub device: &'a Device,
+    pub kernel: &'a Kernel,
+    pub groups: Groups<'a>,
+    /// The parameters, laid out as the kernel reads them.
+    pub words: SmallVec<[u32; 16]>,
+    /// The buffers and textures, in the kernel's order.
+    pub buffers: SmallVec<[Bound<'a>; 8]>,
+}
+
+pub(crate) enum Groups<'a> {
+    Known([u32; 3]),
+    Indirect(IndirectGrid<'a>),
+}
+
+impl Groups<'_> {
+    pub fn is_empty(&self) -> bool {
+        matches!(self, Self::Known(groups) if groups.contains(&0))
+    }
+}
+
+pub(crate) struct Bound<'a> {
+    pub name: &'a str,
+    pub region: &'a Region,
+    pub writable: bool,
+    /// The launch sets every element of its storage, and reads none.
+    pub overwritten: bool,
+}
+
+impl Launch<'_> {
+    /// Records it for the device, or as a step of the sequence that this thread is recording.
+    pub fn run(&self) -> Result<()> {
+        if !capture::take(self.device, || Ok(Step::Launch(self.keep()?, Vec::new())))? {
+            self.record()?;
+        }
+        Ok(())
+    }
+
+    /// Adds the launch to the device's open batch, and gives the launches whose failure would be
+    /// its own. After an error, no tensor has changed, unless it is now poisoned.
+    pub fn record(&self) -> Result<(BatchId, Suspects)> {
+        self.record_as(Subject::Kernel(self.kernel.name()))
+    }
+
+    pub(super) fn record_as(&self, subject: Subject<'_>) -> Result<(BatchId, Suspects)> {
+        let (backend, mut suspects) = (self.device.backend(), Suspects::default());
+        for buffer in self.buffers.iter().filter(|buffer| !buffer.overwritten) {
+            buffer.region.storage.check_valid(Some(buffer.name), &mut suspects)?;
+        }
+        let prepared;
+        let groups = match &self.groups {
+            Groups::Known(groups) => Dispatched::Known(*groups),
+            Groups::Indirect(grid) => {
+                prepared = grid.prepare(self.kernel)?;
+                prepared.storage.check_valid(None, &mut suspects)?;
+                Dispatched::Indirect(&prepared.storage.allocation)
+            }
+        };
+        let messages =
+            self.kernel.layout()?.message_words.map(|words| backend.allocate(4 * words as u64, 4));
+        let messages = messages.transpose()?;
+
+        let uses = self.buffers.iter().map(|&Bound { region, writable, overwritten, .. }| {
+            BufferUse { span: region.span(), writable, overwritten }
+        });
+        let own = messages.iter().map(|allocation| BufferUse {
+            span: Span::all_of(allocation),
+            writable: true,
+            overwritten: false,
+        });
+        let uses: SmallVec<[_; 8]> = uses.chain(own).collect();
+        let launched = backend.launch(self.kernel, groups, &self.words, &uses);
+        if let Err(error @ (Error::Checked { .. } | Error::CpuFunction { .. })) = &launched {
+            self.poison_outputs(error);
+            messages.iter().try_for_each(|it| self.expect_messages(it, subject).map(drop))?;
+            self.device.settle_reports();
+        }
+        let mut batch = launched?;
+        if let Some(messages) = &messages {
+            let (read_in, verdict) = self.expect_messages(messages, subject)?;
+            batch = read_in;
+            suspects.add(verdict);
+        }
+        for buffer in self.buffers.iter().filter(|buffer| buffer.writable) {
+            buffer.region.storage.written_by(&suspects, buffer.overwritten);
+        }
+        Ok((batch, suspects))
+    }
+
+    fn expect_messages(
+        &self,
+        messages: &Allocation,
+        subject: Subject<'_>,
+    ) -> Result<(BatchId, Arc<Verdict>)> {
+        let readback = self.device.backend().read(Span::all_of(messages))?;
+        self.device.settle_reports();
+        Ok((readback.batch(), self.device.reports().expect(self.kernel, subject, readback)))
+    }
+
+    /// Whether it reads the buffer of this name, and whether it may write it.
+    pub fn uses(&self, name: &str) -> (bool, bool) {
+        let buffer = self.buffers.iter().find(|buffer| buffer.name == name);
+        buffer.map_or((false, false), |buffer| (!buffer.overwritten, buffer.writable))
+    }
+
+    /// Marks what a failed launch should have written.
+    pub fn poison_outputs(&self, error: &Error) {
+        for buffer in self.buffers.iter().filter(|buffer| buffer.writable) {
+            buffer.region.storage.poison(error);
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! A tensor or texture without its Rust type or its shape, as commands see it.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use wgweave_dsl::__private::Type;
+
+use crate::backend::{Backend, Span};
+use crate::device::Storage;
+use crate::reports::Suspects;
+use crate::{Device, Result};
+
+#[derive(Clone)]
+pub(crate) struct Region {
+    pub storage: Arc<Storage>,
+    /// For a texture, its own type.
+    pub element: Type,
+    pub len: usize,
+    offset: u64,
+    bytes: u64,
+}
+
+impl Region {
+    /// The first `bytes` of the storage.
+    pub fn new(storage: Arc<Storage>, element: Type, len: usize, bytes: u64) -> Self {
+        Self { storage, element, len, offset: 0, bytes }
+    }
+
+    pub fn zeros(device: &Device, element: Type, len: usize) -> Result<Self> {
+        let stride = element.stride() as u64;
+        let allocation = device.backend().allocate(len as u64 * stride, stride)?;
+        Ok(Self::new(Storage::new(device, allocation), element, len, len as u64 * stride))
+    }
+
+    /// The elements of a range within it.
+    pub fn part(&self, range: Range<usize>) -> Result<Self> {
+        // No part of a buffer can be bound as an empty one.
+        if range.is_empty() {
+            return Self::zeros(self.device(), self.element.clone(), 0);
+        }
+        let stride = self.element.stride() as u64;
+        Ok(Self {
+            len: range.len(),
+            offset: self.offset + range.start as u64 * stride,
+            bytes: range.len() as u64 * stride,
+            ..self.clone()
+        })
+    }
+
+    pub fn span(&self) -> Span<'_> {
+        Span { allocation: &self.storage.allocation, offset: self.offset, bytes: self.bytes }
+    }
+
+    /// Identifies its storage, for as long as that lives.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.storage).addr()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.storage.device
+    }
+
+    pub fn backend(&self) -> &Backend {
+        self.device().backend()
+    }
+
+    pub fn is_texture(&self) -> bool {
+        matches!(self.element, Type::Texture(_))
+    }
+
+    /// Every element of it has been set, by a command that is as sound as these launches.
+    pub fn written_by(&self, suspects: &Suspects) {
+        self.storage.written_by(suspects, self.span().is_whole());
+    }
+}
+
+impl fmt::Display for Region {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.element {
+            Type::Texture(texture) => write!(f, "Texture<{:?}>", texture.format),
+            element => write!(f, "Tensor<{element}>"),
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Records the steps of a sequence again, for one evaluation.
+
+use std::sync::Arc;
+
+use super::inputs::Value;
+use super::outputs::Download;
+use crate::backend::BatchId;
+use crate::command::Step;
+use crate::reports::Suspects;
+use crate::{Error, Result};
+
+/// What one evaluation has recorded so far.
+#[derive(Default)]
+pub(super) struct Replayed {
+    pub batch: BatchId,
+    pub suspects: Suspects,
+    pub downloads: Vec<Download>,
+    pub failure: Option<Error>,
+}
+
+impl Step {
+    /// A step that fails poisons what it should have written, and the later ones still run.
+    pub(super) fn replay(&self, inputs: &[Option<Value<'_>>], replayed: &mut Replayed) {
+        match self.record(inputs, replayed) {
+            Ok(batch) => replayed.batch = replayed.batch.max(batch),
+            Err(error) => {
+                let written = self.regions().into_iter().filter(|&(_, writes)| writes);
+                written.for_each(|(region, _)| region.storage.poison(&error));
+                replayed.failure.get_or_insert(error);
+            }
+        }
+    }
+
+    fn record(&self, inputs: &[Option<Value<'_>>], replayed: &mut Replayed) -> Result<BatchId> {
+        match self {
+            Self::Launch(kept, exposed) => {
+                let mut launch = kept.launch();
+                for &(binding, input) in exposed {
+                    if let Some(Value::Parameter(words)) = inputs[input] {
+                        launch.set_parameter(binding, words);
+                    }
+                }
+                let (batch, mut suspects) = launch.record()?;
+                replayed.suspects.inherit(&mut suspects);
+                Ok(batch)
+            }
+            Self::Zero(region) => {
+                region.backend().zero(&region.storage.allocation)?;
+                region.written_by(&Suspects::default());
+                Ok(0)
+            }
+            Self::Uninit(region) => {
+                region.storage.allocation.forget_writes();
+                region.written_by(&Suspects::default());
+                Ok(0)
+            }
+            Self::Write(to, bytes) => to.upload(bytes),
+            Self::Copy { from, to } => to.copy_from(from, &mut replayed.suspects),
+            Self::Upload(to, input) => match inputs[*input] {
+                Some(Value::Bytes(bytes)) => to.upload(bytes),
+                Some(Value::Tensor(from)) => to.copy_from(from, &mut replayed.suspects),
+                _ => unreachable!("an evaluation is refused unless it gives every upload"),
+            },
+            Self::Download(from, name) => {
+                let readback = from.read(&mut replayed.suspects)?;
+                let (name, element, batch) =
+                    (Arc::clone(name), from.element.clone(), readback.batch());
+                replayed.downloads.push(Download { name, element, len: from.len, readback });
+                Ok(batch)
+            }
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! The ways to make a tensor or a texture.
+
+use super::{Tensor, Texture};
+use crate::lang::{Format, KernelValue};
+use crate::{Device, Result, Shape};
+
+impl Device {
+    /// A one-dimensional tensor holding a copy of `values`.
+    pub fn tensor<T: KernelValue>(&self, values: &[T]) -> Result<Tensor<T>> {
+        self.tensor_with_shape(values.len(), values)
+    }
+
+    /// A tensor holding a copy of `values`, in row-major order.
+    pub fn tensor_with_shape<T: KernelValue>(
+        &self,
+        shape: impl Into<Shape>,
+        values: &[T],
+    ) -> Result<Tensor<T>> {
+        let shape = shape.into();
+        shape.check_holds(values.len())?;
+        let mut tensor = self.zeros(shape)?;
+        tensor.write(values)?;
+        Ok(tensor)
+    }
+
+    /// A tensor of zeros, given a length or a shape such as `[2, 3]`.
+    ///
+    /// This is also the way to make an output: the zeros are never written if the first kernel to
+    /// use the tensor is seen to overwrite it.
+    pub fn zeros<T: KernelValue>(&self, shape: impl Into<Shape>) -> Result<Tensor<T>> {
+        Tensor::zeros(self, shape.into())
+    }
+
+    /// A tensor that is meant to be written before it is read. It holds zeros like any other, but
+    /// the [checked](Self::checked) device reports a kernel that reads an element which nothing wrote.
+    ///
+    /// A [sequence](Self::record) does not clear it for each evaluation, and gives it the memory of
+    /// one that the recording has dropped. There it holds whatever that sequence left.
+    pub fn uninit<T: KernelValue>(&self, shape: impl Into<Shape>) -> Result<Tensor<T>> {
+        Tensor::uninit(self, shape.into())
+    }
+
+    /// As [`uninit`](Self::uninit), and no zeros are ever written. For a kernel that is bound by
+    /// memory, and is not seen to overwrite its output, that saves up to a third of its time.
+    ///
+    /// # Safety
+    ///
+    /// Every element must be written before anything reads it. Until then it holds whatever a
+    /// dropped tensor of this device left, which no other tensor ever shows.
+    pub unsafe fn uncleared<T: KernelValue>(&self, shape: impl Into<Shape>) -> Result<Tensor<T>> {
+        let tensor = self.uninit(shape)?;
+        tensor.region.storage.allocation.forgo_zeros();
+        Ok(tensor)
+    }
+
+    /// A texture of this width and height, holding a copy of `pixels`, row by row.
+    pub fn texture<F: Format>(&self, size: [u32; 2], pixels: &[F::Pixel]) -> Result<Texture<F>> {
+        let mut texture = self.blank_texture(size)?;
+        texture.write(pixels)?;
+        Ok(texture)
+    }
+
+    /// A texture of this width and height, whose pixels are zeros.
+    pub fn blank_texture<F: Format>(&self, size: [u32; 2]) -> Result<Texture<F>> {
+        Texture::blank(self, size)
+    }
+}
