@@ -1,12 +1,19 @@
-//! Times the building of a 200-line kernel: tracing it and printing its WGSL, and then naga's
-//! validation, which its first launch adds.
+//! Times the compiler: tracing, optimising and printing a 200-line kernel, and how that time grows
+//! with a kernel's size and shape. It needs no GPU.
+
+#[path = "../../tests/suite/optimiser/shapes.rs"]
+mod shapes;
 
 use std::process::ExitCode;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use wgweave::prelude::*;
 
-const TARGET_MICROS: u128 = 1000;
+const TARGET_SECONDS: f64 = 2e-3;
+/// A larger kernel may take this much longer for each line, since it no longer fits in the cache.
+const LINEAR: f64 = 2.0;
 
 #[function]
 fn ease(x: f32, gain: &mut f32) -> f32 {
@@ -18,7 +25,7 @@ fn ease(x: f32, gain: &mut f32) -> f32 {
 macro_rules! staged_kernel {
     ($($stage:literal)*) => {
         /// Each `round` is built afresh.
-        #[kernel]
+        #[function]
         fn staged(#[comptime] round: u32, scale: f32, x: &[f32], y: &mut [f32]) {
             let i = global_id().x as usize;
             let (mut sum, mut gain) = (0.0, round as f32);
@@ -50,28 +57,80 @@ macro_rules! staged_kernel {
 }
 staged_kernel!(1 2 3 4 5 6 7 8 9 10);
 
-fn main() -> ExitCode {
-    let time = |round| {
+/// A kernel of `copies` times 200 lines.
+fn long_kernel(copies: u32) -> Kernel {
+    static ROUND: AtomicU32 = AtomicU32::new(0);
+    let b = KernelBuilder::new("long", 64);
+    let (scale, x, y) = (b.param::<f32>("scale"), b.input::<f32>("x"), b.output::<f32>("y"));
+    for _ in 0..copies {
+        let round = ROUND.fetch_add(1, Relaxed);
+        expr!(b, |scale, x, y| staged(round, scale, x, y));
+    }
+    b.finish().expect("the kernel is valid")
+}
+
+/// The median, in seconds, of at least three runs that together take half a second.
+fn time(work: impl Fn() -> wgweave::Result<()>) -> wgweave::Result<f64> {
+    let mut runs = Vec::<f64>::new();
+    while runs.len() < 3 || runs.iter().sum::<f64>() < 0.5 {
         let start = Instant::now();
-        let kernel = staged::kernel(round);
-        let printed = start.elapsed();
-        assert!(kernel.error().is_none(), "{kernel}");
-        [printed, start.elapsed()].map(|time| time.as_micros())
-    };
-    let first = time(0);
-    let rounds: Vec<_> = (1..=1001).map(time).collect();
-    let [printed, validated] = [0, 1].map(|stage| {
-        let mut micros: Vec<_> = rounds.iter().map(|round| round[stage]).collect();
-        *micros.select_nth_unstable(500).1
-    });
+        work()?;
+        runs.push(start.elapsed().as_secs_f64());
+    }
+    runs.sort_by(f64::total_cmp);
+    Ok(runs[runs.len() / 2])
+}
+
+/// Prints the times at 1, 10 and 100 times `size`. Gives the first, and whether they are linear.
+fn row(
+    name: &str,
+    size: u32,
+    work: impl Fn(u32) -> wgweave::Result<()>,
+) -> wgweave::Result<(f64, bool)> {
+    let at = |factor| time(|| work(size * factor));
+    let (one, ten, hundred) = (at(1)?, at(10)?, at(100)?);
+    let is_linear = ten <= 10.0 * LINEAR * one && hundred <= 100.0 * LINEAR * one;
+    let times = [one, ten, hundred].map(|seconds| format!("{:>10.2}", seconds * 1e3)).concat();
     println!(
-        "200 lines of Rust, {} of WGSL; medians of 1001",
-        staged::kernel(0).wgsl().lines().count()
+        "{:<44}{times}{}",
+        format!("{size} {name}"),
+        if is_linear { "" } else { "  not linear" }
     );
-    println!(
-        "built and printed: {printed} µs, at most {TARGET_MICROS}; the process's first took {}",
-        first[0]
-    );
-    println!("also validated: {validated} µs; the process's first took {}", first[1]);
-    u8::from(printed > TARGET_MICROS).into()
+    Ok((one, is_linear))
+}
+
+fn main() -> wgweave::Result<ExitCode> {
+    use shapes::*;
+    let device = Device::cpu()?;
+    let print = |kernel: Kernel| device.wgsl(&kernel).map(drop);
+    let heading = |title| println!("\n{title:<44}{:>9}×{:>9}×{:>9}×", 1, 10, 100);
+    let shapes = [ARMS, CONDITIONS, SHARED_CONDITIONS, IFS, HELPERS, VARIABLES];
+
+    heading("traced, optimised and printed, ms");
+    let (seconds, mut is_linear) = row("lines", 200, |lines| print(long_kernel(lines / 200)))?;
+    for shape in &shapes {
+        is_linear &=
+            row(shape.name, 200, |size| print(kernel(|b, x| (shape.build)(b, x, size))))?.1;
+    }
+
+    heading("traced, launched on the CPU and read, ms");
+    for shape in &shapes {
+        let launch = |size| {
+            // A device keeps what it has compiled, so each launch gets a new one.
+            let (device, kernel) = (Device::cpu()?, kernel(|b, x| (shape.build)(b, x, size)));
+            let (x, mut out) = (device.tensor(&[5u32])?, device.zeros::<u32>(1)?);
+            device.execute_named(
+                &kernel,
+                Grid::threads(1),
+                named! { "x" => &x, "out" => &mut out },
+            )?;
+            assert_eq!(out.to_vec()?, [(shape.in_rust)(5, size)]);
+            Ok(())
+        };
+        is_linear &= row(shape.name, 40, launch)?.1;
+    }
+    if seconds > TARGET_SECONDS {
+        println!("\n200 lines took more than {} ms", TARGET_SECONDS * 1e3);
+    }
+    Ok(u8::from(seconds > TARGET_SECONDS || !is_linear).into())
 }
