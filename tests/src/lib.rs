@@ -35,4 +35,6 @@ mod manual {
     struct Operations;
     #[doc = include_str!("../../docs/tutorial.md")]
     struct Tutorial;
+    #[doc = include_str!("../../docs/architecture.md")]
+    struct Architecture;
 }

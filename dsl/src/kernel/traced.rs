@@ -36,10 +36,14 @@ impl Tracer {
 
 impl Kernel {
     pub(crate) fn from_module(module: Module) -> Result<Self, BuildError> {
-        debug_assert_eq!(verify(&module), Ok(()), "{module}");
         let depth = inlined_extents(&module).into_iter().map(|(_, depth)| depth).max().unwrap_or(0);
         let traced = Traced { module, depth, wgsl: OnceLock::new(), features: OnceLock::new() };
-        let module = &traced.module;
+        wgsl::with_stack_for(depth, || Self::from_traced(traced))
+    }
+
+    fn from_traced(traced: Traced) -> Result<Self, BuildError> {
+        let (module, depth) = (&traced.module, traced.depth);
+        debug_assert_eq!(verify(module), Ok(()), "{module}");
         if (depth + 2) * BRACES_PER_BLOCK > MAX_BRACES
             && let Some(span) = traced.readable().1.too_deep
         {
@@ -68,15 +72,16 @@ impl Traced {
     }
 
     pub fn wgsl(&self) -> &str {
-        self.wgsl.get_or_init(|| self.readable().1.source)
+        self.wgsl.get_or_init(|| wgsl::with_stack_for(self.depth, || self.readable().1.source))
     }
 
     /// Those of the text that users read, whose helpers may need more than the kernel's own types do.
     pub fn features(&self, kernel: &Kernel) -> &[Feature] {
         self.features.get_or_init(|| {
-            let (module, printed) = self.readable();
-            let shader =
-                wgsl::with_stack_for(self.depth, || Shader::parse(kernel, &module, printed));
+            let shader = wgsl::with_stack_for(self.depth, || {
+                let (module, printed) = self.readable();
+                Shader::parse(kernel, &module, printed)
+            });
             shader.map_or(Vec::new(), |shader| shader.features)
         })
     }

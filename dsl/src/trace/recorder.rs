@@ -13,7 +13,7 @@ use wgweave_ir::{Block, Folded, Literal, Module, NodeId, Op, ScalarType, Span, T
 
 /// How deep the blocks of one function may be, where each `else if` counts too. Every later stage
 /// takes stack for each level.
-const MAX_DEPTH: usize = 256;
+const MAX_DEPTH: usize = 1024;
 
 pub(super) type Recorded<T> = Result<T, BuildErrorKind>;
 

@@ -35,7 +35,7 @@ pub(crate) fn brace_depth(source: &str) -> usize {
     depths.max().unwrap_or(0).min(super::MAX_BRACES)
 }
 
-/// Runs `work` with the stack that naga needs for a shader whose blocks are this deep. In a debug
+/// Runs `work` with the stack that the compiler and naga need for blocks this deep. In a debug
 /// build that is tens of kilobytes for each level, and a thread has two megabytes by default.
 pub fn with_stack_for<T: Send>(depth: usize, work: impl FnOnce() -> T + Send) -> T {
     const SHALLOW: usize = 12;

@@ -2,6 +2,7 @@
 
 use wgweave::builder::Expr;
 use wgweave::prelude::*;
+use wgweave::select::Cost;
 use wgweave::{BuildError, BuildErrorKind};
 
 use super::assert_valid;
@@ -90,13 +91,49 @@ fn blocks_nest_126_deep_and_one_more_names_its_line() {
     let kernel = nested(126).0.unwrap();
     assert_valid(&kernel);
     assert_eq!(run(&Device::cpu().unwrap(), &kernel), INPUTS.map(|x| (x + 1).min(127)));
-    for (depth, limit) in [(127, "more than 126 deep"), (300, "more than 256 deep")] {
+    for depth in [127, 300] {
         let (error, line) = nested(depth);
         let (error, expected) = (error.unwrap_err(), Some((file!(), line)));
-        assert!(error.to_string().contains(limit), "{error}");
+        assert!(error.to_string().contains("more than 126 deep"), "{error}");
         assert_eq!(error.location().map(|at| (at.file(), at.line())), expected);
-        assert_eq!(matches!(error.kind(), BuildErrorKind::InvalidWgsl(_)), depth == 127);
+        assert!(matches!(error.kind(), BuildErrorKind::InvalidWgsl(_)));
     }
+}
+
+/// `if x == 0 { 0 } else if x == 1 { 3 } ..`, which is deep without any braces in braces.
+fn else_ifs(links: u32) -> Result<Kernel, BuildError> {
+    fn link(b: &KernelBuilder, x: Expr<u32>, at: u32, links: u32, out: &dyn Fn(u32)) {
+        if at < links {
+            b.if_else(x.eq(at), || out(3 * at), || link(b, x, at + 1, links, out));
+        }
+    }
+    // The recursion above takes more stack than a thread has by default.
+    let thread = std::thread::Builder::new().stack_size(16 << 20).spawn(move || {
+        let b = KernelBuilder::new("chain", 8);
+        let (x, out) = (b.input::<u32>("x"), b.output::<u32>("out"));
+        let i = b.bind("i", b.global_id().x().cast::<usize>());
+        link(&b, b.bind("value", x.load(i)), 0, links, &|value| out.store(i, value));
+        b.finish()
+    });
+    thread.unwrap().join().unwrap()
+}
+
+#[test]
+fn a_chain_of_1000_else_ifs_runs_and_a_longer_one_is_refused() {
+    let kernel = else_ifs(1000).unwrap();
+    assert_eq!(kernel.wgsl().matches("} else if ").count(), 999);
+    assert!(kernel.features().is_empty());
+    for device in [Device::cpu().unwrap(), Device::checked().unwrap()] {
+        assert_eq!(run(&device, &kernel), INPUTS.map(|x| if x < 1000 { 3 * x } else { 0 }));
+        assert!(device.wgsl(&kernel).unwrap().contains("2997u"));
+    }
+    let (x, mut out) = (INPUTS, INPUTS);
+    let args = named! { "x" => &x, "out" => &mut out };
+    assert!(Cost::of_launch(&kernel, Grid::threads(8), &args).unwrap().memory_bytes > 0);
+
+    let error = else_ifs(1100).unwrap_err();
+    assert!(error.to_string().contains("more than 1024 deep"), "{error}");
+    assert_eq!(error.location().map(|at| at.file()), Some(file!()));
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod large;
 mod options;
 mod passes;
 mod shapes;
+mod stages;
 mod tables;
 mod verifier;
 
