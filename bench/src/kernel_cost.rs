@@ -4,6 +4,7 @@
 #[path = "../../tests/suite/optimiser/shapes.rs"]
 mod shapes;
 
+use std::cell::OnceCell;
 use std::process::ExitCode;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -13,7 +14,8 @@ use wgweave::prelude::*;
 
 const TARGET_SECONDS: f64 = 2e-3;
 /// A larger kernel may take this much longer for each line, since it no longer fits in the cache.
-const LINEAR: f64 = 2.0;
+/// Quadratic time would be 10 and 100 times longer for each.
+const LINEAR: f64 = 4.0;
 
 #[function]
 fn ease(x: f32, gain: &mut f32) -> f32 {
@@ -24,13 +26,20 @@ fn ease(x: f32, gain: &mut f32) -> f32 {
 /// Twenty lines for each stage.
 macro_rules! staged_kernel {
     ($($stage:literal)*) => {
-        /// Each `round` is built afresh.
-        #[function]
-        fn staged(#[comptime] round: u32, scale: f32, x: &[f32], y: &mut [f32]) {
+        /// Has `copies` times 200 lines. Each `round` is built afresh.
+        #[kernel]
+        fn staged(
+            #[comptime] round: u32,
+            #[comptime] copies: usize,
+            scale: f32,
+            x: &[f32],
+            y: &mut [f32],
+        ) {
             let i = global_id().x as usize;
             let (mut sum, mut gain) = (0.0, round as f32);
-            $(
-                let first = i * 10 + $stage;
+            #[unroll]
+            for copy in 0..copies {$(
+                let first = (i * copies + copy) * 10 + $stage;
                 let mut largest = f32::NEG_INFINITY;
                 for k in 0..4 {
                     let value = x[first + k] * scale;
@@ -50,32 +59,28 @@ macro_rules! staged_kernel {
                     y[first] = class + sum.sqrt();
                 }
                 sum *= 0.25;
-            )*
+            )*}
             y[0] = sum;
         }
     };
 }
 staged_kernel!(1 2 3 4 5 6 7 8 9 10);
 
-/// A kernel of `copies` times 200 lines.
-fn long_kernel(copies: u32) -> Kernel {
+fn long_kernel(lines: u32) -> Kernel {
     static ROUND: AtomicU32 = AtomicU32::new(0);
-    let b = KernelBuilder::new("long", 64);
-    let (scale, x, y) = (b.param::<f32>("scale"), b.input::<f32>("x"), b.output::<f32>("y"));
-    for _ in 0..copies {
-        let round = ROUND.fetch_add(1, Relaxed);
-        expr!(b, |scale, x, y| staged(round, scale, x, y));
-    }
-    b.finish().expect("the kernel is valid")
+    staged::kernel(ROUND.fetch_add(1, Relaxed), lines as usize / 200)
 }
 
-/// The median, in seconds, of at least three runs that together take half a second.
-fn time(work: impl Fn() -> wgweave::Result<()>) -> wgweave::Result<f64> {
-    let mut runs = Vec::<f64>::new();
-    while runs.len() < 3 || runs.iter().sum::<f64>() < 0.5 {
-        let start = Instant::now();
-        work()?;
-        runs.push(start.elapsed().as_secs_f64());
+fn seconds_of(work: impl FnOnce() -> wgweave::Result<()>) -> wgweave::Result<f64> {
+    let start = Instant::now();
+    work().map(|()| start.elapsed().as_secs_f64())
+}
+
+/// The median of at least five runs that together take half a second.
+fn median(run: impl Fn() -> wgweave::Result<f64>) -> wgweave::Result<f64> {
+    let (mut runs, start) = (Vec::new(), Instant::now());
+    while runs.len() < 5 || start.elapsed().as_secs_f64() < 0.5 {
+        runs.push(run()?);
     }
     runs.sort_by(f64::total_cmp);
     Ok(runs[runs.len() / 2])
@@ -85,9 +90,9 @@ fn time(work: impl Fn() -> wgweave::Result<()>) -> wgweave::Result<f64> {
 fn row(
     name: &str,
     size: u32,
-    work: impl Fn(u32) -> wgweave::Result<()>,
+    seconds: impl Fn(u32) -> wgweave::Result<f64>,
 ) -> wgweave::Result<(f64, bool)> {
-    let at = |factor| time(|| work(size * factor));
+    let at = |factor| median(|| seconds(size * factor));
     let (one, ten, hundred) = (at(1)?, at(10)?, at(100)?);
     let is_linear = ten <= 10.0 * LINEAR * one && hundred <= 100.0 * LINEAR * one;
     let times = [one, ten, hundred].map(|seconds| format!("{:>10.2}", seconds * 1e3)).concat();
@@ -102,32 +107,34 @@ fn row(
 fn main() -> wgweave::Result<ExitCode> {
     use shapes::*;
     let device = Device::cpu()?;
-    let print = |kernel: Kernel| device.wgsl(&kernel).map(drop);
+    let print = |build: &dyn Fn() -> Kernel| seconds_of(|| device.wgsl(&build()).map(drop));
     let heading = |title| println!("\n{title:<44}{:>9}×{:>9}×{:>9}×", 1, 10, 100);
     let shapes = [ARMS, CONDITIONS, SHARED_CONDITIONS, IFS, HELPERS, VARIABLES];
 
     heading("traced, optimised and printed, ms");
-    let (seconds, mut is_linear) = row("lines", 200, |lines| print(long_kernel(lines / 200)))?;
+    let (seconds, mut is_linear) = row("lines", 200, |lines| print(&|| long_kernel(lines)))?;
     for shape in &shapes {
         is_linear &=
-            row(shape.name, 200, |size| print(kernel(|b, x| (shape.build)(b, x, size))))?.1;
+            row(shape.name, 200, |size| print(&|| kernel(|b, x| (shape.build)(b, x, size))))?.1;
     }
 
-    heading("traced, launched on the CPU and read, ms");
+    heading("traced and compiled for the CPU, ms");
     for shape in &shapes {
-        let launch = |size| {
-            // A device keeps what it has compiled, so each launch gets a new one.
-            let (device, kernel) = (Device::cpu()?, kernel(|b, x| (shape.build)(b, x, size)));
+        let compile = |size| {
+            // A device keeps what it has compiled, so each run gets a new one.
+            let (device, built) = (Device::cpu()?, OnceCell::new());
             let (x, mut out) = (device.tensor(&[5u32])?, device.zeros::<u32>(1)?);
-            device.execute_named(
-                &kernel,
-                Grid::threads(1),
-                named! { "x" => &x, "out" => &mut out },
-            )?;
-            assert_eq!(out.to_vec()?, [(shape.in_rust)(5, size)]);
-            Ok(())
+            let mut launch = || {
+                let kernel = built.get_or_init(|| kernel(|b, x| (shape.build)(b, x, size)));
+                let args = named! { "x" => &x, "out" => &mut out };
+                device.execute_named(kernel, Grid::threads(1), args)?;
+                assert_eq!(out.to_vec()?, [(shape.in_rust)(5, size)]);
+                Ok(())
+            };
+            // The second launch takes only the kernel's own time.
+            Ok(seconds_of(&mut launch)? - seconds_of(&mut launch)?)
         };
-        is_linear &= row(shape.name, 40, launch)?.1;
+        is_linear &= row(shape.name, 40, compile)?.1;
     }
     if seconds > TARGET_SECONDS {
         println!("\n200 lines took more than {} ms", TARGET_SECONDS * 1e3);

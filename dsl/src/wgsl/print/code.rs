@@ -38,11 +38,11 @@ impl Code {
 
     /// The text, in parentheses unless it binds at least as tightly as `loosest`.
     fn within(self, loosest: Binds) -> String {
-        if self.binds <= loosest { self.text } else { format!("({})", self.text) }
+        if self.binds <= loosest { self.text } else { ["(", &self.text, ")"].concat() }
     }
 
     pub fn prefix(symbol: &str, operand: Self) -> Self {
-        Self { text: format!("{symbol}{}", operand.within(Binds::Atom)), binds: Binds::Unary }
+        Self { text: [symbol, &operand.within(Binds::Atom)].concat(), binds: Binds::Unary }
     }
 
     pub fn infix(lhs: Self, symbol: &'static str, rhs: Self) -> Self {
@@ -57,7 +57,7 @@ impl Code {
         };
         let continues_chain = lhs.binds == Chain(symbol);
         let lhs = if continues_chain { lhs.text } else { lhs.within(left) };
-        Self { text: format!("{lhs} {symbol} {}", rhs.within(right)), binds }
+        Self { text: [&lhs, " ", symbol, " ", &rhs.within(right)].concat(), binds }
     }
 
     pub fn call(name: &str, arguments: impl IntoIterator<Item = Self>) -> Self {
@@ -72,7 +72,7 @@ impl Code {
             closer_follows |= argument.text.contains('>');
         }
         let arguments: Vec<_> = arguments.into_iter().map(|argument| argument.text).collect();
-        Self::atom(format!("{name}({})", arguments.join(", ")))
+        Self::atom([name, "(", &arguments.join(", "), ")"].concat())
     }
 }
 
