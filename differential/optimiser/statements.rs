@@ -122,11 +122,13 @@ impl Generator<'_> {
         });
     }
 
-    /// At most 12: a constant, the same for all invocations, or their own.
+    /// At most 12: a constant, the same for all invocations, a recent value, or their own.
     fn few(&self) -> Expr<u32> {
-        match self.below(4) {
+        match self.below(5) {
             0 | 1 => self.b.constant(self.below(13) as u32),
             2 => self.small.min(12),
+            // Within a loop, this is often its counter.
+            3 if let Some(&newest) = self.scope.borrow().values.last() => newest % 13,
             _ => self.value(1) % 13,
         }
     }

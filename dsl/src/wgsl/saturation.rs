@@ -4,12 +4,12 @@
 //! gives 1. It must see the 1 as a constant, but it may find constants that the optimiser did not.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use wgweave_ir::{Intrinsic, Method, Module, NodeId, Op, Root, ScalarType};
+use wgweave_ir::{Intrinsic, Method, Module, NodeId, Op, Root, ScalarType, Type};
 
 /// Each round follows values once more around the loops.
 const MAX_ROUNDS: usize = 4;
 
-/// The worst that a driver could find a value, or a part of it, to be.
+/// The worst that a driver could find a number to be.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Guess {
     #[default]
@@ -19,11 +19,34 @@ enum Guess {
     Unit,
 }
 
+/// A guess for each component of a vector. A scalar fills them all, and a short vector repeats its
+/// last. An array or a struct has the worst of its parts'.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Components([Guess; 4]);
+
+impl Components {
+    const UNIT: Self = Self([Guess::Unit; 4]);
+
+    fn zip(self, other: Self, merge: fn(Guess, Guess) -> Guess) -> Self {
+        Self(std::array::from_fn(|at| merge(self.0[at], other.0[at])))
+    }
+
+    /// The same in every component.
+    fn mixed(self, merge: fn(Guess, Guess) -> Guess) -> Self {
+        Self([self.0.into_iter().fold(self.0[0], merge); 4])
+    }
+
+    /// What is computed from constants can be any constant.
+    fn computed(self) -> Self {
+        Self(self.0.map(|it| if it == Guess::NoConstant { it } else { Guess::Unit }))
+    }
+}
+
 struct Guesses<'m> {
     module: &'m Module,
-    nodes: Vec<Guess>,
+    nodes: Vec<Components>,
     /// What each root may have been given.
-    roots: FxHashMap<Root, Guess>,
+    roots: FxHashMap<Root, Components>,
     has_changed: bool,
 }
 
@@ -33,30 +56,40 @@ pub(super) fn never_saturating(module: &Module) -> FxHashSet<NodeId> {
     if !module.any(is_bound) {
         return found;
     }
-    let nodes = vec![Guess::NoConstant; module.nodes.len()];
+    let nodes = vec![Components::default(); module.nodes.len()];
     let mut guesses = Guesses { module, nodes, roots: FxHashMap::default(), has_changed: true };
     for _ in 0..MAX_ROUNDS {
         if std::mem::take(&mut guesses.has_changed) {
             module.bodies().for_each(|body| guesses.block(&body.nodes));
         }
     }
-    for body in module.bodies().filter(|_| !guesses.has_changed) {
+    for body in module.bodies() {
         module.walk(body, &mut |id, op| {
-            let mut is_safe = is_bound(op) && module[id].ty.innermost() == Some(ScalarType::F32);
-            op.for_each_operand(|operand| is_safe &= guesses.of(operand) != Guess::Unit);
-            found.extend(is_safe.then_some(id));
+            if !is_bound(op) || module[id].ty.innermost() != Some(ScalarType::F32) {
+                return;
+            }
+            // With another constant for one operand, a 1 for the second leaves nothing to merge.
+            let (mut may_have_unit, mut has_other_constant) = (guesses.has_changed, false);
+            op.for_each_operand(|operand| {
+                let may_be_unit = guesses.of(operand).0.contains(&Guess::Unit);
+                may_have_unit |= may_be_unit;
+                has_other_constant |= module[operand].known.is_some() && !may_be_unit;
+            });
+            found.extend((has_other_constant || !may_have_unit).then_some(id));
         });
     }
     found
 }
 
 impl Guesses<'_> {
-    fn of(&self, id: NodeId) -> Guess {
-        match (self.module[id].known, &self.module[id].op) {
-            (Some(known), _) if known.float().map(f64::abs) == Some(1.0) => Guess::Unit,
-            (Some(_), _) | (_, Op::Zero) => Guess::OtherConstant,
+    fn of(&self, id: NodeId) -> Components {
+        let node = &self.module[id];
+        match (node.known, &node.op) {
+            (Some(known), _) if known.float().map(f64::abs) == Some(1.0) => Components::UNIT,
+            (Some(_), _) | (_, Op::Zero) => Components([Guess::OtherConstant; 4]),
             // A driver may unroll the loop, or inline the function.
-            (_, Op::Bound) => Guess::Unit,
+            (_, Op::Bound) => Components::UNIT,
+            _ if node.ty.scalar().is_some() => self.nodes[id.index()].mixed(Guess::max),
             _ => self.nodes[id.index()],
         }
     }
@@ -68,43 +101,62 @@ impl Guesses<'_> {
             match *op {
                 Op::Variable(first) => self.give(Root::Variable(id), self.of(first)),
                 Op::Store { ref place, op: None, value } => self.give(place.root, self.of(value)),
-                Op::Store { ref place, .. } => self.give(place.root, Guess::Unit),
-                _ => self.nodes[id.index()] = self.result(op),
+                Op::Store { ref place, .. } => self.give(place.root, Components::UNIT),
+                _ => self.nodes[id.index()] = self.result(op, &self.module[id].ty),
             }
             op.for_each_operand(|operand| {
                 if let Op::Address(variable) = self.module[operand].op {
-                    self.give(Root::Variable(variable), Guess::Unit);
+                    self.give(Root::Variable(variable), Components::UNIT);
                 }
             });
         }
     }
 
-    fn give(&mut self, root: Root, guess: Guess) {
+    fn give(&mut self, root: Root, given: Components) {
         let old = self.roots.entry(root).or_default();
-        self.has_changed |= guess > *old;
-        *old = guess.max(*old);
+        let new = old.zip(given, Guess::max);
+        self.has_changed |= std::mem::replace(old, new) != new;
     }
 
-    fn result(&self, op: &Op) -> Guess {
-        let (mut least, mut most) = (Guess::Unit, Guess::NoConstant);
-        op.for_each_operand(|id| (least, most) = (least.min(self.of(id)), most.max(self.of(id))));
-        let computed = if least == Guess::NoConstant { least } else { Guess::Unit };
+    fn result(&self, op: &Op, ty: &Type) -> Components {
+        use Intrinsic::*;
+        let module = self.module;
+        let (mut least, mut most) = (Components::UNIT, Components::default());
+        let (mut from_any_part, mut has_matrix) = (Components::UNIT, false);
+        op.for_each_operand(|id| {
+            (least, most) = (least.zip(self.of(id), Guess::min), most.zip(self.of(id), Guess::max));
+            from_any_part = from_any_part.zip(self.of(id).mixed(Guess::max), Guess::min);
+            has_matrix |= matches!(module[id].ty, Type::Matrix(..));
+        });
         match op {
             Op::Load(place) => match place.root {
-                Root::Table(_) => computed,
-                Root::Variable(id) if self.module[id].op == Op::Pointer => Guess::Unit,
+                Root::Table(_) => least.computed(),
+                Root::Variable(id) if module[id].op == Op::Pointer => Components::UNIT,
                 root => self.roots.get(&root).copied().unwrap_or_default(),
             },
+            Op::Compose(parts) if matches!(ty, Type::Vector(..)) => {
+                Components(std::array::from_fn(|at| self.of(parts[at.min(parts.len() - 1)]).0[0]))
+            }
             Op::Copy(_) | Op::Compose(_) | Op::Repeat(_) => most,
-            Op::Element { base, .. } => self.of(*base),
-            Op::Intrinsic(Intrinsic::Select, values) => self.of(values[0]).max(self.of(values[1])),
+            &Op::Element { base, index } => match (&module[base].ty, module.known_integer(index)) {
+                (Type::Vector(..), Some(at @ 0..4)) => {
+                    Components([self.of(base).0[at as usize]; 4])
+                }
+                _ => self.of(base),
+            },
+            Op::Intrinsic(Select, values) => self.of(values[0]).zip(self.of(values[1]), Guess::max),
+            Op::Intrinsic(Dot | Length | Distance | Normalize, _) => {
+                least.mixed(Guess::min).computed()
+            }
             Op::If { .. } => {
                 let results = op.blocks().filter_map(|arm| Some(self.of(arm.result?)));
-                results.max().unwrap_or_default()
+                results.fold(Components::default(), |all, it| all.zip(it, Guess::max))
             }
-            Op::Method(Method::min | Method::max, _) => computed.min(most),
-            Op::Call { .. } => Guess::Unit,
-            _ => computed,
+            Op::Method(Method::min | Method::max, _) => least.computed().zip(most, Guess::min),
+            Op::Unary(..) | Op::Binary(..) | Op::Cast(_) if !has_matrix => least.computed(),
+            Op::Method(..) => least.computed(),
+            Op::Call { .. } => Components::UNIT,
+            _ => from_any_part.computed(),
         }
     }
 }

@@ -44,6 +44,16 @@ struct Unroll<'m> {
 /// The values that the counters of the loops around some code are taken to have.
 type Counters = Vec<(NodeId, Literal)>;
 
+/// How a loop runs.
+struct Iterations {
+    /// A `for`'s counter, or the load of a variable that ends a `while`.
+    counter: NodeId,
+    /// The counter's value in each iteration.
+    values: Vec<Literal>,
+    /// The condition of a `while` that has other tests too, and so may end sooner.
+    early_exit: Option<NodeId>,
+}
+
 impl<'m> Rewrite<'m> for Unroll<'m> {
     fn editor(&mut self) -> &mut Editor<'m> {
         &mut self.editor
@@ -51,12 +61,7 @@ impl<'m> Rewrite<'m> for Unroll<'m> {
 
     /// Outer loops go first, since their counters may bound the inner ones.
     fn node(&mut self, id: NodeId) {
-        let iterations = match self.editor[id].op {
-            Op::For { .. } => self.iterations_of_for(id, &Vec::new()),
-            Op::While { .. } => self.iterations_of_while(id),
-            _ => None,
-        };
-        if let Some(iterations) = iterations
+        if let Some(iterations) = self.iterations(id, self.editor.written(), &Vec::new())
             && let (size, true) = self.size_if_unrolled(id, &iterations, &mut Vec::new())
             && size <= self.budget
         {
@@ -68,98 +73,67 @@ impl<'m> Rewrite<'m> for Unroll<'m> {
 }
 
 impl Unroll<'_> {
-    /// The counter's value in each iteration.
-    fn iterations_of_for(&self, id: NodeId, counters: &Counters) -> Option<Vec<Literal>> {
-        let Op::For { range, .. } = self.editor[id].op else { return None };
-        let mut input =
-            |id| counters.iter().find(|(counter, _)| *counter == id).map(|&(_, value)| value);
-        let mut bound = |id| evaluate(&self.editor, id, &mut input)?.integer();
-        let [first, step, count] =
-            range.iterations([bound(range.start)?, bound(range.end)?, bound(range.step)?]);
-        let ty = self.editor.scalar_of(range.counter);
-        (count <= MAX_ITERATIONS as i128)
-            .then(|| (0..count).map(|k| Literal::from_integer(first + k * step, ty)).collect())
-    }
-
-    /// The value in each iteration of a variable that ends the loop. If the condition has other
-    /// tests too, they become a `break`.
-    fn iterations_of_while(&mut self, id: NodeId) -> Option<Vec<Literal>> {
+    /// `before` are the nodes before the loop in its block.
+    fn iterations(&self, id: NodeId, before: &[NodeId], counters: &Counters) -> Option<Iterations> {
         let module = &*self.editor;
-        let Op::While { label, ref condition, .. } = module[id].op else { return None };
-        let whole = condition.result.filter(|_| !module.any_in(condition, &Op::is_jump))?;
-        let mut tests = vec![(whole, true)];
-        for_each_implied(module, whole, true, |test, outcome| tests.push((test, outcome)));
-        let inductions = inductions(module, id);
-        let (values, test) = tests.iter().take(MAX_TESTS).find_map(|&(test, outcome)| {
-            let values = inductions.iter().find_map(|&it| self.values_while(it, test, outcome))?;
-            Some((values, test))
-        })?;
-        if test != whole {
-            if !self.indexes_local_array(id) {
-                return None;
+        let outer = |id| counters.iter().find(|(it, _)| *it == id).map(|&(_, value)| value);
+        match module[id].op {
+            Op::For { range, .. } => {
+                let bound = |id| evaluate(module, id, &mut { outer })?.integer();
+                let [first, step, count] =
+                    range.iterations([bound(range.start)?, bound(range.end)?, bound(range.step)?]);
+                let value = |k| {
+                    Literal::from_integer(first + k * step, self.editor.scalar_of(range.counter))
+                };
+                let values =
+                    (count <= MAX_ITERATIONS as i128).then(|| (0..count).map(value).collect())?;
+                Some(Iterations { counter: range.counter, values, early_exit: None })
             }
-            let exit = self.editor.statements(|editor| {
-                let is_done = editor.not(whole);
-                editor.when(is_done, |editor| _ = editor.push(Op::Break(label), Type::Unit));
-            });
-            if let Op::While { body, .. } = &mut self.editor[id].op {
-                body.nodes.splice(0..0, exit.nodes);
+            Op::While { ref condition, .. } => {
+                let whole = condition.result.filter(|_| !module.any_in(condition, &Op::is_jump))?;
+                let (mut tests, inductions) = (vec![(whole, true)], inductions(module, id));
+                for_each_implied(module, whole, true, |test, outcome| tests.push((test, outcome)));
+                tests.iter().take(MAX_TESTS).find_map(|&test| {
+                    inductions.iter().find_map(|&induction| {
+                        let values = values_while(module, induction, test, before, &outer)?;
+                        let early_exit = (test.0 != whole).then_some(whole);
+                        Some(Iterations { counter: induction.current, values, early_exit })
+                    })
+                })
             }
+            _ => None,
         }
-        Some(values)
-    }
-
-    /// The values that a variable takes for as long as a test has this outcome.
-    fn values_while(
-        &self,
-        induction: Induction,
-        test: NodeId,
-        outcome: bool,
-    ) -> Option<Vec<Literal>> {
-        let module = &*self.editor;
-        let first = value_after(module, self.editor.written(), induction.variable)?;
-        let (mut value, mut values) = (module[first].known?, Vec::new());
-        while values.len() <= MAX_ITERATIONS {
-            let mut input = |id| (id == induction.current).then_some(value);
-            if evaluate(module, test, &mut input)? != Literal::Bool(outcome) {
-                return Some(values);
-            }
-            let next = evaluate(module, induction.next, &mut input)?;
-            values.push(std::mem::replace(&mut value, next));
-        }
-        None
     }
 
     /// About how many nodes a loop becomes, and whether it is worth unrolling.
     fn size_if_unrolled(
         &self,
         id: NodeId,
-        iterations: &[Literal],
+        Iterations { counter, values, early_exit }: &Iterations,
         counters: &mut Counters,
     ) -> (usize, bool) {
         let (op, outer) = (&self.editor[id].op, counters.len());
-        if let (Op::For { range, .. }, Some(&middle)) = (op, iterations.get(iterations.len() / 2)) {
-            counters.push((range.counter, middle));
-        }
+        counters.extend(values.get(values.len() / 2).map(|&middle| (*counter, middle)));
         let (mut once, mut keeps_loops) = (0, false);
         op.blocks().for_each(|block| once += self.size(block, counters, &mut keeps_loops));
         counters.truncate(outer);
 
-        let size = once.saturating_mul(iterations.len());
+        let size = once.saturating_mul(values.len());
         let breaks = |block| {
             self.editor.any_in(block, &|inner| op.label().is_some_and(|it| *inner == Op::Break(it)))
         };
-        let is_worth_it = iterations.len() <= 1
-            || (size <= self.max_size && !keeps_loops && !op.blocks().any(breaks))
+        let is_short = size <= self.max_size && !keeps_loops && !op.blocks().any(breaks);
+        let is_worth_it = (early_exit.is_none() && (values.len() <= 1 || is_short))
             || (size <= MAX_SIZE_FOR_ARRAY && self.indexes_local_array(id));
         if is_worth_it { (size, true) } else { (once, false) }
     }
 
     fn size(&self, block: &Block, counters: &mut Counters, keeps_loops: &mut bool) -> usize {
         let mut size = block.nodes.len();
-        for &id in &block.nodes {
+        for (position, &id) in block.nodes.iter().enumerate() {
             let op = &self.editor[id].op;
-            let (inner, is_unrolled) = match self.iterations_of_for(id, counters) {
+            let (inner, is_unrolled) = match self.iterations(id, &block.nodes[..position], counters)
+            {
                 Some(iterations) => self.size_if_unrolled(id, &iterations, counters),
                 None => {
                     (op.blocks().map(|inner| self.size(inner, counters, keeps_loops)).sum(), false)
@@ -179,7 +153,7 @@ impl Unroll<'_> {
     }
 
     /// Makes the loop a block, which a `break` of the loop leaves.
-    fn expand(&mut self, id: NodeId, iterations: &[Literal]) {
+    fn expand(&mut self, id: NodeId, iterations: &Iterations) {
         let editor = &mut self.editor;
         let (label, counter, test, mut body) = match editor.take_op(id) {
             Op::For { label, range, body } => (label, Some(range.counter), Vec::new(), body),
@@ -187,9 +161,16 @@ impl Unroll<'_> {
             other => unreachable!("{other:?} has no known iterations"),
         };
         end_iteration_with_block(editor, &mut body, label);
+        if let Some(goes_on) = iterations.early_exit {
+            let exit = editor.statements(|editor| {
+                let is_done = editor.not(goes_on);
+                editor.when(is_done, |editor| _ = editor.push(Op::Break(label), Type::Unit));
+            });
+            body.nodes.splice(0..0, exit.nodes);
+        }
         body.nodes.splice(0..0, test.iter().copied());
         let (before, mut copies) = (editor.nodes.len(), Block::default());
-        for &value in iterations {
+        for &value in &iterations.values {
             let mut substitution = Substitution::default();
             substitution.nodes.extend(counter.map(|counter| (counter, editor.literal(value))));
             copies.nodes.extend(editor.duplicate_block(&body, &mut substitution).nodes);
@@ -200,6 +181,28 @@ impl Unroll<'_> {
         self.budget = self.budget.saturating_sub(editor.nodes.len() - before);
         self.has_changed = true;
     }
+}
+
+/// The values that a variable takes for as long as a test has this outcome. `outer` gives the
+/// counters of the loops around this one.
+fn values_while(
+    module: &Module,
+    induction: Induction,
+    (test, outcome): (NodeId, bool),
+    before: &[NodeId],
+    outer: &dyn Fn(NodeId) -> Option<Literal>,
+) -> Option<Vec<Literal>> {
+    let first = value_after(module, before, induction.variable)?;
+    let (mut value, mut values) = (evaluate(module, first, &mut { outer })?, Vec::new());
+    while values.len() <= MAX_ITERATIONS {
+        let mut input = |id| if id == induction.current { Some(value) } else { outer(id) };
+        if evaluate(module, test, &mut input)? != Literal::Bool(outcome) {
+            return Some(values);
+        }
+        let next = evaluate(module, induction.next, &mut input)?;
+        values.push(std::mem::replace(&mut value, next));
+    }
+    None
 }
 
 /// Puts a body that has a `continue` in a block that it leaves instead, so that copies of the body

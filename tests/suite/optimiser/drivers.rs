@@ -1,5 +1,6 @@
 //! The edge cases that are left to a driver where it is known to get them right.
 
+use wgweave::__private::{Prepared, Target, Variant};
 use wgweave::prelude::*;
 
 use crate::support::{device, read, tensor, zeros};
@@ -25,7 +26,7 @@ const EDGES: [f32; 12] = {
 
 #[function]
 #[allow(clippy::manual_clamp, reason = "`clamp` keeps a NaN, and these drop it")]
-fn bounds(a: f32, b: f32, count: u32) -> [f32; 16] {
+fn bounds(a: f32, b: f32, count: u32) -> [f32; 21] {
     // A driver may merge a bound of one with a bound of zero, wherever it finds them.
     let (mut one, mut least) = (0.0, 1.0f32);
     for _ in 0..300 {
@@ -35,6 +36,7 @@ fn bounds(a: f32, b: f32, count: u32) -> [f32; 16] {
         least = least.min(a);
     }
     let vector = Vec2::new(a, b).min(Vec2::ONE * 1.0).max(Vec2::ZERO);
+    let partly_constant = Vec3::new(b, 0.5, 0.0) * 2.0;
     [
         a.min(b),
         a.max(b),
@@ -52,13 +54,18 @@ fn bounds(a: f32, b: f32, count: u32) -> [f32; 16] {
         least.max(0.0),
         vector.x,
         vector.y,
+        a.min(partly_constant.x).max(0.0),
+        a.min(partly_constant.y).max(partly_constant.z),
+        a.min(partly_constant.cross(Vec3::Z).x).max(0.0),
+        a.min(Vec2::new(0.0, one).length()).max(0.0),
+        one.max(0.5).min(a).max(0.0),
     ]
 }
 
 #[test]
 fn min_and_max_skip_a_nan_in_every_pattern() {
     #[kernel]
-    fn apply(count: u32, x: &[f32], out: &mut [[f32; 16]]) {
+    fn apply(count: u32, x: &[f32], out: &mut [[f32; 21]]) {
         let i = global_id().x as usize;
         if i < out.len() {
             out[i] = bounds(x[i / x.len()], x[i % x.len()], count);
@@ -70,9 +77,27 @@ fn min_and_max_skip_a_nan_in_every_pattern() {
     apply::launch(device(), Grid::threads(out.len()), 1, &tensor(&edges), &mut out).unwrap();
     for (at, found) in read(&out).into_iter().enumerate() {
         let (a, b) = (edges[at / edges.len()], edges[at % edges.len()]);
-        let shown = |values: [f32; 16]| format!("{:?}", values.map(|value| value + 0.0));
+        let shown = |values: [f32; 21]| format!("{:?}", values.map(|value| value + 0.0));
         assert_eq!(shown(found), shown(bounds(a, b, 1)), "for {a} and {b}");
     }
+}
+
+#[test]
+fn a_trusted_driver_gets_the_builtins_unless_a_bound_may_be_one() {
+    #[kernel]
+    fn march(x: &[f32], out: &mut [f32]) {
+        let (ray, mut t) = (Vec3::new(x[0], x[1], 1.0), 0.0);
+        for _ in 0..x.len() {
+            let q = (ray.normalize() * t).abs() - 0.5;
+            t += q.max(Vec3::ZERO).length() + q.x.max(q.y).min(ray.x);
+        }
+        out[0] = t.min(ray.z);
+    }
+    let (kernel, target) =
+        (march::kernel(), Target { min_and_max_skip_nan: true, ..Target::default() });
+    let text = Prepared::new(&kernel, true).text(&target, Variant::default()).unwrap();
+    let (_, body) = text.split_once("fn march").unwrap();
+    assert_eq!(["min_f32(", "max_f32("].map(|it| body.matches(it).count()), [1, 0], "{text}");
 }
 
 #[test]

@@ -1,11 +1,13 @@
 //! Each pass, as the IR before it and after it. The texts are in `snapshots/passes`.
 
+use wgweave::__private::ir::Op;
 use wgweave::__private::ir::passes::{self, Coarsening, Options, Output};
 use wgweave::builder::Expr;
 use wgweave::lang::CoopA;
 use wgweave::prelude::*;
 
 use super::module_of;
+use crate::support::{device, read, zeros};
 
 /// Shows the first run of the pass that changes the kernel.
 #[track_caller]
@@ -171,6 +173,32 @@ passes! {
         workgroup_barrier();
         out[lane] = tile[k] + tile[lane + 2];
     }
+}
+
+#[test]
+fn a_nest_of_whiles_unrolls_where_the_outer_bounds_the_inner() {
+    #[function]
+    fn strides(x: u32) -> u32 {
+        let (mut all, mut width) = (x, 2);
+        while width <= 16 {
+            let mut stride = width / 2;
+            while stride > 0 {
+                all = all.rotate_left(stride) ^ width;
+                stride /= 2;
+            }
+            width *= 2;
+        }
+        all
+    }
+    #[kernel(workgroup_size = 1)]
+    fn apply(x: u32, out: &mut [u32]) {
+        out[0] = strides(x);
+    }
+    let (mut module, mut out) = (module_of(&apply::kernel()), zeros(1));
+    passes::prepare(&mut module, &Options::new(Output::Wgsl, true));
+    assert!(!module.any(Op::is_loop), "{module}");
+    apply::launch(device(), Grid::threads(1), 12345, &mut out).unwrap();
+    assert_eq!(read(&out), [strides(12345)]);
 }
 
 /// Loads a 16×16 matrix from 32 rows of 16.
