@@ -155,6 +155,9 @@ impl Generator<'_> {
             5 => value().ne(limit()),
             6 => value().cast::<i32>().gt(limit().cast::<i32>()),
             7 => limit().eq(value()),
+            8 if self.one_in(2) => {
+                b.and(next(), || self.out.at(self.own + self.index(OWN, 0)).get().lt(limit()))
+            }
             8 => b.and(next(), next),
             9 => b.or(next(), next),
             10 => !next(),

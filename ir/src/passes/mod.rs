@@ -13,6 +13,7 @@ mod count_loops;
 mod dead_code;
 mod hoist;
 mod inline;
+mod nest_conditions;
 mod nest_exits;
 mod promote;
 mod simplify;
@@ -80,6 +81,7 @@ pub const PREPARE: &[Pass] = passes! {
     lower_aborts = aborts::lower_aborts, if INLINING;
     inline = inline::inline, if INLINING;
     nest_exits = nest_exits::nest_exits, if OPTIMISING;
+    nest_conditions = nest_conditions::nest_conditions, if OPTIMISING;
     split_variables = split_variables::split_variables, if OPTIMISING;
     simplify = simplify::simplify, if OPTIMISING;
     remove_dead_code = dead_code::remove_dead_code, if OPTIMISING;

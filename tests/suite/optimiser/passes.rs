@@ -75,6 +75,13 @@ passes! {
         out[i] = 1;
     }
 
+    nest_conditions(x: &[u32], out: &mut [u32]) {
+        let i = global_id().x as usize;
+        if i < x.len() && x[i] > 0 && i != 7 {
+            out[i] = x[i];
+        }
+    }
+
     split_variables(x: u32, out: &mut [u32]) {
         let mut pair = [x, 1];
         pair[1] += x;
