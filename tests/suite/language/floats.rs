@@ -86,6 +86,10 @@ same_as_rust! {
     sum(x: f32 = EDGES, y: f32 = EDGES) -> f32 => { x + y }
     product(x: f32 = EDGES, y: f32 = EDGES) -> f32 => { x * y }
     quotient(x: f32 = EDGES, y: f32 = EDGES) -> f32, within 1e-6 => { x / y }
+    remainder_by_a_power_of_two_is_exact(x: f32 = EDGES, y: f32 = [1.0, -3.5, 1234.567]) -> [f32; 4] => {
+        let x = x * y;
+        [x % 1.0, x % 2.0, x % -1024.0, x % 0.5]
+    }
     remainder_is_exact(x: f32 = EDGES, y: f32 = EDGES) -> f32 => { let mut rest = x; rest %= y; rest }
     rem_euclid(x: f32 = EDGES, y: f32 = EDGES) -> f32 => { x.rem_euclid(y) }
     comparisons(x: f32 = EDGES, y: f32 = EDGES) -> u32 => {

@@ -125,6 +125,16 @@ impl Simplify<'_> {
                 let reciprocal = self.constant(one.binary(Div, constant));
                 Some(self.operate(Mul, a, reciprocal))
             }
+            // Each step is exact, where the general remainder is a long division. `abs` keeps a
+            // driver from fusing the subtraction with a product that made `a`.
+            Rem if is_power_of_two && value.abs() >= 1.0 && constant.ty() != ScalarType::F16 => {
+                let (size, divisor) = (self.call(Method::abs, &[a]), self.constant(constant));
+                let quotient = self.operate(Div, size, divisor);
+                let whole = self.call(Method::trunc, &[quotient]);
+                let multiple = self.operate(Mul, whole, divisor);
+                let rest = self.operate(Sub, size, multiple);
+                Some(self.call(Method::copysign, &[rest, a]))
+            }
             _ => None,
         }
     }
