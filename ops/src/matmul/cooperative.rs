@@ -68,8 +68,9 @@ pub fn kernel<T: FloatElement>(variant: &(Layout, Tile, usize, bool)) -> Result<
 
         // Which invocation holds which sum is hidden, so they pass through workgroup memory.
         let results = b.workgroup_array::<f32>("results", subgroups * SIDE * SIDE);
-        let (own, lane) =
-            (b.bind("own", subgroup * (SIDE * SIDE)), b.subgroup_lane().cast::<usize>());
+        let own = b.bind("own", subgroup * (SIDE * SIDE));
+        // The remainder changes nothing, but proves that the reads below need no clamps.
+        let lane = b.subgroup_lane().cast::<usize>() % lanes;
         for (at, sum) in sums.iter().enumerate() {
             let sum = sum.get();
             expr!(b, |sum, results, own| sum.store(results, own, SIDE));

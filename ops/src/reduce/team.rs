@@ -41,7 +41,7 @@ impl<'b, T: KernelValue, O: Operator<T>> Combiner<'b, T, O> {
 
     /// Gives each member of a team the total of all their values. It takes two barriers at most.
     pub fn across(&self, team: &Team, name: &str, value: Expr<T>) -> Expr<T> {
-        let (b, &Team { lanes, spacing, lane, thread, .. }) = (self.0, team);
+        let (b, &Team { lanes, spacing, lane, thread, leader, .. }) = (self.0, team);
         if lanes == 1 {
             return value;
         }
@@ -53,10 +53,12 @@ impl<'b, T: KernelValue, O: Operator<T>> Combiner<'b, T, O> {
         b.workgroup_barrier();
         let fan = if lanes > 8 { 1 << lanes.ilog2().div_ceil(2) } else { 1 };
         if fan > 1 {
-            b.if_then((lane % fan).eq(0), || shared.store(thread, gather(thread, fan, spacing)));
+            // This is `thread` where it is used, in a form that is proved to need no clamp.
+            let first = leader + lane / fan * (fan * spacing);
+            b.if_then((lane % fan).eq(0), || shared.store(thread, gather(first, fan, spacing)));
             b.workgroup_barrier();
         }
-        gather(thread - lane * spacing, lanes / fan, fan * spacing)
+        gather(leader, lanes / fan, fan * spacing)
     }
 }
 
@@ -68,6 +70,8 @@ pub struct Team {
     /// The team's number in the grid.
     pub number: Expr<usize>,
     pub thread: Expr<usize>,
+    /// The `thread` of the team's first member.
+    leader: Expr<usize>,
     spacing: usize,
 }
 
@@ -76,14 +80,16 @@ impl Team {
     pub fn adjacent(b: &KernelBuilder, lanes: usize) -> Self {
         let (thread, group) = crate::kernels::ids(b);
         let number = b.bind("team", group * (GROUP / lanes) + thread / lanes);
-        Self { lanes, lane: b.bind("lane", thread % lanes), number, thread, spacing: 1 }
+        let (lane, leader) = (b.bind("lane", thread % lanes), thread / lanes * lanes);
+        Self { lanes, lane, number, thread, leader, spacing: 1 }
     }
 
     /// Neighbours are in different teams, to read a column each.
     pub fn interleaved(b: &KernelBuilder, lanes: usize) -> Self {
         let ((thread, group), spacing) = (crate::kernels::ids(b), GROUP / lanes);
         let number = b.bind("team", group * spacing + thread % spacing);
-        Self { lanes, lane: b.bind("lane", thread / spacing), number, thread, spacing }
+        let (lane, leader) = (b.bind("lane", thread / spacing), thread % spacing);
+        Self { lanes, lane, number, thread, leader, spacing }
     }
 
     pub fn grid(teams: usize, lanes: usize) -> Grid {
