@@ -1,7 +1,7 @@
 //! What a kernel's own comparisons with `len()` prove about its buffer accesses.
 //!
 //! Both analyses are conservative: missing a proof costs a comparison or a clear, never a value.
-//! They look only at comparisons, and not at [`Ranges`](super::Ranges), because the first decides
+//! They look only at comparisons, and not at `Ranges`, because the first decides
 //! the WGSL that users snapshot, which must not change when the optimiser learns more.
 
 use rustc_hash::FxHashSet;

@@ -12,9 +12,9 @@ use crate::{Kernel, Result, kernel};
 
 /// A grid whose size an earlier kernel left in a tensor, so that the host need not wait for it.
 ///
-/// The tensor has one, two or three elements, one for each axis. Unlike a [`Grid`], this cannot be
-/// split: past the device's limit, commonly 65,535 workgroups along an axis, nothing runs, and
-/// reading the launch's outputs gives [`Error::IndirectGrid`](crate::Error::IndirectGrid).
+/// The tensor has one, two or three elements, one for each axis. Unlike a [`Grid`](crate::Grid),
+/// this cannot be split: past the device's limit, commonly 65,535 workgroups along an axis, nothing
+/// runs, and reading the launch's outputs gives [`Error::IndirectGrid`](crate::Error::IndirectGrid).
 #[derive(Clone, Copy)]
 pub struct IndirectGrid<'a> {
     pub(crate) size: &'a Region,
