@@ -150,7 +150,7 @@ impl Tracer {
             let [next, step, left] = range.iterations([start, end, step]);
             if left > MAX_ITERATIONS {
                 return unsupported(format!(
-                    "this loop has {left} iterations, and at most {MAX_ITERATIONS} are unrolled; \
+                    "this loop has {left} turns, and at most {MAX_ITERATIONS} are unrolled; \
                      remove `#[unroll]`"
                 ));
             }

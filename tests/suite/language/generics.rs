@@ -226,6 +226,6 @@ fn a_loop_that_cannot_be_unrolled_is_an_error() {
     ));
     assert_eq!(
         stencil::kernel(5000, Activation::Relu).error().unwrap().kind().to_string(),
-        "this loop has 10001 iterations, and at most 4096 are unrolled; remove `#[unroll]`"
+        "this loop has 10001 turns, and at most 4096 are unrolled; remove `#[unroll]`"
     );
 }
