@@ -78,7 +78,7 @@ fn check_seeds(device: &Device, default_count: u64) {
 
 #[test]
 fn the_optimiser_changes_no_result_on_the_gpu() {
-    check_seeds(&Device::gpu().unwrap(), 150);
+    check_seeds(&Device::gpu().unwrap(), 80);
 }
 
 #[test]

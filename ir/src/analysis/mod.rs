@@ -29,4 +29,4 @@ pub use effects::{Effect, Effects};
 pub(crate) use effects::{Writes, is_speculable, own_effect};
 pub(crate) use evaluate::evaluate;
 pub use interval::Interval;
-pub(crate) use ranges::{Ranges, unproved_indices, walk_with_ranges};
+pub(crate) use ranges::{Ranges, are_indices_plain, unproved_indices, walk_with_ranges};

@@ -322,7 +322,7 @@ pub(crate) fn unproved_indices(
         (Op::Element { base, index }, _) => (module[*base].ty.clone(), std::slice::from_ref(index)),
         // `clamp_matrices` sees to the whole of such an access.
         (Op::CooperativeAccess(_), _) => return Vec::new(),
-        (_, Some(place)) if !matches!(place.root, Root::Buffer(_)) => {
+        (_, Some(place)) if !place.indices.is_empty() && !matches!(place.root, Root::Buffer(_)) => {
             (module.root_type(place.root), &place.indices[..])
         }
         _ => return Vec::new(),
@@ -334,6 +334,17 @@ pub(crate) fn unproved_indices(
         ty = module.part_type(&ty, index).unwrap_or(Type::Unit);
     }
     unproved
+}
+
+/// Whether constants and types alone prove every such index, so that no ranges need working out.
+pub(crate) fn are_indices_plain(module: &Module) -> bool {
+    let (nothing, mut are_plain) = (Ranges::default(), true);
+    for body in module.bodies() {
+        module.walk(body, &mut |id, _| {
+            are_plain = are_plain && unproved_indices(module, id, &nothing).is_empty();
+        });
+    }
+    are_plain
 }
 
 /// The two values of which an operation gives one.

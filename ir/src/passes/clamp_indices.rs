@@ -7,10 +7,13 @@
 use rustc_hash::FxHashMap;
 
 use super::Options;
-use crate::analysis::{unproved_indices, walk_with_ranges};
+use crate::analysis::{are_indices_plain, unproved_indices, walk_with_ranges};
 use crate::{Method, Module, NodeId, Op, Root, edit};
 
 pub fn clamp_indices(module: &mut Module, _: &Options) -> bool {
+    if are_indices_plain(module) {
+        return false;
+    }
     let mut unproved = FxHashMap::default();
     walk_with_ranges(module, &mut |id, _, ranges| {
         let indices = unproved_indices(module, id, ranges);

@@ -6,7 +6,9 @@ use rustc_hash::FxHashMap;
 use super::Violation;
 use crate::analysis::loops::proofs;
 use crate::analysis::matrices::{is_within, matrix_of};
-use crate::analysis::{Ranges, for_each_implied, unproved_indices, walk_with_ranges};
+use crate::analysis::{
+    Ranges, are_indices_plain, for_each_implied, unproved_indices, walk_with_ranges,
+};
 use crate::{BinaryOp, Literal, MatrixAccess, Method, Module, NodeId, Op, ScalarType};
 
 use BinaryOp::*;
@@ -20,7 +22,8 @@ pub fn verify_safety(module: &Module, is_guarded: bool) -> Result<(), Violation>
     {
         return Err(broken("a loop is not proved to end", id));
     }
-    if !is_guarded && !module.any(|op| matches!(op, Op::CooperativeAccess(_))) {
+    let checks_indices = is_guarded && !are_indices_plain(module);
+    if !checks_indices && !module.any(|op| matches!(op, Op::CooperativeAccess(_))) {
         return Ok(());
     }
     let (mut conditions, mut verdict) = (FxHashMap::default(), Ok(()));
@@ -33,7 +36,7 @@ pub fn verify_safety(module: &Module, is_guarded: bool) -> Result<(), Violation>
         {
             verdict = Err(broken("a cooperative matrix is not kept in range", id));
         }
-        _ if is_guarded && !unproved_indices(module, id, ranges).is_empty() => {
+        _ if checks_indices && !unproved_indices(module, id, ranges).is_empty() => {
             verdict = Err(broken("an index is not kept in range", id));
         }
         _ => {}

@@ -138,7 +138,7 @@ impl Printer<'_> {
 
     /// Prints `header { inner }`.
     fn braced(&mut self, header: impl AsRef<str>, inner: impl FnOnce(&mut Self)) {
-        self.line(format!("{} {{", header.as_ref()));
+        self.line([header.as_ref(), " {"].concat());
         self.indented(inner);
         self.line("}");
     }

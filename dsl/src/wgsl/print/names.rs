@@ -1,5 +1,7 @@
 //! Turns any name into a WGSL identifier that is legal, and hides nothing else in scope.
 
+use std::fmt::Write;
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 use naga::keywords::wgsl::{BUILTIN_IDENTIFIERS, RESERVED};
@@ -17,8 +19,8 @@ static UNAVAILABLE: LazyLock<FxHashSet<&'static str>> = LazyLock::new(|| {
 
 #[derive(Clone, Default)]
 pub(super) struct Names {
-    taken: FxHashSet<String>,
-    order: Vec<String>,
+    taken: FxHashSet<Rc<str>>,
+    order: Vec<Rc<str>>,
     /// For each stem, a suffix up to which all are taken. The search starts there.
     suffixes: FxHashMap<String, usize>,
 }
@@ -27,14 +29,19 @@ impl Names {
     /// Takes the free identifier nearest to `wanted`.
     pub fn claim(&mut self, wanted: &str) -> String {
         let stem = legal(wanted);
-        let mut name = stem.clone();
+        let mut name = String::with_capacity(stem.len() + 8);
+        name.push_str(&stem);
         if UNAVAILABLE.contains(name.as_str()) || helpers::exists(&name) {
             name.push('_');
         }
-        while self.taken.contains(&name) {
-            let suffix = self.suffixes.entry(stem.clone()).or_default();
-            *suffix += 1;
-            name = format!("{stem}_{suffix}");
+        if self.taken.contains(name.as_str()) {
+            let stem_len = stem.len();
+            let suffix = self.suffixes.entry(stem).or_default();
+            while self.taken.contains(name.as_str()) {
+                *suffix += 1;
+                name.truncate(stem_len);
+                _ = write!(name, "_{suffix}");
+            }
         }
         self.reserve(&name);
         name
@@ -42,8 +49,9 @@ impl Names {
 
     /// Takes exactly this identifier.
     pub fn reserve(&mut self, name: &str) {
-        self.taken.insert(name.to_owned());
-        self.order.push(name.to_owned());
+        let name = Rc::<str>::from(name);
+        self.taken.insert(name.clone());
+        self.order.push(name);
     }
 
     /// The start of a scope.
