@@ -92,3 +92,35 @@ of_every_integer! {
     of_i64: i64, u64;
     of_u64: u64, u64;
 }
+
+/// A driver may do these in 32 bits, where it sees that the operands were widened.
+mod of_widened {
+    use wgweave::prelude::*;
+
+    const EDGES: [i32; 9] = [0, 1, -1, 7, -7, 1 << 16, i32::MAX, i32::MIN, i32::MIN + 1];
+
+    same_as_rust! {
+        magnitudes(a: i32 = EDGES) -> ([i64; 6], [u64; 2], [bool; 2]) => {
+            let x = a as i64;
+            let by_hand = [if x < 0 { -x } else { x }, if x.is_negative() { -x } else { x }];
+            let signed = [x.abs(), x.signum(), x.max(-x), x.min(-x), by_hand[0], by_hand[1]];
+            (signed, [x.unsigned_abs(), x.abs_diff(0)], [x.is_negative(), x.is_positive()])
+        }
+    }
+
+    same_as_rust! {
+        signed(a: i32 = EDGES, b: i32 = EDGES) -> ([i64; 11], u64) => {
+            let (x, y, divisor) = (a as i64, b as i64, (b | 1) as i64);
+            let saturated = [x.saturating_add(y), x.saturating_sub(y), x.saturating_mul(y), x.saturating_pow(3)];
+            ([
+                saturated[0], saturated[1], saturated[2], saturated[3], x / divisor, x % divisor,
+                x.div_euclid(divisor), x.rem_euclid(divisor), x.midpoint(y), x.min(y), x.max(y),
+            ], x.abs_diff(y))
+        }
+        mixed(a: i32 = EDGES, b: i32 = EDGES) -> ([i64; 5], [u64; 3]) => {
+            let (x, y, z) = (a as i64, b as u32 as i64, a as u64);
+            let signed = [y.abs(), x.min(y), x.max(y), x.saturating_mul(y), x.rem_euclid(y | 1)];
+            (signed, [z.min(b as u64), z.max(y as u64), z.abs_diff(y as u64)])
+        }
+    }
+}

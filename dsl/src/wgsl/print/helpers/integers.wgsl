@@ -10,9 +10,14 @@ fn abs_diff_T(a: T, b: T) -> U {
     return U(max(a, b) - min(a, b));
 }
 
-// T: i32 i64
+// T: i32
 fn unsigned_abs_T(x: T) -> U {
     return select(U(x), 0 - U(x), x < 0);
+}
+
+// T: i64
+fn unsigned_abs_T(x: T) -> U {
+    return select(U(x), 0 - U(x), is_negative_T(x));
 }
 
 // T: i32 i64
@@ -43,9 +48,15 @@ fn is_positive_T(x: T) -> bool {
     return x > 0;
 }
 
-// T: i32 i64
+// T: i32
 fn is_negative_T(x: T) -> bool {
     return x < 0;
+}
+
+// T: i64
+// Not `x < 0`, with which lavapipe sees an `abs`, and gets that of a widened `i32` wrong.
+fn is_negative_T(x: T) -> bool {
+    return i32(x >> 32u) < 0;
 }
 
 // T: u32 u64
