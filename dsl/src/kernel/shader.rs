@@ -191,7 +191,13 @@ impl Prepared {
         let (mut module, optimises) = (module.clone(), self.options.optimises);
         passes::finish(&mut module, &Options { is_tiled, coarsening, ..self.options });
         let is_guarded = optimises && verify_safety(&module, true).is_ok();
-        debug_assert!(is_guarded || !optimises || !self.options.checks_bounds, "{module}");
+        debug_assert!(
+            is_guarded
+                || !optimises
+                || !self.options.checks_bounds
+                || passes::leaves_loops_to_wgpu(&module),
+            "{module}"
+        );
         if !is_guarded && let Err(violation) = verify_safety(&module, false) {
             let kind =
                 BuildErrorKind::Unsupported(format!("{violation}; this is a fault of wgweave"));

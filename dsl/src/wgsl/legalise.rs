@@ -2,7 +2,8 @@
 //! careful forms that a target is known not to need.
 
 use wgweave_ir::{
-    BinaryOp, Editor, Intrinsic, Literal, Method, Module, NodeId, Op, Root, ScalarType, Type, edit,
+    BinaryOp, Editor, Intrinsic, Literal, Method, Module, NodeId, Op, Root, ScalarType, Type,
+    UnaryOp, edit,
 };
 
 use super::saturation::never_saturating;
@@ -19,6 +20,14 @@ pub(crate) fn legalise(module: &mut Module, target: &Target, style: Style) {
         match *op {
             Op::Binary(BinaryOp::BitXor, a, b) if editor[id].ty == ScalarType::Bool.into() => {
                 editor[id].op = Op::Binary(BinaryOp::Ne, a, b);
+            }
+            // NVIDIA takes this to be true for a NaN as well.
+            Op::Binary(op, a, b)
+                if !is_fast && let Some(x) = false_only_for_nan(editor, op, a, b) =>
+            {
+                let is_nan =
+                    editor.push(Op::Method(Method::is_nan, vec![x]), ScalarType::Bool.into());
+                editor[id].op = Op::Unary(UnaryOp::Not, is_nan);
             }
             Op::Binary(BinaryOp::Div, a, b) => editor[id].op = division(editor, a, b),
             Op::Store { ref place, op: Some(BinaryOp::Div), value }
@@ -70,6 +79,23 @@ pub(crate) fn legalise(module: &mut Module, target: &Target, style: Style) {
 
 fn float_zero(module: &Module, id: NodeId) -> Option<Literal> {
     module[id].known.filter(|known| known.float() == Some(0.0))
+}
+
+/// The `f32` that is compared, in a comparison such as `x.abs() > -1.0` or `-x.abs() <= 0.0`.
+fn false_only_for_nan(module: &Module, op: BinaryOp, a: NodeId, b: NodeId) -> Option<NodeId> {
+    let (greater, less) = match op {
+        BinaryOp::Gt | BinaryOp::Ge => (a, b),
+        BinaryOp::Lt | BinaryOp::Le => (b, a),
+        _ => return None,
+    };
+    let is_abs = |id| matches!(module[module.origin(id)].op, Op::Method(Method::abs, _));
+    let (value, margin) = match module[module.origin(less)].op {
+        Op::Unary(UnaryOp::Neg, inner) if is_abs(inner) => (less, module[greater].known?.float()?),
+        _ if is_abs(greater) => (greater, -module[less].known?.float()?),
+        _ => return None,
+    };
+    let holds = margin > 0.0 || margin == 0.0 && matches!(op, BinaryOp::Ge | BinaryOp::Le);
+    (holds && module[value].ty == ScalarType::F32.into()).then_some(value)
 }
 
 /// The `x` of `x.sqrt()`, for an `f32`.

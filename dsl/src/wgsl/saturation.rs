@@ -2,6 +2,7 @@
 //!
 //! NVIDIA's makes one instruction of `max(min(x, 1.0), 0.0)`, which gives 0 for a NaN where Rust
 //! gives 1. It must see the 1 as a constant, but it may find constants that the optimiser did not.
+//! It also drops an earlier bound that a saturation makes needless for all but a NaN.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use wgweave_ir::{Intrinsic, Method, Module, NodeId, Op, Root, ScalarType, Type};
@@ -63,8 +64,24 @@ pub(super) fn never_saturating(module: &Module) -> FxHashSet<NodeId> {
             module.bodies().for_each(|body| guesses.block(&body.nodes));
         }
     }
+    let (mut saturated, mut stored) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
     for body in module.bodies() {
         module.walk(body, &mut |id, op| {
+            let may_be_unit =
+                |id: &NodeId| guesses.has_changed || guesses.of(*id).0.contains(&Guess::Unit);
+            match *op {
+                Op::Variable(value) => stored.entry(Root::Variable(id)).or_default().push(value),
+                Op::Store { ref place, op: None, value } => {
+                    stored.entry(place.root).or_default().push(value)
+                }
+                Op::Method(Method::clamp, ref operands)
+                    if operands[1..].iter().any(may_be_unit) =>
+                {
+                    saturated.push(id)
+                }
+                Op::Intrinsic(Intrinsic::Pack(_), ref operands) => saturated.extend(operands),
+                _ => {}
+            }
             if !is_bound(op) || module[id].ty.innermost() != Some(ScalarType::F32) {
                 return;
             }
@@ -75,10 +92,49 @@ pub(super) fn never_saturating(module: &Module) -> FxHashSet<NodeId> {
                 may_have_unit |= may_be_unit;
                 has_other_constant |= module[operand].known.is_some() && !may_be_unit;
             });
-            found.extend((has_other_constant || !may_have_unit).then_some(id));
+            match has_other_constant || !may_have_unit {
+                true => _ = found.insert(id),
+                false => saturated.push(id),
+            }
+        });
+    }
+    for id in sources(module, saturated, stored) {
+        // A bound of zero gives for a NaN what a saturation gives.
+        let is_zero = |id: NodeId| module[id].known.is_some_and(|it| it.float() == Some(0.0));
+        module[id].op.for_each_operand(|operand| {
+            if !is_zero(operand) && guesses.of(operand) != Components::default() {
+                found.remove(&id);
+            }
         });
     }
     found
+}
+
+/// These values, and all that reach them without arithmetic. `stored` is what each root is given.
+fn sources(
+    module: &Module,
+    mut values: Vec<NodeId>,
+    mut stored: FxHashMap<Root, Vec<NodeId>>,
+) -> FxHashSet<NodeId> {
+    let mut seen = FxHashSet::default();
+    while let Some(id) = values.pop() {
+        match &module[id].op {
+            _ if !seen.insert(id) => {}
+            Op::Load(place) => values.extend(stored.remove(&place.root).unwrap_or_default()),
+            op @ Op::If { .. } => values.extend(op.blocks().filter_map(|arm| arm.result)),
+            op @ (Op::Copy(_)
+            | Op::Unary(..)
+            | Op::Compose(_)
+            | Op::Repeat(_)
+            | Op::Element { .. }
+            | Op::Intrinsic(Intrinsic::Select, _)
+            | Op::Method(Method::min | Method::max | Method::clamp | Method::abs, _)) => {
+                op.for_each_operand(|operand| values.push(operand));
+            }
+            _ => {}
+        }
+    }
+    seen
 }
 
 impl Guesses<'_> {

@@ -14,11 +14,38 @@ use crate::{Block, Module, Op, ScalarType, Type, edit};
 const MAX_REPEATED_SIZE: usize = 32;
 const REPEATS: usize = 4;
 
+/// A loop that needs a bound follows another, which can return. NVIDIA's compiler can crash on
+/// these bounds if it finds that the first always returns, and does not on wgpu's.
+pub fn leaves_loops_to_wgpu(module: &Module) -> bool {
+    let (proofs, mut found) = (proofs(module), false);
+    let needs_bound = |id| proofs.get(&id).is_some_and(Vec::is_empty);
+    module.bodies().for_each(|body| {
+        // The nodes still to visit inside the first such loop.
+        let mut left_inside: Option<usize> = None;
+        module.walk(body, &mut |id, op| match &mut left_inside {
+            Some(0) => found |= needs_bound(id),
+            Some(left) => *left -= 1,
+            None if needs_bound(id) => {
+                let (mut count, mut returns) = (0, false);
+                op.blocks().for_each(|block| {
+                    module.walk(block, &mut |_, op| {
+                        count += 1;
+                        returns |= matches!(op, Op::Return(_));
+                    });
+                });
+                left_inside = returns.then_some(count);
+            }
+            None => {}
+        });
+    });
+    found
+}
+
 /// The loop becomes two `for`s, one inside the other, which allow it almost 2^64 iterations: more
 /// than any GPU will live to run. Each iteration pays for the inner counter alone.
 pub fn bound_loops(module: &mut Module, _: &Options) -> bool {
     let proofs = proofs(module);
-    if !proofs.values().any(Vec::is_empty) {
+    if !proofs.values().any(Vec::is_empty) || leaves_loops_to_wgpu(module) {
         return false;
     }
     edit(module, |editor, id| {

@@ -23,6 +23,7 @@ mod tile;
 mod unroll;
 mod unroll_partly;
 
+pub use bound_loops::leaves_loops_to_wgpu;
 pub use coarsen::{Coarsening, coarsening};
 pub use tile::TILE_WORDS;
 

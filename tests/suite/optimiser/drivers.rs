@@ -24,9 +24,14 @@ const EDGES: [f32; 12] = {
     ]
 };
 
+fn text_for_nvidia(kernel: &Kernel) -> String {
+    let target = Target { min_and_max_skip_nan: true, max_buffers: 64, ..Target::default() };
+    Prepared::new(kernel, true).text(&target, Variant::default()).unwrap()
+}
+
 #[function]
 #[allow(clippy::manual_clamp, reason = "`clamp` keeps a NaN, and these drop it")]
-fn bounds(a: f32, b: f32, count: u32) -> [f32; 21] {
+fn bounds(a: f32, b: f32, count: u32) -> [f32; 25] {
     // A driver may merge a bound of one with a bound of zero, wherever it finds them.
     let (mut one, mut least) = (0.0, 1.0f32);
     for _ in 0..300 {
@@ -59,13 +64,17 @@ fn bounds(a: f32, b: f32, count: u32) -> [f32; 21] {
         a.min(partly_constant.cross(Vec3::Z).x).max(0.0),
         a.min(Vec2::new(0.0, one).length()).max(0.0),
         one.max(0.5).min(a).max(0.0),
+        a.min(290.0).clamp(0.0, 1.0),
+        a.min(290.0).max(0.0).min(1.0),
+        a.max(0.5).clamp(0.0, one),
+        (-a.max(-3.0)).clamp(0.0, 1.0),
     ]
 }
 
 #[test]
 fn min_and_max_skip_a_nan_in_every_pattern() {
     #[kernel]
-    fn apply(count: u32, x: &[f32], out: &mut [[f32; 21]]) {
+    fn apply(count: u32, x: &[f32], out: &mut [[f32; 25]]) {
         let i = global_id().x as usize;
         if i < out.len() {
             out[i] = bounds(x[i / x.len()], x[i % x.len()], count);
@@ -77,7 +86,7 @@ fn min_and_max_skip_a_nan_in_every_pattern() {
     apply::launch(device(), Grid::threads(out.len()), 1, &tensor(&edges), &mut out).unwrap();
     for (at, found) in read(&out).into_iter().enumerate() {
         let (a, b) = (edges[at / edges.len()], edges[at % edges.len()]);
-        let shown = |values: [f32; 21]| format!("{:?}", values.map(|value| value + 0.0));
+        let shown = |values: [f32; 25]| format!("{:?}", values.map(|value| value + 0.0));
         assert_eq!(shown(found), shown(bounds(a, b, 1)), "for {a} and {b}");
     }
 }
@@ -93,9 +102,7 @@ fn a_trusted_driver_gets_the_builtins_unless_a_bound_may_be_one() {
         }
         out[0] = t.min(ray.z);
     }
-    let (kernel, target) =
-        (march::kernel(), Target { min_and_max_skip_nan: true, ..Target::default() });
-    let text = Prepared::new(&kernel, true).text(&target, Variant::default()).unwrap();
+    let text = text_for_nvidia(&march::kernel());
     let (_, body) = text.split_once("fn march").unwrap();
     assert_eq!(["min_f32(", "max_f32("].map(|it| body.matches(it).count()), [1, 0], "{text}");
 }
@@ -165,4 +172,88 @@ fn overflow_is_found_against_every_constant() {
     let (x, mut out) = ([0, 1, -1, i32::MIN, i32::MAX], zeros(5));
     apply::launch(device(), Grid::threads(5), &tensor(&x), &mut out).unwrap();
     assert_eq!(read(&out), x.map(outcomes));
+}
+
+#[test]
+fn the_magnitude_of_a_nan_is_above_nothing() {
+    #[function]
+    fn outcomes(x: f32) -> [bool; 7] {
+        let size = x.abs();
+        [size > -1.0, -8.0 < size, size >= 0.0, size > 0.0, -size <= 0.0, -size < 2.0, size < -1.0]
+    }
+    #[kernel]
+    fn apply(x: &[f32], out: &mut [[bool; 7]]) {
+        let i = global_id().x as usize;
+        if i < out.len() {
+            out[i] = outcomes(x[i]);
+        }
+    }
+    let (x, mut out) = ([f32::NAN, f32::NEG_INFINITY, 0.0, -0.0, -9.0, 3.0], zeros(6));
+    apply::launch(device(), Grid::threads(6), &tensor(&x), &mut out).unwrap();
+    assert_eq!(read(&out), x.map(outcomes));
+    assert_eq!(text_for_nvidia(&apply::kernel()).matches("!is_nan_f32(").count(), 5);
+}
+
+#[test]
+fn a_constant_bound_before_a_saturation_is_not_left_to_the_driver() {
+    #[kernel]
+    fn shade(x: &[f32], out: &mut [f32]) {
+        out[0] = x[0].min(290.0).clamp(0.0, 1.0);
+        out[1] = x[1].min(290.0).clamp(0.0, 255.0);
+        out[2] = x[2].max(0.0).clamp(0.0, 1.0);
+    }
+    let text = text_for_nvidia(&shade::kernel());
+    let (_, body) = text.split_once("fn shade").unwrap();
+    assert_eq!(["min_f32(", "max_f32("].map(|it| body.matches(it).count()), [1, 0], "{text}");
+}
+
+#[test]
+fn a_loop_after_one_that_always_returns_is_bounded_by_wgpu() {
+    #[kernel]
+    fn stop(x: &[u32], out: &mut [u32]) {
+        let (mut n, mut bits) = (0u32, x[0] & 1);
+        out[0] = 7;
+        loop {
+            if n < 2 {
+                return;
+            }
+            n ^= x[1];
+            if n == 5 {
+                break;
+            }
+        }
+        while bits & 4 == 0 {
+            bits = bits * 3 + x[1];
+        }
+        out[0] = bits;
+    }
+    let mut out = zeros(1);
+    stop::launch(device(), Grid::threads(1), &tensor(&[1, 2]), &mut out).unwrap();
+    assert_eq!(read(&out), [7]);
+    let prepared = Prepared::new(&stop::kernel(), true);
+    assert!(!prepared.shader(&Target::default(), Variant::default()).unwrap().is_guarded);
+}
+
+#[test]
+fn a_short_table_of_rows_of_wide_integers_stays_out_of_a_buffer() {
+    const ROWS: [[i64; 3]; 2] = [[-2016833732557411285, 0, -80], [5, 0x76b4_cb92_44be_b177, 7]];
+    #[function]
+    fn chase(start: u32) -> i64 {
+        let mut at = start as i64;
+        for step in 0..13 {
+            at = ROWS[at as u32 as usize % 2][step % 3];
+        }
+        at
+    }
+    #[kernel]
+    fn apply(out: &mut [i64]) {
+        let i = global_id().x;
+        if (i as usize) < out.len() {
+            out[i as usize] = chase(i);
+        }
+    }
+    let mut out = zeros(2);
+    apply::launch(device(), Grid::threads(2), &mut out).unwrap();
+    assert_eq!(read(&out), [0, 1].map(chase));
+    assert!(!text_for_nvidia(&apply::kernel()).contains("tables."));
 }

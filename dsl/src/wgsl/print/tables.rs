@@ -16,7 +16,11 @@ impl Style {
             &mut |ty: &Type| matches!(ty, Type::Array(_, len) if *len > MAX_WRITTEN_ELEMENTS);
         // A WGSL constant can be neither an infinity nor a NaN.
         let is_not_finite = |scalar: &Literal| scalar.float().is_some_and(|it| !it.is_finite());
-        self.binds_tables
+        // NVIDIA's compiler can get a chain of lookups wrong, if such a table is in a buffer.
+        let is_misread = table.scalars.len() <= 32
+            && matches!(&table.ty, Type::Array(row, _) if matches!(**row, Type::Array(..)))
+            && table.scalars.iter().any(|it| it.ty().is_integer() && it.ty().bits() == 64);
+        self.binds_tables && !is_misread
             || table.ty.contains(is_too_long)
             || table.scalars.iter().any(is_not_finite)
     }
