@@ -81,18 +81,22 @@ fn float_zero(module: &Module, id: NodeId) -> Option<Literal> {
     module[id].known.filter(|known| known.float() == Some(0.0))
 }
 
-/// The `f32` that is compared, in a comparison such as `x.abs() > -1.0` or `-x.abs() <= 0.0`.
+/// The `x` of a comparison of `f32` such as `x.abs() > -1.0` or `-x.abs() <= 0.0`.
 fn false_only_for_nan(module: &Module, op: BinaryOp, a: NodeId, b: NodeId) -> Option<NodeId> {
     let (greater, less) = match op {
         BinaryOp::Gt | BinaryOp::Ge => (a, b),
         BinaryOp::Lt | BinaryOp::Le => (b, a),
         _ => return None,
     };
-    let is_abs = |id| matches!(module[module.origin(id)].op, Op::Method(Method::abs, _));
+    let inside_abs = |id| match &module[module.origin(id)].op {
+        Op::Method(Method::abs, operands) => Some(operands[0]),
+        _ => None,
+    };
     let (value, margin) = match module[module.origin(less)].op {
-        Op::Unary(UnaryOp::Neg, inner) if is_abs(inner) => (less, module[greater].known?.float()?),
-        _ if is_abs(greater) => (greater, -module[less].known?.float()?),
-        _ => return None,
+        Op::Unary(UnaryOp::Neg, inner) if let Some(x) = inside_abs(inner) => {
+            (x, module[greater].known?.float()?)
+        }
+        _ => (inside_abs(greater)?, -module[less].known?.float()?),
     };
     let holds = margin > 0.0 || margin == 0.0 && matches!(op, BinaryOp::Ge | BinaryOp::Le);
     (holds && module[value].ty == ScalarType::F32.into()).then_some(value)
