@@ -209,7 +209,7 @@ fn a_constant_bound_before_a_saturation_is_not_left_to_the_driver() {
 
 #[test]
 fn a_loop_after_one_that_always_returns_is_bounded_by_wgpu() {
-    #[kernel]
+    #[kernel(workgroup_size = 1)]
     fn stop(x: &[u32], out: &mut [u32]) {
         let (mut n, mut bits) = (0u32, x[0] & 1);
         out[0] = 7;
