@@ -177,6 +177,11 @@ impl Module {
         self[id].known?.integer()
     }
 
+    /// Either sign of it.
+    pub fn known_float_zero(&self, id: NodeId) -> Option<Literal> {
+        self[id].known.filter(|known| known.float() == Some(0.0))
+    }
+
     pub fn known_bool(&self, id: NodeId) -> Option<bool> {
         self[id].known.map(|literal| literal == Literal::Bool(true))
     }

@@ -31,7 +31,7 @@ pub(crate) fn legalise(module: &mut Module, target: &Target, style: Style) {
             }
             Op::Binary(BinaryOp::Div, a, b) => editor[id].op = division(editor, a, b),
             Op::Store { ref place, op: Some(BinaryOp::Div), value }
-                if float_zero(editor, value).is_some() =>
+                if editor.known_float_zero(value).is_some() =>
             {
                 let (place, ty) = (place.clone(), editor[value].ty.clone());
                 let old = editor.load(place.clone());
@@ -77,10 +77,6 @@ pub(crate) fn legalise(module: &mut Module, target: &Target, style: Style) {
     });
 }
 
-fn float_zero(module: &Module, id: NodeId) -> Option<Literal> {
-    module[id].known.filter(|known| known.float() == Some(0.0))
-}
-
 /// The `x` of a comparison of `f32` such as `x.abs() > -1.0` or `-x.abs() <= 0.0`.
 fn false_only_for_nan(module: &Module, op: BinaryOp, a: NodeId, b: NodeId) -> Option<NodeId> {
     let (greater, less) = match op {
@@ -123,7 +119,7 @@ fn division(editor: &mut Editor<'_>, a: NodeId, b: NodeId) -> Op {
         (&Type::Vector(_, len), _) | (_, &Type::Vector(_, len)) if scalar.is_float() => {
             let divisors: Vec<_> =
                 (0..len).map(|position| component(editor, b, position)).collect();
-            if divisors.iter().any(|&divisor| float_zero(editor, divisor).is_some()) {
+            if divisors.iter().any(|&divisor| editor.known_float_zero(divisor).is_some()) {
                 let quotients = (0..len).map(|position| {
                     let [a, b] = [a, b].map(|id| component(editor, id, position));
                     let quotient = division(editor, a, b);
@@ -132,7 +128,7 @@ fn division(editor: &mut Editor<'_>, a: NodeId, b: NodeId) -> Op {
                 return Op::Compose(quotients.collect());
             }
         }
-        (Type::Scalar(_), _) if let Some(zero) = float_zero(editor, b) => {
+        (Type::Scalar(_), _) if let Some(zero) = editor.known_float_zero(b) => {
             let infinity =
                 editor.literal(Literal::from_integer(1, scalar).binary(BinaryOp::Div, zero));
             return Op::Binary(BinaryOp::Mul, a, infinity);

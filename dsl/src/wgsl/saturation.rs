@@ -67,8 +67,7 @@ pub(super) fn never_saturating(module: &Module) -> FxHashSet<NodeId> {
     let (mut saturated, mut stored) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
     for body in module.bodies() {
         module.walk(body, &mut |id, op| {
-            let may_be_unit =
-                |id: &NodeId| guesses.has_changed || guesses.of(*id).0.contains(&Guess::Unit);
+            let may_be_unit = |id: &NodeId| guesses.has_changed || guesses.may_be_unit(*id);
             match *op {
                 Op::Variable(value) => stored.entry(Root::Variable(id)).or_default().push(value),
                 Op::Store { ref place, op: None, value } => {
@@ -88,7 +87,7 @@ pub(super) fn never_saturating(module: &Module) -> FxHashSet<NodeId> {
             // With another constant for one operand, a 1 for the second leaves nothing to merge.
             let (mut may_have_unit, mut has_other_constant) = (guesses.has_changed, false);
             op.for_each_operand(|operand| {
-                let may_be_unit = guesses.of(operand).0.contains(&Guess::Unit);
+                let may_be_unit = guesses.may_be_unit(operand);
                 may_have_unit |= may_be_unit;
                 has_other_constant |= module[operand].known.is_some() && !may_be_unit;
             });
@@ -100,9 +99,10 @@ pub(super) fn never_saturating(module: &Module) -> FxHashSet<NodeId> {
     }
     for id in sources(module, saturated, stored) {
         // A bound of zero gives for a NaN what a saturation gives.
-        let is_zero = |id: NodeId| module[id].known.is_some_and(|it| it.float() == Some(0.0));
         module[id].op.for_each_operand(|operand| {
-            if !is_zero(operand) && guesses.of(operand) != Components::default() {
+            if module.known_float_zero(operand).is_none()
+                && guesses.of(operand) != Components::default()
+            {
                 found.remove(&id);
             }
         });
@@ -138,6 +138,10 @@ fn sources(
 }
 
 impl Guesses<'_> {
+    fn may_be_unit(&self, id: NodeId) -> bool {
+        self.of(id).0.contains(&Guess::Unit)
+    }
+
     fn of(&self, id: NodeId) -> Components {
         let node = &self.module[id];
         match (node.known, &node.op) {

@@ -4,11 +4,13 @@
 //! prevents it by counting the iterations of every loop, which can double a kernel's time. With
 //! these bounds in place, the runtime turns wgpu's off.
 
+use rustc_hash::FxHashSet;
+
 use super::Options;
 use crate::analysis::cost::size;
 use crate::analysis::loops::proofs;
 use crate::editor::Substitution;
-use crate::{Block, Module, Op, ScalarType, Type, edit};
+use crate::{Block, Module, NodeId, Op, ScalarType, Type, edit};
 
 /// Even one counter shows in a body of up to this many nodes, so several iterations share a count.
 const MAX_REPEATED_SIZE: usize = 32;
@@ -17,39 +19,42 @@ const REPEATS: usize = 4;
 /// A loop that needs a bound follows another, which can return. NVIDIA's compiler can crash on
 /// these bounds if it finds that the first always returns, and does not on wgpu's.
 pub fn leaves_loops_to_wgpu(module: &Module) -> bool {
-    let (proofs, mut found) = (proofs(module), false);
-    let needs_bound = |id| proofs.get(&id).is_some_and(Vec::is_empty);
-    module.bodies().for_each(|body| {
-        // The nodes still to visit inside the first such loop.
-        let mut left_inside: Option<usize> = None;
-        module.walk(body, &mut |id, op| match &mut left_inside {
-            Some(0) => found |= needs_bound(id),
-            Some(left) => *left -= 1,
-            None if needs_bound(id) => {
-                let (mut count, mut returns) = (0, false);
-                op.blocks().for_each(|block| {
-                    module.walk(block, &mut |_, op| {
-                        count += 1;
-                        returns |= matches!(op, Op::Return(_));
-                    });
-                });
-                left_inside = returns.then_some(count);
+    one_follows_a_return(module, &unproved_loops(module))
+}
+
+fn unproved_loops(module: &Module) -> FxHashSet<NodeId> {
+    proofs(module).into_iter().filter_map(|(id, proofs)| proofs.is_empty().then_some(id)).collect()
+}
+
+/// One of these loops comes after the end of another that holds a `return`.
+fn one_follows_a_return(module: &Module, loops: &FxHashSet<NodeId>) -> bool {
+    fn search(
+        module: &Module,
+        loops: &FxHashSet<NodeId>,
+        block: &Block,
+        is_after: &mut bool,
+    ) -> bool {
+        let returns = |block| module.any_in(block, &|op| matches!(op, Op::Return(_)));
+        block.nodes.iter().any(|&id| {
+            let op = &module[id].op;
+            if loops.contains(&id) && (*is_after || op.blocks().any(returns)) {
+                return std::mem::replace(is_after, true);
             }
-            None => {}
-        });
-    });
-    found
+            op.blocks().any(|inner| search(module, loops, inner, is_after))
+        })
+    }
+    module.bodies().any(|body| search(module, loops, body, &mut false))
 }
 
 /// The loop becomes two `for`s, one inside the other, which allow it almost 2^64 iterations: more
 /// than any GPU will live to run. Each iteration pays for the inner counter alone.
 pub fn bound_loops(module: &mut Module, _: &Options) -> bool {
-    let proofs = proofs(module);
-    if !proofs.values().any(Vec::is_empty) || leaves_loops_to_wgpu(module) {
+    let unproved = unproved_loops(module);
+    if unproved.is_empty() || one_follows_a_return(module, &unproved) {
         return false;
     }
     edit(module, |editor, id| {
-        if !proofs.get(&id).is_some_and(Vec::is_empty) {
+        if !unproved.contains(&id) {
             return editor.keep(id);
         }
         let (label, condition, body) = match editor.take_op(id) {
