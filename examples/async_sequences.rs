@@ -79,10 +79,7 @@ async fn run(options: Options) -> Result<(), Box<dyn Error>> {
 
     let expected = [3, 7].map(|step| iterations.wrapping_mul(step));
     if in_turn != expected || at_once != expected {
-        return Err(format!(
-            "the totals should be {expected:?}; lavapipe, for one, ends a loop after 65,535 iterations"
-        )
-        .into());
+        return Err(format!("the totals should be {expected:?}").into());
     }
     if info.is_software() {
         println!("\nThis adapter is software that runs on the CPU, one kernel at a time.");

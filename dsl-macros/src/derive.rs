@@ -9,10 +9,11 @@ use crate::item::{self, reject};
 use crate::screen::screen_type;
 use crate::tokens::{allow_all_lints, local, member_name, name_of, private, wgweave};
 
-/// The bodies of the four methods.
+/// The bodies of the traits' items.
 struct Bodies {
     kernel_type: TokenStream,
     zero_value: TokenStream,
+    placed: TokenStream,
     flatten: TokenStream,
     unflatten: TokenStream,
 }
@@ -21,7 +22,7 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
     item::check_generics(&input.generics)?;
     let (name, text, wgweave, private) =
         (&input.ident, name_of(&input.ident), wgweave(), private());
-    let Bodies { kernel_type, zero_value, flatten, unflatten } = match &input.data {
+    let Bodies { kernel_type, zero_value, placed, flatten, unflatten } = match &input.data {
         Data::Struct(data) => of_struct(&text, &data.fields)?,
         Data::Enum(data) => of_enum(&text, data)?,
         Data::Union(data) => {
@@ -49,8 +50,11 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
         #allow
         #[diagnostic::do_not_recommend]
         impl #generics #wgweave::lang::KernelValue for #target {
-            fn flatten(&self, #visit: &mut impl ::core::ops::FnMut(u64)) { #flatten }
-            fn unflatten(#next: &mut impl ::core::ops::FnMut() -> u64) -> ::core::option::Option<Self> { #unflatten }
+            const PLACED: #private::Placed<Self> = { #placed };
+            #[inline]
+            fn flatten(&self, #visit: &mut impl #private::Sink) { #flatten }
+            #[inline]
+            fn unflatten(#next: &mut impl #private::Source) -> ::core::option::Option<Self> { #unflatten }
         }
 
         #equatable
@@ -59,6 +63,7 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
 
 fn of_struct(name: &str, fields: &Fields) -> Result<Bodies> {
     let (private, visit, next) = (private(), local("visit"), local("next"));
+    let extents = local("extents");
     let members: Vec<_> = fields.members().collect();
     let names = members.iter().map(member_name);
     // Each use names the bound in the same way, so rustc reports a wrong type once.
@@ -72,6 +77,11 @@ fn of_struct(name: &str, fields: &Fields) -> Result<Bodies> {
     Ok(Bodies {
         kernel_type: quote!(#private::Type::of_struct::<Self>(#name, ::std::vec![#((#names, #helpers::field_type())),*])),
         zero_value: quote!(Self { #(#members: #helpers::zero()),* }),
+        // The block is sound because these are all the struct's fields.
+        placed: quote! {
+            let #extents = &[#(#helpers::EXTENT),*];
+            unsafe { #private::Placed::of_struct(#extents, &[#(::core::mem::offset_of!(Self, #members)),*]) }
+        },
         flatten: quote!(#(#helpers::write(self.#members, #visit);)*),
         unflatten: quote! {
             #(let #values = #helpers::read(#next);)*
@@ -111,9 +121,10 @@ fn of_enum(name: &str, data: &DataEnum) -> Result<Bodies> {
             )
         },
         zero_value: quote!(Self::#first),
-        flatten: quote!(#visit(*self as i32 as u32 as u64);),
+        placed: quote!(#private::Placed::word()),
+        flatten: quote!(#private::Sink::put(#visit, *self as i32 as u32 as u64, 4);),
         unflatten: quote! {
-            let #value = #next() as i32;
+            let #value = #private::Source::take(#next, 4) as i32;
             ::core::iter::Iterator::find(&mut [#(Self::#variants),*].into_iter(), |it| *it as i32 == #value)
         },
     })

@@ -40,7 +40,11 @@ pub mod __private {
     pub use crate::kernel::messages::Messages;
     pub use crate::kernel::on_cpu::Lent;
     pub use crate::kernel::shader::{ParameterBlock, Prepared, Shader, Variant};
-    pub use crate::lang::encoding::{bits_of, decode, encode, parameter_words};
+    pub use crate::lang::encoding::{
+        Sink, Source, bits_of, check_encodable, decode_into, encode, encode_into, from_plain_bytes,
+        has_usize, parameter_words, plain_bytes,
+    };
+    pub use crate::lang::placement::Placed;
     pub use crate::trace::{Callee, Passing, RangeShape, Tracer, Value};
     pub use crate::wgsl::{Target, with_stack_for};
 }

@@ -56,6 +56,19 @@ impl Type {
         offsets
     }
 
+    /// Whether an element of a buffer has bytes that belong to no scalar, and that no store writes.
+    pub fn has_padding(&self) -> bool {
+        fn filled(ty: &Type) -> usize {
+            match ty {
+                Type::Matrix(scalar, size) => scalar.bytes() * size * size,
+                Type::Array(element, len) => len.saturating_mul(filled(element)),
+                Type::Record(record) => record.fields.iter().map(|field| filled(&field.ty)).sum(),
+                _ => ty.size(),
+            }
+        }
+        filled(self) != self.stride()
+    }
+
     /// The bytes from its start to one of its fields or elements.
     pub fn part_offset(&self, position: usize) -> usize {
         match self {

@@ -44,7 +44,8 @@ fn reordered<T: KernelValue>(x: &Tensor<T>, axes: &[usize]) -> Result<Tensor<T>>
     if rows.min(columns) < TILE / 2 || size_of::<T>() > 8 {
         return source.collect();
     }
-    let mut out = output(x.device(), &source.shape)?;
+    // SAFETY: the tiles cover every matrix, and each stores all of its part.
+    let mut out = unsafe { output(x.device(), &source.shape) }?;
     let grid = Grid::groups([columns.div_ceil(TILE), rows.div_ceil(TILE), matrices]);
     transpose_tiles::<T>::launch(x.device(), grid, rows, columns, x, &mut out)?;
     Ok(out)
@@ -86,7 +87,7 @@ pub(crate) fn along_axis<T: KernelValue, U: KernelValue>(
     let Around { outer, len, inner } = Around::axis(x.shape(), axis_of(name, x.shape(), axis)?);
     check_len(name, x.shape())?;
     if x.is_empty() {
-        return output(x.device(), x.shape());
+        return Ok(x.device().zeros(x.shape())?);
     }
     if inner == 1 {
         return along_rows(x, len);
@@ -122,9 +123,11 @@ pub fn gather<T: KernelValue>(
     let after = x.shape().get(axis + 1..).unwrap_or_default();
     let shape = [&x.shape()[..axis], indices.shape(), after].concat();
     check_len("gather", &shape)?;
-    let mut out = output(device, &shape)?;
+    let mut out = device.uninit(shape)?;
     if !out.is_empty() {
-        let grid = Grid::threads(out.len());
+        // A bad index reads the first element, so there must be one.
+        let stand_in = x.is_empty().then(|| device.zeros(1)).transpose()?;
+        let (grid, x) = (Grid::threads(out.len()), stand_in.as_ref().unwrap_or(x));
         gather_slices::<T>::launch(device, grid, len, inner, x, indices, &mut out)?;
     }
     Ok(out)
@@ -142,8 +145,10 @@ fn gather_slices<T: KernelValue>(
     if i < out.len() {
         let (slice, within) = (i / inner, i % inner);
         let index = indices[slice % indices.len()] as usize;
+        // A store before the assertion is seen to overwrite `out`, which then needs no zeros.
+        let at = (slice / indices.len() * len + index) * inner + within;
+        out[i] = x[if index < len { at } else { 0 }];
         assert!(index < len, "`gather` has the index {index}, along an axis of size {len}");
-        out[i] = x[(slice / indices.len() * len + index) * inner + within];
     }
 }
 
@@ -169,7 +174,9 @@ pub fn concat<T: KernelValue>(parts: &[&Tensor<T>], axis: isize) -> Result<Tenso
         shape[axis] = shape[axis].saturating_add(part.shape()[axis]);
     }
     check_len(NAME, &shape)?;
-    let (mut out, stride, mut start) = (output(device, &shape)?, count(&shape[axis..]), 0);
+    // SAFETY: the parts lie side by side in each row and fill it, and their kernel cannot fail.
+    let mut out = unsafe { output(device, &shape) }?;
+    let (stride, mut start) = (count(&shape[axis..]), 0);
     for part in parts.iter().filter(|part| !part.is_empty()) {
         let (grid, len) = (Grid::threads(part.len()), count(&part.shape()[axis..]));
         place_rows::<T>::launch(device, grid, len, start, stride, part, &mut out)?;

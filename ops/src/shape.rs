@@ -81,8 +81,13 @@ pub fn strides(shape: &[usize], rank: usize) -> Vec<usize> {
     strides
 }
 
-/// A tensor that the operation sets every element of, before it reads it or gives it away.
-pub fn output<T: KernelValue>(device: &Device, shape: &[usize]) -> Result<Tensor<T>> {
-    // SAFETY: every caller does that, which the tests verify on the checked device.
+/// A result with no zeros in it first.
+///
+/// # Safety
+///
+/// The operation must set every element before it reads the tensor or gives it away. If a user's
+/// closure or operator can fail in a kernel that writes it, that kernel must be the first to.
+pub unsafe fn output<T: KernelValue>(device: &Device, shape: &[usize]) -> Result<Tensor<T>> {
+    // SAFETY: the caller writes every element first, unless the first launch fails.
     Ok(unsafe { device.uncleared(shape) }?)
 }

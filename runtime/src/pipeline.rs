@@ -138,11 +138,12 @@ impl AsyncPipeline {
     /// Submits a [`Tensor::write`]. The values are copied before this returns.
     pub fn write<T: KernelValue>(&self, tensor: &mut Tensor<T>, values: &[T]) -> Result<Ticket> {
         self.check_device(tensor)?;
-        let bytes = tensor.encode(values)?;
-        self.accept(|| {
-            let region = &tensor.region;
-            let batch = region.upload(&bytes).inspect_err(|error| region.storage.poison(error));
-            Ticket::new(&self.device, batch, Suspects::default())
+        let region = &tensor.region;
+        tensor.with_bytes(values, |bytes| {
+            self.accept(|| {
+                let batch = region.upload(bytes).inspect_err(|error| region.storage.poison(error));
+                Ticket::new(&self.device, batch, Suspects::default())
+            })
         })
     }
 

@@ -4,7 +4,7 @@
 use std::num::NonZeroUsize;
 use std::sync::LazyLock;
 use std::thread;
-pub(crate) use std::thread::{JoinHandle, Thread, park, park_timeout, sleep, yield_now};
+pub(crate) use std::thread::{JoinHandle, Thread, ThreadId, park, park_timeout, sleep, yield_now};
 pub(crate) use std::time::Instant;
 
 static CORES: LazyLock<usize> =
@@ -19,6 +19,10 @@ pub(crate) fn spawn(
 
 pub(crate) fn is_current(thread: &Thread) -> bool {
     thread.id() == thread::current().id()
+}
+
+pub(crate) fn thread_id() -> ThreadId {
+    thread::current().id()
 }
 
 /// The calling thread's name, or else its id.
@@ -52,29 +56,35 @@ pub(crate) fn variable(name: &str) -> Option<String> {
 }
 
 pub(crate) mod files {
-    #[cfg(feature = "safetensors")]
-    pub use std::fs::read;
     pub use std::fs::write;
     #[cfg(feature = "safetensors")]
-    use std::path::Path;
+    pub use {replacing::replace, std::fs::File};
 
-    /// Has `write` make a draft, which then takes the file's place. It gets the permissions of the
-    /// file that it replaces, or those of any new file: safetensors would let only its owner read it.
     #[cfg(feature = "safetensors")]
-    pub fn replace(
-        path: &Path,
-        write: impl FnOnce(&Path) -> std::io::Result<()>,
-    ) -> std::io::Result<()> {
-        let draft = path.with_added_extension(format!(
-            "{}-{:?}",
-            std::process::id(),
-            std::thread::current().id()
-        ));
-        let usual = std::fs::File::create(&draft)?.metadata()?;
-        let permissions = std::fs::metadata(path).unwrap_or(usual).permissions();
-        let replaced = write(&draft)
-            .and_then(|()| std::fs::set_permissions(&draft, permissions))
-            .and_then(|()| std::fs::rename(&draft, path));
-        replaced.inspect_err(|_| drop(std::fs::remove_file(&draft)))
+    mod replacing {
+        use std::io::{Result, Write};
+        use std::path::Path;
+
+        use atomic_write_file::AtomicWriteFile;
+
+        /// As many as Linux follows.
+        const MAX_LINKS: usize = 40;
+
+        /// Replaces a file, or the one that a link leads to, whole or not at all.
+        pub fn replace(
+            path: &Path,
+            write: impl FnOnce(&mut dyn Write) -> Result<()>,
+        ) -> Result<()> {
+            // Renaming would fail too, but only after all the writing, and would leave the draft.
+            if path.is_dir() {
+                return Err(std::io::ErrorKind::IsADirectory.into());
+            }
+            let links = std::iter::successors(Some(path.to_owned()), |link| {
+                Some(link.parent()?.join(link.read_link().ok()?))
+            });
+            let mut file = AtomicWriteFile::open(links.take(MAX_LINKS).last().unwrap_or_default())?;
+            write(&mut file)?;
+            file.commit()
+        }
     }
 }

@@ -11,14 +11,16 @@ use parking_lot::Mutex;
 use wgweave_dsl::__private::Messages;
 
 use crate::backend::{Backend, Readback};
+use crate::platform::{self, ThreadId};
 use crate::{Error, Kernel, Message, Result};
 
-/// Whom a failure is blamed on.
-#[derive(Clone, Copy)]
-pub(crate) enum Subject<'a> {
-    Kernel(&'a str),
-    /// The indirect grid of this kernel.
-    GridOf(&'a str),
+/// What a launch leaves for the host.
+#[derive(Clone)]
+pub(crate) enum Report {
+    /// Its prints and failures. A launch that prepares an indirect grid names that grid's kernel.
+    Messages(Option<String>),
+    /// A word that is not zero if the driver cut a loop short.
+    LoopAlarm,
 }
 
 /// The outcome of one launch's assertions.
@@ -40,17 +42,23 @@ impl Suspects {
         self.0.push(verdict);
     }
 
-    /// Adds those of `other`, which first forgets the ones that no longer matter.
+    /// Forgets those that have passed, and those after one that has failed.
+    fn prune(&mut self) {
+        self.0.retain(|verdict| !matches!(verdict.outcome.get(), Some(Ok(()))));
+        if let Some(first_failed) =
+            self.0.iter().position(|verdict| matches!(verdict.outcome.get(), Some(Err(_))))
+        {
+            self.0.truncate(first_failed + 1);
+        }
+    }
+
+    /// Adds those of `other` that still matter.
     pub fn inherit(&mut self, other: &mut Self) {
         if other.is_empty() {
             return;
         }
-        other.0.retain(|verdict| !matches!(verdict.outcome.get(), Some(Ok(()))));
-        if let Some(first_failed) =
-            other.0.iter().position(|verdict| matches!(verdict.outcome.get(), Some(Err(_))))
-        {
-            other.0.truncate(first_failed + 1);
-        }
+        self.prune();
+        other.prune();
         self.0.extend_from_slice(&other.0);
         self.0.sort_by_key(|verdict| verdict.number);
         self.0.dedup_by_key(|verdict| verdict.number);
@@ -64,11 +72,14 @@ impl Suspects {
 
 struct Pending {
     kernel: Kernel,
-    /// The kernel that is blamed, and whether for its grid.
-    subject: (String, bool),
+    report: Report,
     readback: Readback,
     verdict: Arc<Verdict>,
+    claim: Option<Claim>,
 }
+
+/// Takes the first failure of some launches, in the device's place.
+type Claim = Arc<OnceLock<Error>>;
 
 #[derive(Default)]
 struct State {
@@ -76,6 +87,8 @@ struct State {
     pending: VecDeque<Pending>,
     /// The first since `take_failure`.
     failure: Option<Error>,
+    /// The threads that are in `claiming`, innermost call last.
+    claims: Vec<(ThreadId, Claim)>,
     /// Where prints go instead of to the standard output. Each open capture gets them all.
     captures: Vec<Arc<Mutex<Vec<Message>>>>,
 }
@@ -100,25 +113,24 @@ impl Reports {
         self.is_pending.load(SeqCst)
     }
 
-    /// `readback` is of the messages of a launch of `kernel`.
-    pub fn expect(
-        &self,
-        kernel: &Kernel,
-        subject: Subject<'_>,
-        readback: Readback,
-    ) -> Arc<Verdict> {
+    /// `readback` is of a report of a launch of `kernel`.
+    pub fn expect(&self, kernel: &Kernel, report: Report, readback: Readback) -> Arc<Verdict> {
         let verdict =
             Arc::new(Verdict { number: self.count.fetch_add(1, SeqCst), outcome: OnceLock::new() });
-        let subject = match subject {
-            Subject::Kernel(name) => (name.to_owned(), false),
-            Subject::GridOf(name) => (name.to_owned(), true),
-        };
-        let pending = &mut self.state.lock().pending;
+        let State { pending, claims, .. } = &mut *self.state.lock();
+        let claim = claims.iter().rfind(|(thread, _)| *thread == platform::thread_id());
+        let claim = claim.map(|(_, failure)| Arc::clone(failure));
         let position =
             pending.partition_point(|earlier| earlier.readback.batch() <= readback.batch());
         pending.insert(
             position,
-            Pending { kernel: kernel.clone(), subject, readback, verdict: Arc::clone(&verdict) },
+            Pending {
+                kernel: kernel.clone(),
+                report,
+                readback,
+                verdict: Arc::clone(&verdict),
+                claim,
+            },
         );
         self.is_pending.store(true, SeqCst);
         verdict
@@ -134,8 +146,12 @@ impl Reports {
             state.pending.front().and_then(|first| backend.outcome(first.readback.batch()))
         {
             let Some(launch) = state.pending.pop_front() else { break };
-            let outcome = ran.and_then(|()| state.hear(&launch));
-            state.failure = state.failure.take().or_else(|| outcome.clone().err());
+            let outcome = ran.and_then(|()| state.hear(&launch, backend));
+            match (&outcome, &launch.claim) {
+                (Ok(()), _) => {}
+                (Err(error), Some(claim)) => _ = claim.set(error.clone()),
+                (Err(error), None) => _ = state.failure.get_or_insert_with(|| error.clone()),
+            }
             launch.verdict.outcome.get_or_init(|| outcome);
         }
         self.is_pending.store(!state.pending.is_empty(), SeqCst);
@@ -143,6 +159,16 @@ impl Reports {
 
     pub fn take_failure(&self) -> Result<()> {
         self.state.lock().failure.take().map_or(Ok(()), Err)
+    }
+
+    /// Runs `work`, which must not panic and must settle what it launches. The first failure of
+    /// those launches is the result, and `take_failure` gives none of them.
+    pub fn claiming<T>(&self, work: impl FnOnce() -> T) -> (T, Result<()>) {
+        let claim = Claim::default();
+        self.state.lock().claims.push((platform::thread_id(), Arc::clone(&claim)));
+        let value = work();
+        self.state.lock().claims.retain(|(_, open)| !Arc::ptr_eq(open, &claim));
+        (value, claim.get().cloned().map_or(Ok(()), Err))
     }
 
     pub fn capture(&self) -> Capture<'_> {
@@ -153,7 +179,20 @@ impl Reports {
 }
 
 impl State {
-    fn hear(&mut self, Pending { kernel, subject, readback, .. }: &Pending) -> Result<()> {
+    fn hear(
+        &mut self,
+        Pending { kernel, report, readback, .. }: &Pending,
+        backend: &Backend,
+    ) -> Result<()> {
+        let name = || kernel.name().to_owned();
+        let Report::Messages(grid_of) = report else {
+            return match readback.with_bytes(|bytes| bytes[..4] == [0; 4])? {
+                true => Ok(()),
+                false => {
+                    Err(Error::LoopCutShort { kernel: name(), adapter: backend.info().to_string() })
+                }
+            };
+        };
         let Some(module) = kernel.module() else { return Ok(()) };
         let Messages { mut printed, dropped, failure } =
             readback.with_bytes(|bytes| Messages::decode(module, bytemuck::cast_slice(bytes)))?;
@@ -168,14 +207,12 @@ impl State {
         if self.captures.is_empty() {
             printed.iter().for_each(|message| println!("{message}"));
         }
-        match (failure, subject.clone()) {
+        match (failure, grid_of.clone()) {
             (None, _) => Ok(()),
-            (Some((first, _)), (kernel, true)) => {
+            (Some((first, _)), Some(kernel)) => {
                 Err(Error::IndirectGrid { kernel, detail: first.text })
             }
-            (Some((first, count)), (kernel, false)) => {
-                Err(Error::Assertion { kernel, first, count })
-            }
+            (Some((first, count)), None) => Err(Error::Assertion { kernel: name(), first, count }),
         }
     }
 }

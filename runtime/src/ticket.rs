@@ -1,5 +1,7 @@
 //! The outcome of one command, to wait for or to await.
 
+use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::fmt;
 use std::pin::Pin;
 use std::sync::{Arc, OnceLock};
@@ -58,7 +60,9 @@ impl<T: 'static> Ticket<T> {
     /// Calls `callback` with the outcome as soon as there is one, whether or not anyone waits.
     ///
     /// It runs once, on the device's thread or on one that waits for the new ticket, so keep it
-    /// short. On the CPU it runs at once. The new ticket is done after it, with the command's error if there was one, or with
+    /// short. On the CPU it runs at once, or right after the callback that this is called from.
+    ///
+    /// The new ticket is done after it, with the command's error if there was one, or with
     /// [`Error::Panicked`] if the callback panicked. The device is unharmed either way.
     pub fn on_done(self, callback: impl FnOnce(Result<T>) + Send + 'static) -> Ticket {
         let (device, batch) = (self.device.clone(), self.batch.clone().unwrap_or_default());
@@ -122,12 +126,35 @@ impl Callback {
     fn run(&self) -> Result<()> {
         self.outcome.get_or_init(|| self.run.lock().take().map_or(Ok(()), |run| run())).clone()
     }
+
+    fn run_unattended(&self) {
+        if let Err(error) = self.run() {
+            tracing::debug!(%error, "a ticket with a callback failed");
+        }
+    }
 }
 
 impl Wake for Callback {
+    /// On the CPU a callback is woken at once, so a chain of them would nest without this queue.
     fn wake(self: Arc<Self>) {
-        if let Err(error) = self.run() {
-            tracing::debug!(%error, "a ticket with a callback failed");
+        thread_local! {
+            /// The callback that this thread is running, and those that it has woken.
+            static WOKEN: RefCell<VecDeque<Arc<Callback>>> = const { RefCell::new(VecDeque::new()) };
+        }
+        let enqueue = |woken: &RefCell<VecDeque<_>>| {
+            woken.borrow_mut().push_back(Arc::clone(&self));
+            woken.borrow().len()
+        };
+        match WOKEN.try_with(enqueue) {
+            Ok(1) => {
+                while let Some(next) = WOKEN.with_borrow(|woken| woken.front().cloned()) {
+                    next.run_unattended();
+                    WOKEN.with_borrow_mut(VecDeque::pop_front);
+                }
+            }
+            Ok(_) => {}
+            // The thread is ending.
+            Err(_) => self.run_unattended(),
         }
     }
 }

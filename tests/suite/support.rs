@@ -157,3 +157,21 @@ pub fn bump(values: &mut [u32], amount: u32) {
         values[i] += amount;
     }
 }
+
+/// What freed memory is filled with, and so what no test may ever read.
+pub const MARKER: u32 = 0xdead_beef;
+
+/// Leaves blocks for this many words in the pool, all ready for reuse and full of the marker.
+pub fn spill_marker(device: &Device, len: usize) {
+    let spilt = [(); 3].map(|()| device.tensor(&vec![MARKER; len]).unwrap());
+    spilt[2].read().wait().unwrap();
+}
+
+/// Prints if it sees the marker. A kernel reads even what a failed launch has left.
+#[kernel]
+pub fn report_marker(values: &[u32]) {
+    let i = global_id().x as usize;
+    if i < values.len() && values[i] == MARKER {
+        println!("element {i} holds a dropped tensor's data");
+    }
+}

@@ -2,6 +2,7 @@
 
 use super::{IntoExpr, KernelBuilder, Operand};
 use crate::lang::KernelValue;
+use crate::lang::encoding::from_scalars;
 
 impl KernelBuilder {
     /// `println!`. The host makes the text from the value, so several go in a tuple:
@@ -39,6 +40,6 @@ impl KernelBuilder {
         format: impl Fn(T) -> String + Send + Sync + 'static,
     ) {
         let values = [value.into_value(&self.tracer)];
-        self.tracer.report(fails, &values, move |mut next| T::unflatten(&mut next).map(&format));
+        self.tracer.report(fails, &values, move |next| from_scalars(next).map(&format));
     }
 }

@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 
 use super::{Field, Flatten};
 use crate::lang::KernelValue;
-use crate::lang::encoding::{decode, encode};
+use crate::lang::encoding::{decode_into, encode, plain_bytes_mut};
 use wgweave_ir::Type;
 
 /// Takes the type, number and contents of a slice's elements.
@@ -49,16 +49,19 @@ impl<'a> Exclusive<'a> {
             open: |values, copy| {
                 // SAFETY: these are the `T`s from above, which `self` borrows for as long as `copy`.
                 let values = unsafe { retyped::<_, T>(values).as_mut() };
-                if T::plain_bytes(values).is_none() {
+                if !T::PLACED.is_plain() {
                     *copy = encode(values)?.into_owned();
                 }
-                Ok(T::plain_bytes_mut(values).unwrap_or(copy))
+                Ok(plain_bytes_mut(values).unwrap_or(copy))
             },
             close: |values, copy| {
                 // SAFETY: these are the `T`s that `new` was given, which `self` borrows exclusively.
                 let values = unsafe { retyped::<_, T>(values).as_mut() };
-                if T::plain_bytes(values).is_none() {
-                    values.copy_from_slice(&decode(copy, values.len())?);
+                if !T::PLACED.is_plain() {
+                    // The slice stays as it was if any element is invalid.
+                    let mut decoded = values.to_vec();
+                    decode_into(copy, &mut decoded, |slot, value| *slot = value)?;
+                    values.copy_from_slice(&decoded);
                 }
                 Ok(())
             },

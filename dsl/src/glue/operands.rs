@@ -2,7 +2,9 @@
 
 use std::marker::PhantomData;
 
+use crate::lang::encoding::{Sink, Source, for_each_scalar, read_part, write_part};
 pub use crate::lang::operators::{Arithmetic, Equatable};
+use crate::lang::placement::Extent;
 use crate::lang::{BufferElement, KernelValue, Scalar, bits_of};
 use crate::trace::{Tracer, Value};
 use wgweave_ir::Type;
@@ -138,15 +140,18 @@ pub type Flatten<'a> = dyn Fn(&mut dyn FnMut(u64)) + 'a;
 )]
 #[allow(missing_docs)]
 pub trait Field: Sized {
+    const EXTENT: Extent;
     fn field_type() -> Type;
     fn zero() -> Self;
-    fn write(self, visit: &mut impl FnMut(u64));
-    fn read(next: &mut impl FnMut() -> u64) -> Option<Self>;
+    fn write(self, sink: &mut impl Sink);
+    fn read(source: &mut impl Source) -> Option<Self>;
     fn pass<A>(self, make: fn(Type, &Flatten<'_>) -> A) -> A;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: KernelValue> Field for T {
+    const EXTENT: Extent = T::PLACED.extent();
+
     fn field_type() -> Type {
         T::kernel_type()
     }
@@ -155,16 +160,18 @@ impl<T: KernelValue> Field for T {
         T::zero_value()
     }
 
-    fn write(self, visit: &mut impl FnMut(u64)) {
-        self.flatten(visit);
+    #[inline]
+    fn write(self, sink: &mut impl Sink) {
+        write_part(&self, sink);
     }
 
-    fn read(next: &mut impl FnMut() -> u64) -> Option<Self> {
-        T::unflatten(next)
+    #[inline]
+    fn read(source: &mut impl Source) -> Option<Self> {
+        read_part(source)
     }
 
     fn pass<A>(self, make: fn(Type, &Flatten<'_>) -> A) -> A {
-        make(T::kernel_type(), &|mut visit| self.flatten(&mut visit))
+        make(T::kernel_type(), &|visit| for_each_scalar(&self, visit))
     }
 }
 

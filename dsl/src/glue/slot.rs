@@ -69,11 +69,11 @@ impl<T> Slot<T> {
     }
 
     /// A value of the type, from the next scalars of a message.
-    pub fn read(self, mut next: &mut dyn FnMut() -> u64) -> Option<T>
+    pub fn read(self, next: &mut dyn FnMut() -> u64) -> Option<T>
     where
         T: KernelValue,
     {
-        T::unflatten(&mut next)
+        crate::lang::encoding::from_scalars(next)
     }
 }
 

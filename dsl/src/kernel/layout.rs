@@ -9,6 +9,10 @@ pub struct Layout {
     pub words: usize,
     /// The size of the buffer for `println!` and `assert!`, if it needs one.
     pub message_words: Option<usize>,
+    /// It has an assertion, after which an invocation may stop.
+    pub can_fail: bool,
+    /// It may run more than a few thousand loop iterations.
+    pub has_loops: bool,
     /// Bytes of workgroup memory.
     pub workgroup_memory: u64,
     /// Its invocations can tell which others run beside them.

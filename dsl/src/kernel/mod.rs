@@ -7,10 +7,12 @@
 //! - `traced`, `reflect`: all these, from the IR and from existing WGSL.
 //! - `shader`: the kernel as one GPU runs it.
 //! - `cache`: keeps each `#[kernel]` once it is built.
+//! - `identity`: a kernel as the key of a device's cache.
 
 mod binding;
 pub(crate) mod cache;
 mod features;
+mod identity;
 pub(crate) mod layout;
 pub(crate) mod messages;
 pub(crate) mod on_cpu;
@@ -21,15 +23,16 @@ mod tests;
 mod traced;
 
 use std::fmt;
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 
 pub use binding::{Binding, BindingKind};
 pub use features::Feature;
+pub use identity::Identity;
 use layout::Layout;
 pub use messages::Message;
 pub use on_cpu::{CpuCall, CpuCallError, CpuFunction};
-use rustc_hash::FxBuildHasher;
 use wgweave_ir::Module;
 
 use crate::BuildError;
@@ -55,6 +58,8 @@ struct Shared {
     source: Source,
     /// Of the source, so that a launch finds its compiled program without reading that.
     fingerprint: OnceLock<u64>,
+    /// How many of its clones are an [`Identity`].
+    identities: AtomicUsize,
 }
 
 enum Source {
@@ -72,8 +77,9 @@ impl Kernel {
         layout: Result<Layout, BuildError>,
         source: Source,
     ) -> Self {
+        let (fingerprint, identities) = Default::default();
         let shared =
-            Shared { name, workgroup_size, bindings, layout, source, fingerprint: OnceLock::new() };
+            Shared { name, workgroup_size, bindings, layout, source, fingerprint, identities };
         Self { shared: Arc::new(shared), bounds_checks: true, optimises: true, cpu_function: None }
     }
 
@@ -204,30 +210,6 @@ impl Eq for Kernel {}
 impl Hash for Kernel {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.wgsl().hash(state);
-    }
-}
-
-/// A kernel as the key of a cache of compiled programs. It compares the IR, lines included, so it
-/// needs no WGSL.
-pub struct Identity(pub Kernel);
-
-impl PartialEq for Identity {
-    fn eq(&self, Self(other): &Self) -> bool {
-        self.0.is_like(other, || match (self.0.module(), other.module()) {
-            (None, None) => self.0.wgsl() == other.wgsl(),
-            (a, b) => a == b,
-        })
-    }
-}
-
-impl Eq for Identity {}
-
-impl Hash for Identity {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(*self.0.shared.fingerprint.get_or_init(|| match self.0.module() {
-            Some(module) => FxBuildHasher.hash_one(module),
-            None => FxBuildHasher.hash_one(self.0.wgsl()),
-        }));
     }
 }
 

@@ -8,6 +8,7 @@ use bytemuck::Pod;
 use super::layout::Placement;
 use super::{Binding, Kernel};
 use crate::lang::KernelValue;
+use crate::lang::encoding::from_scalars;
 use wgweave_ir::Literal;
 
 /// What [`Kernel::with_cpu_function`] takes. It captures nothing, so that it sees the arguments of
@@ -29,12 +30,13 @@ pub enum Lent<'a> {
     Exclusive(&'a mut [u8]),
 }
 
-/// A [`CpuFunction`] asked for an argument that its kernel does not have.
+/// A [`CpuFunction`] asked for an argument that its kernel does not have, or for a slice of a type
+/// that a buffer holds differently.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("it asked for `{asked}`; ask once for each buffer, as the kernel declares it: {declared}")]
+#[error("it asked for `{asked}`{remedy}")]
 pub struct CpuCallError {
     asked: String,
-    declared: String,
+    remedy: String,
 }
 
 impl Kernel {
@@ -58,23 +60,29 @@ impl<'a> CpuCall<'a> {
     }
 
     /// The elements of a read-only buffer. A buffer of vectors can be had as their scalars.
+    ///
+    /// `T` must [be the same on the host](crate::lang::TypeLayout::is_same_on_host).
     pub fn input<T: KernelValue + Pod>(&self, name: &str) -> Result<&'a [T], CpuCallError> {
+        let asked = || format!("{name}: &[{}]", T::kernel_type());
+        check_plain::<T>(asked)?;
         match self.take::<T>(name) {
             Some(Lent::Shared([])) => Some(&[][..]),
             Some(Lent::Shared(bytes)) => bytemuck::try_cast_slice(bytes).ok(),
             _ => None,
         }
-        .ok_or_else(|| self.refuse(format!("{name}: &[{}]", T::kernel_type())))
+        .ok_or_else(|| self.refuse(asked()))
     }
 
-    /// The elements of a read-write buffer.
+    /// The elements of a read-write buffer, of a type that [`input`](Self::input) allows.
     pub fn output<T: KernelValue + Pod>(&self, name: &str) -> Result<&'a mut [T], CpuCallError> {
+        let asked = || format!("{name}: &mut [{}]", T::kernel_type());
+        check_plain::<T>(asked)?;
         match self.take::<T>(name) {
             Some(Lent::Exclusive([])) => Some(&mut [][..]),
             Some(Lent::Exclusive(bytes)) => bytemuck::try_cast_slice_mut(bytes).ok(),
             _ => None,
         }
-        .ok_or_else(|| self.refuse(format!("{name}: &mut [{}]", T::kernel_type())))
+        .ok_or_else(|| self.refuse(asked()))
     }
 
     /// The value of a parameter.
@@ -86,7 +94,7 @@ impl<'a> CpuCall<'a> {
                 let (mut words, mut bits) = (words.iter().map(|&at| self.words[at]), Vec::new());
                 ty.for_each_scalar(&mut |it| bits.push(Literal::bits_from_words(it, &mut words)));
                 let mut bits = bits.into_iter();
-                T::unflatten(&mut || bits.next().unwrap_or(0))
+                from_scalars(|| bits.next().unwrap_or(0))
             }
             _ => None,
         };
@@ -101,7 +109,20 @@ impl<'a> CpuCall<'a> {
 
     fn refuse(&self, asked: String) -> CpuCallError {
         let declared: Vec<_> = self.kernel.bindings().iter().map(|it| format!("`{it}`")).collect();
-        CpuCallError { asked, declared: declared.join(", ") }
+        let remedy = format!(
+            "; ask once for each buffer, as the kernel declares it: {}",
+            declared.join(", ")
+        );
+        CpuCallError { asked, remedy }
+    }
+}
+
+fn check_plain<T: KernelValue>(asked: impl Fn() -> String) -> Result<(), CpuCallError> {
+    const REMEDY: &str = ", whose elements lie differently in a buffer than in Rust; use `u32` for `usize`, \
+        and make a struct `repr(C)` with a field for each gap that `TypeLayout::of` shows";
+    match T::PLACED.is_plain() {
+        true => Ok(()),
+        false => Err(CpuCallError { asked: asked(), remedy: REMEDY.to_owned() }),
     }
 }
 

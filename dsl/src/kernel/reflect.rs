@@ -70,7 +70,10 @@ fn reflect(source: &str, wanted: Option<&str>) -> Result<Kernel, BuildErrorKind>
         );
     }
     let needs_workgroups = layout.needs_workgroups || shader.features.contains(&Feature::Subgroups);
-    let (name, layout) = (shader.entry_point().to_owned(), Layout { needs_workgroups, ..layout });
+    let mut words = shader.text.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let has_loops = words.any(|word| ["for", "loop", "while"].contains(&word));
+    let (name, layout) =
+        (shader.entry_point().to_owned(), Layout { needs_workgroups, has_loops, ..layout });
     Ok(Kernel::new(name, workgroup_size, bindings, Ok(layout), Source::Wgsl(Box::new(shader))))
 }
 
@@ -88,6 +91,8 @@ fn layout(
     let functions = module.functions.iter().map(|(_, function)| function);
     let mut functions = functions.chain([&module.entry_points[entry].function]);
     Layout {
+        can_fail: false,
+        has_loops: false,
         words: blocks.last().map_or(0, |block| block.words.end),
         message_words: None,
         workgroup_memory,

@@ -11,7 +11,7 @@ use wgweave_ir::{Edge, Module, TextureFormat, verify_safety};
 
 use super::layout::{Placement, Slot, TextureLayout};
 use super::traced::{slots_from, too_deep};
-use super::{Binding, Feature, Kernel, Source, features};
+use super::{Binding, Feature, Identity, Kernel, Source, features};
 use crate::wgsl::{self, Printed, Style, Target};
 use crate::{BuildError, BuildErrorKind};
 
@@ -60,7 +60,7 @@ pub struct Variant {
 
 /// A kernel after the optimiser, from which its variants are made.
 pub struct Prepared {
-    kernel: Kernel,
+    identity: Identity,
     /// `None` for a kernel from WGSL.
     module: Option<Module>,
     options: Options,
@@ -154,27 +154,31 @@ impl Prepared {
         let mut module = kernel.module().cloned();
         module.iter_mut().for_each(|module| passes::prepare(module, &options));
         let coarsening = module.as_ref().filter(|_| optimises).and_then(passes::coarsening);
-        Self { kernel: kernel.clone(), module, options, coarsening }
+        Self { identity: Identity::new(kernel), module, options, coarsening }
+    }
+
+    fn kernel(&self) -> &Kernel {
+        self.identity.kernel()
     }
 
     /// The text of [`shader`](Self::shader), without parsing it.
     pub fn text(&self, target: &Target, variant: Variant) -> Result<String, BuildError> {
-        self.kernel.layout()?;
-        let Some(module) = &self.module else { return Ok(self.kernel.wgsl().to_owned()) };
+        self.kernel().layout()?;
+        let Some(module) = &self.module else { return Ok(self.kernel().wgsl().to_owned()) };
         Ok(self.print(module, target, variant)?.1.source)
     }
 
     /// A kernel from WGSL has one shader, whatever the variant.
     pub fn shader(&self, target: &Target, variant: Variant) -> Result<Cow<'_, Shader>, BuildError> {
-        self.kernel.layout()?;
-        match (&self.kernel.shared.source, &self.module) {
+        self.kernel().layout()?;
+        match (&self.kernel().shared.source, &self.module) {
             (Source::Wgsl(shader), _) => Ok(Cow::Borrowed(shader)),
             (_, module) => {
                 let module = module.as_ref().expect("a kernel that was built has WGSL or a module");
                 let (module, printed, is_guarded) = self.print(module, target, variant)?;
                 Ok(Cow::Owned(Shader {
                     is_guarded,
-                    ..Shader::parse(&self.kernel, &module, printed)?
+                    ..Shader::parse(self.kernel(), &module, printed)?
                 }))
             }
         }
@@ -205,14 +209,16 @@ impl Prepared {
         }
 
         let is_buffer = |binding: &&Binding| matches!(binding.placement, Placement::Buffer(_));
-        let buffers = self.kernel.bindings().iter().filter(is_buffer).count()
+        let buffers = self.kernel().bindings().iter().filter(is_buffer).count()
             + usize::from(!module.messages.is_empty());
         let style = Style {
+            is_for_device: true,
             passes_lengths,
             adds_floats: target.adds_floats,
             binds_tables: optimises && buffers < target.max_buffers as usize,
             bounds_retries: is_guarded,
             keeps_schedule: optimises,
+            guards_builtins: !target.keeps_special_floats,
         };
         wgsl::legalise(&mut module, &if optimises { *target } else { Target::default() }, style);
         let printed = wgsl::print(&module, style);
@@ -220,7 +226,7 @@ impl Prepared {
             None => Ok((module, printed, is_guarded)),
             // The optimiser's own blocks took it past the limit.
             Some(_) if optimises => {
-                let written = Self::new(&self.kernel, false);
+                let written = Self::new(self.kernel(), false);
                 written.print(written.module.as_ref().unwrap_or(&module), target, variant)
             }
             Some(span) => Err(too_deep(&module, span)),

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use wgweave_ir::analysis::cost::inlined_extents;
 use wgweave_ir::analysis::guards::overwritten_buffers;
 use wgweave_ir::passes::{self, Options, Output};
-use wgweave_ir::{Module, Op, Span, TextureOp, Type, verify};
+use wgweave_ir::{Module, Op, ScalarType, Span, TextureOp, Type, verify};
 
 use super::layout::{BufferLayout, Layout, Placement, Slot, TextureLayout};
 use super::shader::Shader;
@@ -52,6 +52,8 @@ impl Kernel {
         let layout = Layout {
             words: module.parameter_words().last().map_or(0, |words| words.end),
             message_words: module.message_words(),
+            can_fail: module.messages.iter().any(|site| site.is_failure),
+            has_loops: has_loops(module),
             workgroup_memory: module.workgroup_memory_bytes(),
             needs_workgroups: module.needs_workgroups(),
         };
@@ -85,6 +87,14 @@ impl Traced {
             shader.map_or(Vec::new(), |shader| shader.features)
         })
     }
+}
+
+/// An atomic operation may be printed as a loop, and so may the arithmetic of `f64`.
+fn has_loops(module: &Module) -> bool {
+    module.nodes.iter().any(|node| {
+        matches!(node.op, Op::For { .. } | Op::While { .. } | Op::Loop { .. } | Op::Atomic { .. })
+            || node.ty.innermost() == Some(ScalarType::F64)
+    })
 }
 
 pub(super) fn too_deep(module: &Module, span: Span) -> BuildError {

@@ -4,6 +4,8 @@ use std::ops::*;
 
 use wgweave_macros::library;
 
+use super::encoding::{Sink, Source, read_part, write_part};
+use super::placement::Placed;
 use super::{Float, KernelType, KernelValue, Vector2, Vector3, Vector4};
 use crate::lang::operators::{Arithmetic, Equatable};
 use wgweave_ir::Type;
@@ -76,12 +78,17 @@ macro_rules! matrices {
 
         #[diagnostic::do_not_recommend]
         impl<T: Float> KernelValue for $matrix<T> {
-            fn flatten(&self, visit: &mut impl FnMut(u64)) {
-                $(self.$column.flatten(visit);)*
+            // SAFETY: the struct is `repr(C)`, and its fields are that many columns.
+            const PLACED: Placed<Self> = unsafe { Placed::array($vector::<T>::PLACED.extent(), $size) };
+
+            #[inline]
+            fn flatten(&self, sink: &mut impl Sink) {
+                $(write_part(&self.$column, sink);)*
             }
 
-            fn unflatten(next: &mut impl FnMut() -> u64) -> Option<Self> {
-                Some(Self { $($column: KernelValue::unflatten(next)?),* })
+            #[inline]
+            fn unflatten(source: &mut impl Source) -> Option<Self> {
+                Some(Self { $($column: read_part(source)?),* })
             }
         }
 

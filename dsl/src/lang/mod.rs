@@ -6,6 +6,7 @@
 //! - [`SampledTexture`] and [`StorageTexture`].
 //! - [`math`]: WGSL's builtins that Rust's numbers lack.
 //! - [`KernelValue`] and [`Numeric`], for types of your own and for generic kernels.
+//! - [`TypeLayout`]: where their bytes lie in a buffer.
 
 mod atomic;
 mod builtins;
@@ -14,10 +15,12 @@ pub(crate) mod encoding;
 #[cfg(feature = "glam")]
 mod glam;
 pub(crate) mod invocation;
+mod layout;
 pub mod math;
 mod matrix;
 mod numeric;
 pub(crate) mod operators;
+pub(crate) mod placement;
 mod scalar;
 mod subgroup;
 mod texture;
@@ -28,6 +31,7 @@ pub use atomic::{Atomic, AtomicValue};
 pub use builtins::*;
 pub use cooperative::{CoopA, CoopB, CoopC, CoopElement};
 pub(crate) use encoding::bits_of;
+pub use layout::TypeLayout;
 pub use matrix::*;
 pub use numeric::{Float, Integer, Numeric, Signed};
 pub use scalar::{Scalar, ScalarType};

@@ -4,6 +4,8 @@ use std::fmt;
 
 use half::f16;
 
+use super::encoding::{Sink, Source};
+use super::placement::Placed;
 use super::{KernelType, KernelValue};
 use crate::lang::operators::{Arithmetic, Equatable};
 use wgweave_ir::Type;
@@ -91,7 +93,7 @@ pub trait Scalar:
 }
 
 macro_rules! scalars {
-    ($($rust:ty: $variant:ident, $to_bits:expr, $from_bits:expr $(, $plain:ident)?;)*) => {$(
+    ($($rust:ty: $variant:ident, $placed:ident, $to_bits:expr, $from_bits:expr;)*) => {$(
         impl sealed::Sealed for $rust {}
         #[diagnostic::do_not_recommend]
         impl Arithmetic for $rust {}
@@ -116,50 +118,41 @@ macro_rules! scalars {
 
         #[diagnostic::do_not_recommend]
         impl KernelValue for $rust {
-            fn flatten(&self, visit: &mut impl FnMut(u64)) {
-                visit($to_bits(*self));
+            const PLACED: Placed<Self> = Placed::$placed();
+
+            #[inline]
+            fn flatten(&self, sink: &mut impl Sink) {
+                sink.put($to_bits(*self), const { Self::PLACED.stride() });
             }
 
-            fn unflatten(next: &mut impl FnMut() -> u64) -> Option<Self> {
-                Some($from_bits(next()))
+            #[inline]
+            fn unflatten(source: &mut impl Source) -> Option<Self> {
+                Some($from_bits(source.take(const { Self::PLACED.stride() })))
             }
-
-            $(scalars!(@$plain);)?
         }
     )*};
-    (@plain) => {
-        fn plain_bytes(values: &[Self]) -> Option<&[u8]> {
-            Some(bytemuck::cast_slice(values))
-        }
-
-        fn plain_bytes_mut(values: &mut [Self]) -> Option<&mut [u8]> {
-            Some(bytemuck::cast_slice_mut(values))
-        }
-
-        fn from_plain_bytes(bytes: &[u8]) -> Option<&[Self]> {
-            bytemuck::try_cast_slice(bytes).ok()
-        }
-    };
 }
 
 scalars! {
-    bool: Bool, u64::from, |bits| bits != 0;
-    usize: Usize, widen_usize, narrow_usize;
-    i32: I32, |x| u64::from(x as u32), |bits| bits as i32, plain;
-    u32: U32, u64::from, |bits| bits as u32, plain;
-    i64: I64, |x| x as u64, |bits| bits as i64, plain;
-    u64: U64, u64::from, u64::from, plain;
-    f16: F16, |x: f16| x.to_bits().into(), |bits| f16::from_bits(bits as u16), plain;
-    f32: F32, |x: f32| x.to_bits().into(), |bits| f32::from_bits(bits as u32), plain;
-    f64: F64, f64::to_bits, f64::from_bits, plain;
+    bool: Bool, word, u64::from, |bits| bits != 0;
+    usize: Usize, word, widen_usize, narrow_usize;
+    i32: I32, number, |x| u64::from(x as u32), |bits| bits as i32;
+    u32: U32, number, u64::from, |bits| bits as u32;
+    i64: I64, number, |x| x as u64, |bits| bits as i64;
+    u64: U64, number, u64::from, u64::from;
+    f16: F16, number, |x: f16| x.to_bits().into(), |bits| f16::from_bits(bits as u16);
+    f32: F32, number, |x: f32| x.to_bits().into(), |bits| f32::from_bits(bits as u32);
+    f64: F64, number, f64::to_bits, f64::from_bits;
 }
 
 // The largest `usize` is the largest on both sides, so that it works as a sentinel.
 
+#[inline]
 fn widen_usize(value: usize) -> u64 {
     if value == usize::MAX { u64::MAX } else { value as u64 }
 }
 
+#[inline]
 fn narrow_usize(bits: u64) -> usize {
     if bits == u32::MAX.into() { usize::MAX } else { bits as usize }
 }

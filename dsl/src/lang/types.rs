@@ -1,5 +1,7 @@
 //! Which Rust types kernels can use, and where.
 
+use super::encoding::{Sink, Source, read_part, write_part};
+use super::placement::Placed;
 use super::{Atomic, AtomicValue};
 use crate::lang::operators::Equatable;
 use wgweave_ir::Type;
@@ -20,7 +22,8 @@ pub trait KernelType: Sized + Send + Sync + 'static {
 }
 
 /// A type that can pass between the host and a kernel: in a tensor, as a parameter or as a
-/// constant. Derive it for a struct or a fieldless enum; wgweave sees to the layout.
+/// constant. Derive it for a struct or a fieldless enum; wgweave sees to the
+/// [layout](super::TypeLayout).
 ///
 /// Scalars, vectors and matrices have it, and so do arrays, tuples and `Option`s of types that do.
 #[diagnostic::on_unimplemented(
@@ -29,30 +32,16 @@ pub trait KernelType: Sized + Send + Sync + 'static {
     note = "kernels have `bool`, numbers of 32 and 64 bits, `f16`, vectors, matrices, arrays, tuples, `Option`, and types with `#[derive(KernelValue)]`"
 )]
 pub trait KernelValue: KernelType + Copy {
-    /// Visits the bits of each scalar, in the order in which they are declared.
     #[doc(hidden)]
-    fn flatten(&self, visit: &mut impl FnMut(u64));
+    const PLACED: Placed<Self>;
 
-    /// The reverse. `None` if an enum would hold none of its variants.
+    /// Gives `sink` each scalar, in the order in which they are declared.
     #[doc(hidden)]
-    fn unflatten(next: &mut impl FnMut() -> u64) -> Option<Self>;
+    fn flatten(&self, sink: &mut impl Sink);
 
-    /// The values as they are, if that is how a buffer holds them.
+    /// Makes a value of its scalars. `None` if an enum would hold none of its variants.
     #[doc(hidden)]
-    fn plain_bytes(_: &[Self]) -> Option<&[u8]> {
-        None
-    }
-
-    #[doc(hidden)]
-    fn plain_bytes_mut(_: &mut [Self]) -> Option<&mut [u8]> {
-        None
-    }
-
-    /// The reverse, for bytes that are aligned.
-    #[doc(hidden)]
-    fn from_plain_bytes(_: &[u8]) -> Option<&[Self]> {
-        None
-    }
+    fn unflatten(source: &mut impl Source) -> Option<Self>;
 }
 
 /// A type that a kernel's buffer can hold: a [`KernelValue`] or an [`Atomic`].
@@ -92,15 +81,20 @@ impl<T: KernelType, const N: usize> KernelType for [T; N] {
 
 #[diagnostic::do_not_recommend]
 impl<T: KernelValue, const N: usize> KernelValue for [T; N] {
-    fn flatten(&self, visit: &mut impl FnMut(u64)) {
-        self.iter().for_each(|element| element.flatten(visit));
+    // SAFETY: an array is its elements, in order.
+    const PLACED: Placed<Self> = unsafe { Placed::array(T::PLACED.extent(), N) };
+
+    #[inline]
+    fn flatten(&self, sink: &mut impl Sink) {
+        self.iter().for_each(|element| write_part(element, sink));
     }
 
-    fn unflatten(next: &mut impl FnMut() -> u64) -> Option<Self> {
+    #[inline]
+    fn unflatten(source: &mut impl Source) -> Option<Self> {
         // Every scalar is taken, so that what follows is read from the right place.
         let mut is_valid = true;
         let elements = std::array::from_fn(|_| {
-            T::unflatten(next).unwrap_or_else(|| {
+            read_part(source).unwrap_or_else(|| {
                 is_valid = false;
                 T::zero_value()
             })
@@ -122,12 +116,16 @@ impl<T: KernelValue> KernelType for Option<T> {
 
 #[diagnostic::do_not_recommend]
 impl<T: KernelValue> KernelValue for Option<T> {
-    fn flatten(&self, visit: &mut impl FnMut(u64)) {
-        (self.is_some(), self.unwrap_or_else(T::zero_value)).flatten(visit);
+    const PLACED: Placed<Self> = Placed::tuple(&[bool::PLACED.extent(), T::PLACED.extent()]);
+
+    #[inline]
+    fn flatten(&self, sink: &mut impl Sink) {
+        (self.is_some(), self.unwrap_or_else(T::zero_value)).flatten(sink);
     }
 
-    fn unflatten(next: &mut impl FnMut() -> u64) -> Option<Self> {
-        let (is_some, value) = (next() != 0, T::unflatten(next));
+    #[inline]
+    fn unflatten(source: &mut impl Source) -> Option<Self> {
+        let (is_some, value) = (read_part(source)?, read_part(source));
         if is_some { value.map(Some) } else { Some(None) }
     }
 }
@@ -153,13 +151,17 @@ macro_rules! tuples {
         #[diagnostic::do_not_recommend]
         #[allow(non_snake_case)]
         impl<$($part: KernelValue),*> KernelValue for ($($part,)*) {
-            fn flatten(&self, visit: &mut impl FnMut(u64)) {
+            const PLACED: Placed<Self> = Placed::tuple(&[$($part::PLACED.extent()),*]);
+
+            #[inline]
+            fn flatten(&self, sink: &mut impl Sink) {
                 let ($($part,)*) = self;
-                $($part.flatten(visit);)*
+                $(write_part($part, sink);)*
             }
 
-            fn unflatten(next: &mut impl FnMut() -> u64) -> Option<Self> {
-                $(let $part = $part::unflatten(next);)*
+            #[inline]
+            fn unflatten(source: &mut impl Source) -> Option<Self> {
+                $(let $part = read_part::<$part>(source);)*
                 Some(($($part?,)*))
             }
         }

@@ -60,6 +60,21 @@ pub(crate) fn legalise(module: &mut Module, target: &Target, style: Style) {
                 let plain = if method == Method::min { Method::fast_min } else { Method::fast_max };
                 editor[id].op = Op::Method(plain, operands.clone());
             }
+            // The guards are functions of scalars.
+            Op::Method(
+                method @ (Method::sqrt | Method::exp | Method::exp2 | Method::ln | Method::log2),
+                ref operands,
+            ) if style.guards_builtins
+                && !is_fast
+                && let Type::Vector(_, len) = editor[id].ty =>
+            {
+                let vector = operands[0];
+                let components = (0..len).map(|position| {
+                    let component = editor.part(vector, position);
+                    editor.method(method, &[component])
+                });
+                editor[id].op = Op::Compose(components.collect());
+            }
             Op::Load(ref place) if matches!(place.root, Root::Table(at) if bound_tables[at] && !place.is_in_range) =>
             {
                 clamp_indices(editor, id);

@@ -12,4 +12,6 @@ pub struct Target {
     /// The builtins `min` and `max` of `f32` give the other operand for a NaN, as Rust's do,
     /// unless the driver merges them into a saturation. So does the clamp within `u32(x)`.
     pub min_and_max_skip_nan: bool,
+    /// Builtins such as `exp` and `log` take and give NaN and infinities as Rust's methods do.
+    pub keeps_special_floats: bool,
 }

@@ -1,11 +1,13 @@
 //! Downloads all-MiniLM-L6-v2 into the cache that Hugging Face's own clients use.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use atomic_write_file::AtomicWriteFile;
 use indicatif::{ProgressBar, ProgressStyle};
 use ring::digest::{SHA256, digest};
 use ureq::tls::{RootCerts, TlsConfig};
@@ -69,10 +71,20 @@ pub struct Hub {
     pub timeout: Duration,
 }
 
+/// Replaces `~` and `$NAME`, which a shell leaves alone in quotes and in `.env` files.
+fn expand(path: OsString) -> PathBuf {
+    let home = || std::env::home_dir()?.into_os_string().into_string().ok();
+    let expanded = path.to_str().map(|text| {
+        shellexpand::full_with_context_no_errors(text, home, |name| std::env::var(name).ok())
+            .into_owned()
+    });
+    expanded.map_or_else(|| path.into(), PathBuf::from)
+}
+
 impl Hub {
-    /// As the `HF_` variables say.
+    /// As the variables of Python's `huggingface_hub` say.
     pub fn from_env() -> Self {
-        let path = |name| std::env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
+        let path = |name| std::env::var_os(name).filter(|it| !it.is_empty()).map(expand);
         let text = |name| std::env::var(name).ok().filter(|it| !it.is_empty());
         let caches = path("XDG_CACHE_HOME")
             .unwrap_or_else(|| std::env::home_dir().unwrap_or_default().join(".cache"));
@@ -80,7 +92,9 @@ impl Hub {
         let offline = text("HF_HUB_OFFLINE").unwrap_or_default().to_lowercase();
         let seconds = text("HF_HUB_DOWNLOAD_TIMEOUT").and_then(|it| it.parse::<u32>().ok());
         Self {
-            cache: path("HF_HUB_CACHE").unwrap_or_else(|| home.join("hub")),
+            cache: path("HF_HUB_CACHE")
+                .or_else(|| path("HUGGINGFACE_HUB_CACHE"))
+                .unwrap_or_else(|| home.join("hub")),
             endpoint: text("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".to_owned()),
             is_offline: ["1", "on", "true", "yes"].contains(&offline.as_str()),
             timeout: Duration::from_secs(seconds.unwrap_or(30).into()),
@@ -133,13 +147,8 @@ impl Hub {
         let url = format!("{endpoint}/{MODEL}/resolve/{REVISION}/{}", file.name);
         let contents = (self.download(file, &url))
             .map_err(|cause| Error::Download { url, cause: cause.to_string() })?;
-        let draft = path.with_added_extension("incomplete");
-        let save = || {
-            let mut saved = File::create(&draft)?;
-            saved.write_all(&contents)?;
-            saved.sync_all()
-        };
-        save().and_then(|()| fs::rename(&draft, path)).map_err(unwritable)
+        let mut saved = AtomicWriteFile::open(path).map_err(unwritable)?;
+        saved.write_all(&contents).and_then(|()| saved.commit()).map_err(unwritable)
     }
 
     fn download(&self, file: &Published, url: &str) -> io::Result<Vec<u8>> {

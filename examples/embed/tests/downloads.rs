@@ -77,3 +77,28 @@ fn offline_only_the_cache_is_used() {
     let folder = published_model();
     assert_eq!(Hub { cache: Hub::from_env().cache, ..empty }.fetch().unwrap(), folder);
 }
+
+#[test]
+#[cfg(unix)]
+fn the_cache_is_where_python_puts_it() {
+    const EXPECTED: &str = "EXPECTED_CACHE";
+    if let Some(expected) = std::env::var_os(EXPECTED) {
+        return assert_eq!(Hub::from_env().cache, expected);
+    }
+    for (variables, expected) in [
+        (&[("HF_HOME", "~/models")][..], "/people/me/models/hub"),
+        (&[("XDG_CACHE_HOME", "$HOME/${UNSET}")], "/people/me/${UNSET}/huggingface/hub"),
+        (&[("HF_HOME", "/a"), ("HUGGINGFACE_HUB_CACHE", "~/b")], "/people/me/b"),
+        (&[("HUGGINGFACE_HUB_CACHE", "/b"), ("HF_HUB_CACHE", "/c")], "/c"),
+    ] {
+        let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+        again
+            .env_clear()
+            .envs([("HOME", "/people/me"), (EXPECTED, expected)])
+            .envs(variables.iter().copied());
+        let output =
+            again.args(["--exact", std::thread::current().name().unwrap()]).output().unwrap();
+        let printed = String::from_utf8_lossy(&output.stdout);
+        assert!(printed.contains("1 passed"), "{printed}");
+    }
+}

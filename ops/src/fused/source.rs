@@ -146,7 +146,8 @@ impl<'a, O: KernelValue> Source<'a, O> {
     }
 
     pub fn collect(self) -> Result<Tensor<O>> {
-        let mut out = output(self.device, &self.shape)?;
+        // SAFETY: the grid of `write_to` has an invocation for each pack, which stores it.
+        let mut out = unsafe { output(self.device, &self.shape) }?;
         self.write_to(&mut out)?;
         Ok(out)
     }

@@ -48,7 +48,8 @@ impl<'a, T: FloatElement> Product<'a, T> {
             let (steps, args) = self.steps(out);
             return self.multiply(plan.method, grid, share, Some(steps), args);
         }
-        let mut parts = output::<f32>(self.device(), &[k.div_ceil(share), len])?;
+        // SAFETY: the grid has every tile for each share of `k`, and each stores all of its part.
+        let mut parts = unsafe { output::<f32>(self.device(), &[k.div_ceil(share), len]) }?;
         self.multiply(plan.method, grid, share, None, named! { "out" => &mut parts })?;
         self.add_parts(&parts, out)
     }
@@ -160,7 +161,7 @@ fn pad_rows<T: FloatElement>(x: &Tensor<T>, len: usize, stride: usize) -> Result
     }
     let shape = [x.len() / len, stride];
     check_len(super::NAME, &shape)?;
-    let mut out = output::<T>(x.device(), &shape)?;
+    let mut out = x.device().uninit(shape)?;
     pad::<T>::launch(x.device(), Grid::threads(out.len() / 4), len, stride, x, &mut out)?;
     Ok(out)
 }

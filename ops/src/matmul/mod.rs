@@ -124,10 +124,12 @@ impl<'a, T: FloatElement> Matmul<'a, T> {
             return Err(Error::shapes(NAME, shape, residual.shape(), rule));
         }
         if count(shape) == 0 {
-            return output(device, shape);
+            return Ok(device.zeros(&shape[..])?);
         }
 
-        let (product, mut out) = (Product::new(&self, &problem)?, output(device, shape)?);
+        let product = Product::new(&self, &problem)?;
+        // SAFETY: the tiles of every plan cover the product, and each stores all of its part.
+        let mut out = unsafe { output(device, shape) }?;
         let plan = match self.tuner.filter(|_| problem.k > 0 && !plan::has_gemm(device)) {
             None => Plan::usual::<T>(device, &problem),
             Some(tuner) => {

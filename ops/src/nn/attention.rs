@@ -85,7 +85,9 @@ impl<'a, T: FloatElement> Attention<'a, T> {
         let threads = queries.next_power_of_two().clamp(32, 128);
         let (has_mask, is_causal, width) = (self.mask.is_some(), self.is_causal, width_for(size));
         let variant = Variant { size, width, threads, tile, has_mask, is_causal };
-        let (mut out, gap) = (output(device, &shape)?, if self.is_packed { hidden } else { 0 });
+        // SAFETY: an invocation stores each query's result for each head, also if it sees no key.
+        let mut out = unsafe { output(device, &shape) }?;
+        let gap = if self.is_packed { hidden } else { 0 };
         let mut args = named! {
             "queries" => queries, "keys" => keys, "heads" => self.heads, "gap" => gap,
             "scale" => self.scale.unwrap_or(1.0 / (size as f32).sqrt()),

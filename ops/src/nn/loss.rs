@@ -43,7 +43,8 @@ pub fn mse_loss_and_gradient<T: FloatElement>(
     let given = with_upstream(NAME, prediction, target, upstream.given())?;
     let fused = Fused::<(T, T, T, f32), (f32, T)>::shared(NAME, |b, it| b.join(errors(it)))?;
     let source = fused.source(NAME, given)?;
-    let mut gradient = output(source.device, prediction.shape())?;
+    // SAFETY: the first pass of the fold shows every element to its observer, which stores it.
+    let mut gradient = unsafe { output(source.device, prediction.shape()) }?;
     let loss = match prediction.len() {
         0 => full(source.device, [], T::NAN)?,
         len => {

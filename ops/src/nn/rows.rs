@@ -11,6 +11,8 @@ use crate::reduce::team::{Combiner, Team};
 use crate::shape::{check, output};
 use crate::{Error, FloatElement, Max, Operator, Result, Sum};
 
+const PACKS_PER_SUBTOTAL: usize = 128;
+
 /// `exp(x)`, scaled to add up to 1 along an axis. It never overflows, and gives zero for −∞.
 pub fn softmax<T: FloatElement>(x: &Tensor<T>, axis: isize) -> Result<Tensor<T>> {
     along_axis("softmax", x, axis, |x, len| launch(softmax_kernel::<T>, x, len, Args::new()))
@@ -35,7 +37,7 @@ pub fn layer_norm<T: FloatElement>(
         return Err(Error::shapes(NAME, weight.shape(), bias.shape(), rule));
     }
     if x.is_empty() {
-        return output(x.device(), x.shape());
+        return Ok(x.device().zeros(x.shape())?);
     }
     let args = named! { "weight" => weight, "bias" => bias, "epsilon" => epsilon };
     launch(layer_norm_kernel::<T>, x, weight.len(), args)
@@ -45,8 +47,8 @@ fn softmax_kernel<T: FloatElement>(variant: &Variant) -> Result<Kernel> {
     let b = KernelBuilder::new("softmax", GROUP);
     {
         let row = Row::<T>::load(&b, variant);
-        let greatest = row.fold::<Max>("greatest", |x| x);
-        let scale = b.bind("scale", 1.0 / row.fold::<Sum>("sum", |x| (x - greatest).exp()));
+        let greatest = row.fold::<Max, _>("greatest", |x| x);
+        let scale = b.bind("scale", 1.0 / row.fold::<Sum, _>("sum", |x| (x - greatest).exp()));
         row.store(|_, values| values.iter().map(|&x| (x - greatest).exp() * scale).collect());
     }
     Ok(b.finish()?)
@@ -58,16 +60,40 @@ fn layer_norm_kernel<T: FloatElement>(variant: &Variant) -> Result<Kernel> {
         let [weight, bias] = ["weight", "bias"].map(|it| Buffer::<T>::input(&b, it, variant.width));
         let (epsilon, row) = (b.param::<f32>("epsilon"), Row::<T>::load(&b, variant));
         let count = (row.len * variant.width).cast::<f32>();
-        let mean = b.bind("mean", row.fold::<Sum>("sum", |x| x) / count);
-        let variance = row.fold::<Sum>("squares", |x| (x - mean) * (x - mean)) / count;
-        let scale = b.bind("scale", 1.0 / (variance + epsilon).sqrt());
+        // A sum of large values loses their last digits, so the mean is found in two steps, each
+        // from differences: first with an element of the row, and then with that estimate.
+        let pivot = b.bind("pivot", row.read(b.constant(0))[0]);
+        let estimate = b.bind("estimate", pivot + row.fold::<Sum, _>("sum", |x| x - pivot) / count);
+        let moments = row.fold::<Moments, _>("moments", |x| {
+            expr!(b, |x, estimate| Vec2::new(x - estimate, (x - estimate) * (x - estimate)))
+        });
+        let error = b.bind("error", moments.x() / count);
+        let variance = moments.y() / count - error * error;
+        let scale = b.bind(
+            "scale",
+            1.0 / (choose(&b, variance.lt(0.0), b.constant(0.0), variance) + epsilon).sqrt(),
+        );
         row.store(|position, values| {
             let (weight, bias) = (weight.load(position), bias.load(position));
-            let each = |k: usize| (values[k] - mean) * scale * weight[k].cast::<f32>();
+            let each = |k: usize| (values[k] - estimate - error) * scale * weight[k].cast::<f32>();
             (0..values.len()).map(|k| each(k) + bias[k].cast::<f32>()).collect()
         });
     }
     Ok(b.finish()?)
+}
+
+/// Adds up values and their squares, side by side.
+struct Moments;
+
+#[function]
+impl Operator<Vec2> for Moments {
+    fn identity() -> Vec2 {
+        Vec2::ZERO
+    }
+
+    fn combine(left: Vec2, right: Vec2) -> Vec2 {
+        left + right
+    }
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -86,7 +112,8 @@ fn launch<T: FloatElement>(
     args: Args<'_>,
 ) -> Result<Tensor<T>> {
     let (rows, width) = (x.len() / len, width_for(len));
-    let (packs, mut out) = (len / width, output(x.device(), x.shape())?);
+    // SAFETY: there is a team for each row, whose lanes store all its packs between them.
+    let (packs, mut out) = (len / width, unsafe { output(x.device(), x.shape()) }?);
     let lanes = Team::lanes_for(packs, 4);
     let kept = packs.div_ceil(lanes).min(32 / width);
     let kernel = built(build, Variant { width, lanes, kept, has_rest: packs > kept * lanes })?;
@@ -127,29 +154,53 @@ impl<'b, T: FloatElement> Row<'b, T> {
         self.x.load(self.start + position).into_iter().map(|it| it.cast()).collect()
     }
 
+    /// This lane's first pack that is not kept.
+    fn rest_start(&self) -> Expr<usize> {
+        self.team.lane + self.kept.len() * self.team.lanes
+    }
+
     /// Visits each pack with its position, which may be past the end.
     fn for_each(&self, visit: impl Fn(Expr<usize>, &[Expr<f32>])) {
         self.kept.iter().for_each(|(position, values)| visit(*position, values));
         if self.has_rest {
-            let Team { lane, lanes, .. } = self.team;
-            let rest = self.b.range::<usize>(lane + self.kept.len() * lanes, self.len);
-            self.b.for_each("position", rest.step_by(lanes), |at| visit(at, &self.read(at)));
+            let rest = self.b.range::<usize>(self.rest_start(), self.len);
+            self.b.for_each("position", rest.step_by(self.team.lanes), |at| {
+                visit(at, &self.read(at))
+            });
         }
     }
 
     /// Combines `term` of every element of the row.
-    fn fold<O: Operator<f32>>(
+    fn fold<O: Operator<V>, V: KernelValue>(
         &self,
         name: &str,
-        term: impl Fn(Expr<f32>) -> Expr<f32>,
-    ) -> Expr<f32> {
-        let (b, combine) = (self.b, Combiner::<f32, O>::new(self.b));
+        term: impl Fn(Expr<f32>) -> Expr<V>,
+    ) -> Expr<V> {
+        let (b, combine) = (self.b, Combiner::<V, O>::new(self.b));
+        let of_pack =
+            |values: &[Expr<f32>]| combine.all(&Vec::from_iter(values.iter().map(|&x| term(x))));
         let total = b.var(name, combine.identity());
-        self.for_each(|position, values| {
-            let pack = combine.all(&Vec::from_iter(values.iter().map(|&x| term(x))));
-            let pack = choose(b, position.lt(self.len), pack, combine.identity());
+        for (position, values) in &self.kept {
+            let pack = choose(b, position.lt(self.len), of_pack(values), combine.identity());
             total.set(combine.pair(total.get(), pack));
-        });
+        }
+        if self.has_rest {
+            // One running total would round away more of each term as the row grows.
+            let (lanes, block) = (self.team.lanes, self.team.lanes * PACKS_PER_SUBTOTAL);
+            b.for_each(
+                "block",
+                b.range::<usize>(self.rest_start(), self.len).step_by(block),
+                |start| {
+                    let subtotal = b.var("subtotal", combine.identity());
+                    let packs =
+                        b.range::<usize>(start, (start + block).min(self.len)).step_by(lanes);
+                    b.for_each("position", packs, |at| {
+                        subtotal.set(combine.pair(subtotal.get(), of_pack(&self.read(at))));
+                    });
+                    total.set(combine.pair(total.get(), subtotal.get()));
+                },
+            );
+        }
         b.bind(name, combine.across(&self.team, &format!("shared_{name}"), total.get()))
     }
 

@@ -16,7 +16,7 @@ pub use prefix::{cumsum, exclusive_scan, scan};
 use wgweave::prelude::*;
 
 use crate::fused::Source;
-use crate::shape::{Around, axis_of, count, output};
+use crate::shape::{Around, axis_of, count};
 use crate::{Element, Error, FloatElement, Fused, Inputs, Operands, Result, full};
 
 /// What a reduction runs over. A number converts to an `Axis`, so `sum(&x, -1)` adds up rows.
@@ -130,7 +130,7 @@ pub(crate) fn run<F: Fold>(
             let rule = "there is no element to choose; check for an empty axis first";
             Err(Error::shape(source.name, &source.shape, rule))
         }
-        _ if count(&shape) == 0 => output(source.device, &shape),
+        _ if count(&shape) == 0 => Ok(source.device.zeros(shape)?),
         _ => pass::fold::<F>(source, around, &shape, Args::new()),
     }
 }

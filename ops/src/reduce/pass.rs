@@ -74,7 +74,8 @@ pub fn pass<'a, F: Fold>(
     args: Args<'a>,
 ) -> Result<Tensor<F::Output>> {
     let (Around { outer, len, inner }, parts) = (cut.around, cut.parts());
-    let mut out = output(source.device, &[outer, parts, inner])?;
+    // SAFETY: there is a team for each element, whose first lane stores it.
+    let mut out = unsafe { output(source.device, &[outer, parts, inner]) }?;
     let grid = Team::grid(out.len(), cut.lanes);
     let mut args =
         args.with("len", len / cut.width).with("parts", parts).with("iterations", cut.iterations);

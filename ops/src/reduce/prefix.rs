@@ -60,7 +60,8 @@ fn scan_rows<F: Fold>(
         let totals = pass::<Opening<F>>(Source::of("scan", x)?, cut, len, Args::new())?;
         scan_rows::<Middle<F>>(&totals, parts, false)
     });
-    let (carries, mut out) = (carries.transpose()?, output(device, x.shape())?);
+    // SAFETY: the parts cover each row, and a team stores all of its part.
+    let (carries, mut out) = (carries.transpose()?, unsafe { output(device, x.shape()) }?);
     let variant = Variant { width, lanes, loads, is_inclusive, has_carries: parts > 1 };
     let mut args = named! { "len" => len / width, "parts" => parts, "tiles" => rows * parts };
     args.extend(carries.as_ref().map(|carries| ("carries", carries)));

@@ -103,12 +103,21 @@ fn sort_rows<K: Key>(
     let (carries, numbers) =
         (!matches!(payload, Payload::Nothing), matches!(payload, Payload::Positions));
     let new_pair = || {
-        Ok::<_, Error>((
-            output::<K>(device, shape)?,
-            output::<u32>(device, if carries { shape } else { &[1] })?,
-        ))
+        // SAFETY: the keys' places are a permutation, so a pass sets every key and every word.
+        let sorted = unsafe { output::<K>(device, shape) }?;
+        let moved = match carries {
+            // SAFETY: a pass that carries words sets one beside each key.
+            true => unsafe { output::<u32>(device, shape) }?,
+            false => device.zeros(1)?,
+        };
+        Ok::<_, Error>((sorted, moved))
     };
-    let (mut to, unused) = (new_pair()?, device.zeros::<u32>(1)?);
+    // The first radix pass reads the caller's keys twice, and would leave gaps if another thread
+    // changed them in between.
+    let cleared_pair =
+        || Ok((device.uninit(shape)?, device.uninit(if carries { shape } else { &[1] })?));
+    let (mut to, unused) =
+        (if len <= SHORT_ROW { new_pair() } else { cleared_pair() }?, device.zeros::<u32>(1)?);
     let words = if let Payload::Words(words) = payload { words } else { &unused };
     if keys.is_empty() {
         return Ok(to);
@@ -120,7 +129,9 @@ fn sort_rows<K: Key>(
     }
 
     let (tiles, mut from) = (keys.len() / len * len.div_ceil(TILE), new_pair()?);
-    let (grid, mut counts) = (Grid::groups(tiles), output::<u32>(device, &[tiles * DIGITS])?);
+    // SAFETY: the workgroup of each tile stores its count of every digit.
+    let (grid, mut counts) =
+        (Grid::groups(tiles), unsafe { output::<u32>(device, &[tiles * DIGITS]) }?);
     for shift in [0, 8, 16, 24] {
         let (keys, words) = if shift == 0 { (keys, words) } else { (&from.0, &from.1) };
         let (digit, numbers) = (radix::Digit { flip, shift }, numbers && shift == 0);
@@ -171,7 +182,7 @@ fn reordered<T: KernelValue>(values: &Tensor<T>, positions: &Tensor<u32>) -> Res
         }
     }
     let (device, len) = (values.device(), values.shape().last().copied().unwrap_or(1));
-    let mut out = output(device, values.shape())?;
+    let mut out = device.uninit(values.shape())?;
     if !out.is_empty() {
         reorder::<T>::launch(device, Grid::threads(out.len()), len, values, positions, &mut out)?;
     }

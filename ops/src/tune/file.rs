@@ -1,12 +1,10 @@
 //! The tuner's file. It only ever saves time, so what cannot be read is as good as missing.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
 
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 use super::{Question, Times, Trials};
 
@@ -15,55 +13,67 @@ const VERSION: u64 = 1;
 /// Another release may compile a candidate differently.
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
+#[derive(Serialize, Deserialize)]
+struct Contents {
+    version: u64,
+    wgweave: String,
+    trials: Vec<Trial>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Trial {
+    #[serde(flatten)]
+    question: Question,
+    times: Times,
+}
+
 pub fn load(path: &Path) -> Trials {
     let Ok(bytes) = fs::read(path) else { return Trials::new() };
     // Some editors save a byte order mark.
-    parse(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)).unwrap_or_else(|| {
-        tracing::info!(path = %path.display(), "ignored a damaged or stale tuning file");
-        Trials::new()
-    })
-}
-
-fn parse(bytes: &[u8]) -> Option<Trials> {
-    let file: Value = serde_json::from_slice(bytes).ok()?;
-    if file["version"] != VERSION || file["wgweave"] != RELEASE {
-        return None;
+    match serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)) {
+        Ok(Contents { version: VERSION, wgweave, trials }) if wgweave == RELEASE => {
+            trials.into_iter().map(|Trial { question, times }| (question, times)).collect()
+        }
+        _ => {
+            tracing::info!(path = %path.display(), "ignored a damaged or stale tuning file");
+            Trials::new()
+        }
     }
-    let text = |value: &Value| value.as_str().map(str::to_owned);
-    let time = |entry: &Value| {
-        let time = entry.get("nanoseconds")?;
-        Some((text(&entry["candidate"])?, if time.is_null() { None } else { Some(time.as_u64()?) }))
-    };
-    let trial = |trial: &Value| {
-        let class = trial["class"].as_array()?.iter().map(Value::as_u64).collect::<Option<_>>()?;
-        let question =
-            Question { device: text(&trial["device"])?, name: text(&trial["name"])?, class };
-        Some((question, trial["times"].as_array()?.iter().map(time).collect::<Option<_>>()?))
-    };
-    file["trials"].as_array()?.iter().map(trial).collect()
 }
 
-/// Keeps what other programs have added since. Of two that add at once, one may have to time again.
+/// Keeps what other tuners and programs have added since.
 pub fn add(path: &Path, question: &Question, times: &Times) -> io::Result<()> {
-    let mut trials = load(path);
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    // Renaming would fail too, but would leave the draft.
+    if path.is_dir() {
+        return Err(io::ErrorKind::IsADirectory.into());
+    }
+    let folder = path.parent().unwrap_or(&path);
+    fs::create_dir_all(folder)?;
+    // The file itself is replaced, so it cannot carry the lock. Only Unix can lock a folder.
+    let lock = if cfg!(unix) {
+        File::open(folder)
+    } else {
+        File::create(path.with_added_extension("lock"))
+    }?;
+    if let Err(error) = lock.lock() {
+        tracing::debug!(%error, "saving a tuning with no lock, which may lose another program's");
+    }
+    let mut trials = load(&path);
     trials.insert(question.clone(), times.clone());
-    let trials = trials.iter().map(|(Question { device, name, class }, times)| {
-        let times =
-            times.iter().map(|(label, time)| json!({ "candidate": label, "nanoseconds": time }));
-        json!({ "device": device, "name": name, "class": class, "times": Vec::from_iter(times) })
-    });
-    let file = json!({ "version": VERSION, "wgweave": RELEASE, "trials": Vec::from_iter(trials) });
+    let trials = trials.into_iter().map(|(question, times)| Trial { question, times }).collect();
+    let contents = Contents { version: VERSION, wgweave: RELEASE.to_owned(), trials };
+    replace(&path, &(serde_json::to_string_pretty(&contents)? + "\n"))
+}
 
-    static WRITES: AtomicU64 = AtomicU64::new(0);
-    let draft = path.with_added_extension(format!(
-        "{}-{}",
-        std::process::id(),
-        WRITES.fetch_add(1, Relaxed)
-    ));
-    path.parent().map(fs::create_dir_all).transpose()?;
-    let written = File::create_new(&draft).and_then(|mut draft| {
-        draft.write_all(format!("{file:#}\n").as_bytes())?;
-        draft.sync_all()
-    });
-    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
+#[cfg(not(target_family = "wasm"))]
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
+    io::Write::write_all(&mut file, text.as_bytes())?;
+    file.commit()
+}
+
+#[cfg(target_family = "wasm")]
+fn replace(_: &Path, _: &str) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }

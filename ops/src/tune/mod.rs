@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use etcetera::BaseStrategy;
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use wgweave::Device;
 
 use crate::kernels::Cache;
@@ -43,15 +44,22 @@ pub struct Tuner {
     pub(crate) choices: Cache,
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 struct Question {
     device: String,
     name: String,
     class: Vec<u64>,
 }
 
-/// Each candidate's description, and its nanoseconds unless it failed.
-type Times = Vec<(String, Option<u64>)>;
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Time {
+    /// Its `Debug` form.
+    candidate: String,
+    /// `None` if it failed.
+    nanoseconds: Option<u64>,
+}
+
+type Times = Vec<Time>;
 type Trials = BTreeMap<Question, Times>;
 
 impl Tuner {
@@ -63,7 +71,7 @@ impl Tuner {
         }
     }
 
-    /// Remembers in this file, which is replaced atomically. One that is damaged, or of another
+    /// Remembers in this file, which any number of tuners can share. One that is damaged, or of another
     /// version, is ignored. If it cannot be written, a warning goes to `tracing`.
     pub fn with_file(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
@@ -110,8 +118,8 @@ impl Tuner {
         let labels = Vec::from_iter(candidates.iter().map(|it| format!("{it:?}")));
         let fastest = |times: &Times| {
             let timed =
-                times.iter().zip(candidates).filter_map(|((_, time), it)| Some(((*time)?, it)));
-            let is_current = times.iter().map(|(label, _)| label).eq(&labels);
+                times.iter().zip(candidates).filter_map(|(time, it)| Some((time.nanoseconds?, it)));
+            let is_current = times.iter().map(|time| &time.candidate).eq(&labels);
             timed.min_by_key(|&(time, _)| time).map(|(_, it)| it).filter(|_| is_current)
         };
         let known = self.known.lock();
@@ -119,17 +127,22 @@ impl Tuner {
             return Ok(candidate);
         }
 
-        device.synchronize()?;
+        wait(device)?;
         let mut runs = race(device, candidates, |it| run(it).map(drop).map_err(Into::into));
         let times = runs.iter().map(|run| run.as_ref().ok().map(|time| time.as_nanos() as u64));
-        let times = Vec::from_iter(labels.iter().cloned().zip(times));
+        let times = labels
+            .iter()
+            .cloned()
+            .zip(times)
+            .map(|(candidate, nanoseconds)| Time { candidate, nanoseconds });
+        let times = Vec::from_iter(times);
         tracing::debug!(name, ?times, "timed the candidates");
         let Some(candidate) = fastest(&times) else {
             let failure = runs.drain(..).find_map(Result::err);
             return Err(failure.unwrap_or(Error::NoCandidates { name: name.to_owned() }));
         };
         // The rest may have failed only because the device was lost.
-        device.synchronize()?;
+        wait(device)?;
         if let Some(path) = &self.path
             && let Err(error) = file::add(path, &question, &times)
         {
@@ -152,6 +165,11 @@ impl Debug for Tuner {
     }
 }
 
+/// Leaves any assertion that failed earlier for the program's own `synchronize`.
+fn wait(device: &Device) -> Result<()> {
+    device.wait_for(|| Ok(()))
+}
+
 /// The time of one run of each candidate.
 ///
 /// A GPU slows its clock while it idles, as it does while kernels compile. So all are compiled
@@ -166,8 +184,8 @@ fn race<C>(
     const MAX_ROUNDS: usize = 8;
     let mut sample = |candidate: &C, runs: u32| {
         let start = Instant::now();
-        let ran = (0..runs).try_for_each(|_| run(candidate));
-        ran.and(device.synchronize().map_err(Error::from)).map(|()| start.elapsed() / runs)
+        let ran = device.wait_for(|| (0..runs).try_for_each(|_| run(candidate)));
+        ran.map(|()| start.elapsed() / runs)
     };
     let mut times = Vec::from_iter(candidates.iter().map(|candidate| sample(candidate, 1)));
     for round in 0..MAX_ROUNDS {

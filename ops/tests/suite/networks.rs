@@ -73,7 +73,17 @@ fn layer_norm_of_any_row(device: &Device) -> Outcome {
 fn layer_norm_far_from_zero(device: &Device) -> Outcome {
     // The mean of squares less the square of the mean would lose every digit here.
     let values = (0..768).map(|k| 10_000.0 + f64::from(k % 7));
-    check_layer_norm(input::<f32>(device, &[2, 384], values)?, &[384], 1e-3)
+    check_layer_norm(input::<f32>(device, &[2, 384], values)?, &[384], 3e-6)?;
+    for len in [3, 1001, 8192, 1_200_000] {
+        let check = |value: &dyn Fn(usize) -> f64, slack| {
+            check_layer_norm(input::<f32>(device, &[len], (0..len).map(value))?, &[len], slack)
+        };
+        check(&|_| 3000.3, 0.0)?;
+        check(&|k| -2e6 + (k % 5) as f64 / 4.0, 3e-6)?;
+        // Differences from an outlier lose the digits of all the others.
+        check(&|k| if k == 0 { 1e6 } else { 0.3 }, 2e-6 * (len as f64).sqrt())?;
+    }
+    Ok(())
 }
 
 fn squared_error_by_hand(device: &Device) -> Outcome {

@@ -93,3 +93,28 @@ fn candidates_that_fail_are_passed_over() -> Outcome {
     assert_eq!(message(&[]), "`axis` has no candidates to tune; give at least one");
     Ok(())
 }
+
+#[test]
+fn an_earlier_failure_neither_spoils_a_pick_nor_is_lost() -> Outcome {
+    let (tuner, device) = (Tuner::in_memory(), own_device());
+    let x = device.tensor(&[1, 2])?;
+    let look_up = |&index: &u32| ops::gather(&x, 0, &device.tensor(&[index])?);
+    assert!(look_up(&5)?.to_vec().is_err());
+    assert_eq!(*tuner.pick(&device, "index", &[], &[7, 1], look_up)?, 1);
+    assert!(device.synchronize().unwrap_err().to_string().contains("the index 5"));
+    Ok(device.synchronize()?)
+}
+
+#[test]
+fn tuners_that_share_a_file_lose_nothing() {
+    let (folder, device) = (tempfile::tempdir().unwrap(), Device::cpu().unwrap());
+    let (path, start) = (folder.path().join("tuning.json"), std::sync::Barrier::new(20));
+    let is_timed = |k: usize| pick(&Tuner::with_file(&path), &device, &k.to_string(), 1, &[0]).1;
+    std::thread::scope(|scope| {
+        for k in 0..20 {
+            let (start, is_timed) = (&start, &is_timed);
+            scope.spawn(move || (start.wait(), assert!(is_timed(k))));
+        }
+    });
+    assert!(!(0..20).any(is_timed));
+}

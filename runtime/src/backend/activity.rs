@@ -34,7 +34,7 @@ pub enum ActivityKind {
     /// Zeros for a new tensor.
     Clear,
     /// The copy out of a staging buffer. That may be in the GPU's memory already, so this need not
-    /// cross the bus. Uploads of up to 64 KiB are wgpu's own, and are not timed.
+    /// cross the bus.
     Upload,
     /// The copy into a staging buffer.
     Download,

@@ -4,13 +4,16 @@
 //! - `gpu`, `cpu`: the back ends.
 //! - `info`: what each says of itself.
 //! - `span`: memory, as commands name it.
-//! - `pool`: memory that is kept for reuse.
+//! - `host_bytes`: what an upload copies.
+//! - `pool`, `kernel_cache`: memory and programs that are kept for reuse.
 //! - `activity`, `log`, `stopwatch`: what they gather for a profile.
 
 mod activity;
 pub(crate) mod cpu;
 pub(crate) mod gpu;
+mod host_bytes;
 mod info;
+mod kernel_cache;
 mod log;
 mod pool;
 mod span;
@@ -24,7 +27,9 @@ pub use activity::{ActivityKind, ProfileRow};
 use cpu::Cpu;
 pub(crate) use gpu::LaunchShape;
 use gpu::{Gpu, Hold, Worker};
+pub(crate) use host_bytes::HostBytes;
 pub use info::{DeviceInfo, DeviceKind, DeviceLimits, DeviceStats, MemoryStats};
+use kernel_cache::KernelCache;
 pub(crate) use log::{Activity, Log};
 pub(crate) use pool::{Pool, size_class};
 pub(crate) use span::{BufferUse, ByteSize, Dispatched, Span};
@@ -35,9 +40,6 @@ use crate::{Error, Kernel, Result, platform};
 
 /// Batches are numbered from 1. Batch 0 is always finished.
 pub(crate) type BatchId = u64;
-
-/// A program that generates kernels without end makes a cache start again at this size.
-pub(crate) const MAX_PROGRAMS: usize = 4096;
 
 /// Whether a device that opens now sends its kernels through the optimiser.
 pub(crate) fn optimises() -> Result<bool> {
@@ -162,7 +164,7 @@ impl Backend {
     }
 
     /// `bytes` are as many as `target` has. They are copied before this returns.
-    pub fn upload(&self, target: Span<'_>, bytes: &[u8]) -> Result<BatchId> {
+    pub fn upload(&self, target: Span<'_>, bytes: HostBytes<'_>) -> Result<BatchId> {
         either!(self, |it| it.upload(target.own(), bytes))
     }
 
@@ -183,6 +185,18 @@ impl Backend {
     /// The spans are equally long, and may overlap.
     pub fn copy(&self, from: Span<'_>, to: Span<'_>) -> Result<BatchId> {
         either!(self, |it| it.copy(from.own(), to.own()))
+    }
+
+    /// Has two equally long allocations trade memory, unless one must keep its own.
+    pub fn exchange(&self, a: &Allocation, b: &Allocation) -> Result<bool> {
+        either!(self, |it| it.exchange(a.as_ref(), b.as_ref()))
+    }
+
+    /// On a driver that cuts long loops short, memory for a launch to bind last. Its first word
+    /// is not zero afterwards if that happened.
+    pub fn loop_alarm(&self, kernel: &Kernel) -> Result<Option<Allocation>> {
+        let alarm = self.gpu().map_or(Ok(None), |gpu| gpu.allocate_loop_alarm(kernel))?;
+        Ok(alarm.map(Allocation::Gpu))
     }
 
     /// From here on it is as it was when it was made.
@@ -247,11 +261,18 @@ impl Allocation {
         }
     }
 
-    /// Lets new memory keep what it held.
-    pub fn forgo_zeros(&self) {
-        match self {
-            Self::Gpu(allocation) => allocation.forgo_zeros(),
-            Self::Cpu(allocation) => allocation.forgo_zeros(),
+    /// Lets new memory keep what a former owner left.
+    ///
+    /// # Safety
+    ///
+    /// Every byte must be written, or zeroed again, before anything reads it.
+    pub unsafe fn forgo_zeros(&self) {
+        // SAFETY: the caller sees to it that the memory is written before it is read.
+        unsafe {
+            match self {
+                Self::Gpu(allocation) => allocation.forgo_zeros(),
+                Self::Cpu(allocation) => allocation.forgo_zeros(),
+            }
         }
     }
 }

@@ -18,7 +18,7 @@ pub(crate) struct Span<'a, A = Allocation> {
 pub(crate) struct BufferUse<'a, A = Allocation> {
     pub span: Span<'a, A>,
     pub writable: bool,
-    /// The command sets every element of the allocation, and reads none.
+    /// The command sets every byte of the allocation, and reads none.
     pub overwritten: bool,
 }
 

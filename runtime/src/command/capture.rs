@@ -7,7 +7,7 @@ use wgweave_dsl::__private::Type;
 
 use super::Region;
 use super::Step;
-use super::scratch::Scratch;
+use super::scratch::{Lease, Scratch};
 use crate::{Device, Error, Result, SequenceError};
 
 struct Capture {
@@ -39,7 +39,7 @@ pub(crate) fn during(
     record: impl FnOnce() -> Result<()>,
 ) -> Result<Vec<Step>> {
     with_open(None, |open| refusal(open, "record another sequence")).map_or(Ok(()), Err)?;
-    let (steps, scratch) = Default::default();
+    let (steps, scratch) = (Vec::new(), Scratch::new());
     OPEN.set(Some(Capture { device: device.clone(), name: name.to_owned(), steps, scratch }));
     let recorded = record();
     let steps = OPEN.take().map(|open| open.steps).unwrap_or_default();
@@ -72,15 +72,21 @@ pub(crate) fn created(region: &Region) {
     });
 }
 
-/// The memory of an uninitialised tensor. A recording uses again what it has dropped.
-pub(crate) fn uninit(device: &Device, element: Type, len: usize) -> Result<Region> {
+/// The memory of an uninitialised tensor. A recording uses again what it has dropped, and `step`
+/// prepares it in each evaluation.
+pub(crate) fn uninit(
+    device: &Device,
+    element: Type,
+    len: usize,
+    step: fn(Region) -> Step,
+) -> Result<(Region, Option<Lease>)> {
     let dropped = with_open(Some(device), |open| open.scratch.reuse(&open.steps, &element, len));
     let region = dropped.flatten().map_or_else(|| Region::zeros(device, element, len), Ok)?;
     region.storage.allocation.forget_writes();
-    with_open(Some(device), |open| {
+    let lease = with_open(Some(device), |open| {
         region.storage.poison(&SequenceError::NotEvaluated.of(&open.name));
-        open.scratch.add(&region, open.steps.len());
-        open.steps.push(Step::Uninit(region.clone()));
+        open.steps.push(step(region.clone()));
+        open.scratch.lease(&region, open.steps.len() - 1)
     });
-    Ok(region)
+    Ok((region, lease))
 }

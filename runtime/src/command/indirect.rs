@@ -7,7 +7,6 @@ use wgweave_dsl::__private::ir::ScalarType;
 
 use super::{Bound, Groups, Launch, Region};
 use crate::lang::{UVec3, global_id};
-use crate::reports::Subject;
 use crate::{Kernel, Result, kernel};
 
 /// A grid whose size an earlier kernel left in a tensor, so that the host need not wait for it.
@@ -40,7 +39,7 @@ impl IndirectGrid<'_> {
         launch
             .set_parameter(0, &if self.counts_threads { kernel.workgroup_size() } else { [1; 3] });
         launch.set_parameter(1, &[device.info().limits.workgroups]);
-        launch.record_as(Subject::GridOf(kernel.name()))?;
+        launch.record_for(Some(kernel.name()))?;
         drop(launch);
         Ok(groups)
     }

@@ -38,9 +38,10 @@ impl Launch<'_> {
             }
         };
         let has_empty_buffer = self.buffers.iter().any(|buffer| buffer.region.len == 0);
-        self.device
-            .backend()
-            .prepare(self.kernel, LaunchShape { groups: known, has_empty_buffer })?;
+        self.device.backend().prepare(
+            self.kernel,
+            LaunchShape { groups: known, has_empty_buffer, ..LaunchShape::default() },
+        )?;
         let buffers = self.buffers.iter().map(|&Bound { name, region, writable, overwritten }| {
             KeptBuffer { name: name.to_owned(), region: region.clone(), writable, overwritten }
         });

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{IndirectGrid, Region, Step, capture};
 use crate::backend::{Allocation, BatchId, BufferUse, Dispatched, Span};
-use crate::reports::{Subject, Suspects, Verdict};
+use crate::reports::{Report, Suspects, Verdict};
 use crate::{Device, Error, Kernel, Result};
 
 /// A launch whose arguments fit its kernel.
@@ -51,10 +51,11 @@ impl Launch<'_> {
     /// Adds the launch to the device's open batch, and gives the launches whose failure would be
     /// its own. After an error, no tensor has changed, unless it is now poisoned.
     pub fn record(&self) -> Result<(BatchId, Suspects)> {
-        self.record_as(Subject::Kernel(self.kernel.name()))
+        self.record_for(None)
     }
 
-    pub(super) fn record_as(&self, subject: Subject<'_>) -> Result<(BatchId, Suspects)> {
+    /// `grid_of` names the kernel whose indirect grid this launch prepares.
+    pub(super) fn record_for(&self, grid_of: Option<&str>) -> Result<(BatchId, Suspects)> {
         let (backend, mut suspects) = (self.device.backend(), Suspects::default());
         for buffer in self.buffers.iter().filter(|buffer| !buffer.overwritten) {
             buffer.region.storage.check_valid(Some(buffer.name), &mut suspects)?;
@@ -68,28 +69,39 @@ impl Launch<'_> {
                 Dispatched::Indirect(&prepared.storage.allocation)
             }
         };
-        let messages =
-            self.kernel.layout()?.message_words.map(|words| backend.allocate(4 * words as u64, 4));
-        let messages = messages.transpose()?;
+        let layout = self.kernel.layout()?;
+        let messages = layout.message_words.map(|words| backend.allocate(4 * words as u64, 4));
+        let (messages, loop_alarm) = (messages.transpose()?, backend.loop_alarm(self.kernel)?);
+        if layout.can_fail || loop_alarm.is_some() || matches!(self.groups, Groups::Indirect(_)) {
+            let mut outputs = self.buffers.iter().filter(|it| it.writable && !it.overwritten);
+            outputs.try_for_each(|buffer| buffer.region.storage.clear_if_uncleared())?;
+        }
 
         let uses = self.buffers.iter().map(|&Bound { region, writable, overwritten, .. }| {
+            let overwritten = overwritten && !region.element.has_padding();
             BufferUse { span: region.span(), writable, overwritten }
         });
-        let own = messages.iter().map(|allocation| BufferUse {
+        let own = messages.iter().chain(&loop_alarm).map(|allocation| BufferUse {
             span: Span::all_of(allocation),
             writable: true,
             overwritten: false,
         });
         let uses: SmallVec<[_; 8]> = uses.chain(own).collect();
         let launched = backend.launch(self.kernel, groups, &self.words, &uses);
+        let messages =
+            messages.as_ref().map(|it| (it, Report::Messages(grid_of.map(str::to_owned))));
         if let Err(error @ (Error::Checked { .. } | Error::CpuFunction { .. })) = &launched {
             self.poison_outputs(error);
-            messages.iter().try_for_each(|it| self.expect_messages(it, subject).map(drop))?;
+            messages.clone().map(|(memory, report)| self.expect(memory, report)).transpose()?;
             self.device.settle_reports();
         }
         let mut batch = launched?;
-        if let Some(messages) = &messages {
-            let (read_in, verdict) = self.expect_messages(messages, subject)?;
+        // A loop that was cut short is the cause of any assertion that then fails, so it comes first.
+        for (memory, report) in loop_alarm.iter().map(|it| (it, Report::LoopAlarm)).chain(messages)
+        {
+            // The launch cannot be taken back, and nothing would tell whether it failed.
+            let (read_in, verdict) =
+                self.expect(memory, report).inspect_err(|error| self.poison_outputs(error))?;
             batch = read_in;
             suspects.add(verdict);
         }
@@ -99,14 +111,10 @@ impl Launch<'_> {
         Ok((batch, suspects))
     }
 
-    fn expect_messages(
-        &self,
-        messages: &Allocation,
-        subject: Subject<'_>,
-    ) -> Result<(BatchId, Arc<Verdict>)> {
-        let readback = self.device.backend().read(Span::all_of(messages))?;
+    fn expect(&self, memory: &Allocation, report: Report) -> Result<(BatchId, Arc<Verdict>)> {
+        let readback = self.device.backend().read(Span::all_of(memory))?;
         self.device.settle_reports();
-        Ok((readback.batch(), self.device.reports().expect(self.kernel, subject, readback)))
+        Ok((readback.batch(), self.device.reports().expect(self.kernel, report, readback)))
     }
 
     /// Whether it reads the buffer of this name, and whether it may write it.

@@ -21,9 +21,11 @@ pub use indirect::IndirectGrid;
 use kept::KeptLaunch;
 pub(crate) use launch::{Bound, Groups, Launch};
 pub(crate) use region::Region;
+pub(crate) use scratch::Lease;
 pub(crate) use step::Step;
 
-use crate::{Device, Result};
+use crate::error::run_callback;
+use crate::{Device, Error, Result};
 
 impl Device {
     /// Blocks until everything recorded so far has run. Reading a tensor needs no such call.
@@ -34,5 +36,17 @@ impl Device {
         self.backend().synchronize()?;
         self.settle_reports();
         self.reports().take_failure()
+    }
+
+    /// Runs `work`, waits for the device, and gives the first assertion that has failed in what
+    /// `work` launched on this thread. [`synchronize`](Self::synchronize) does not give those again,
+    /// and still gives any other. A panic in `work` is [`Error::Panicked`](crate::Error::Panicked).
+    pub fn wait_for<T, E: From<Error>>(&self, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        capture::forbid(self, "wait for the device")?;
+        let ((value, waited), verdict) = self.reports().claiming(|| {
+            (run_callback(work), self.backend().synchronize().map(|()| self.settle_reports()))
+        });
+        let value = value??;
+        Ok(waited.and(verdict).map(|()| value)?)
     }
 }

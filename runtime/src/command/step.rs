@@ -8,13 +8,16 @@ pub(crate) enum Step {
     /// With each exposed parameter's binding, and its position among the inputs.
     Launch(KeptLaunch, Vec<(usize, usize)>),
     Zero(Region),
-    /// It keeps what it holds, as a tensor that is written before it is read.
+    /// As `Zero`, and the checked device takes it for uninitialised.
     Uninit(Region),
+    /// It keeps what it holds, as a tensor that is written before it is read.
+    Uncleared(Region),
     Write(Region, Vec<u8>),
     Copy {
         from: Region,
         to: Region,
     },
+    Swap(Region, Region),
     /// Of the input at this position.
     Upload(Region, usize),
     Download(Region, Arc<str>),
@@ -25,10 +28,15 @@ impl Step {
     pub fn regions(&self) -> Vec<(&Region, bool)> {
         match self {
             Self::Launch(launch, _) => launch.regions().collect(),
-            Self::Zero(to) | Self::Uninit(to) | Self::Write(to, _) | Self::Upload(to, _) => {
+            Self::Zero(to)
+            | Self::Uninit(to)
+            | Self::Uncleared(to)
+            | Self::Write(to, _)
+            | Self::Upload(to, _) => {
                 vec![(to, true)]
             }
             Self::Copy { from, to } => vec![(from, false), (to, true)],
+            Self::Swap(a, b) => vec![(a, true), (b, true)],
             Self::Download(from, _) => vec![(from, false)],
         }
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::Region;
 use super::chunks::{chunk_len, in_parallel};
 use crate::Result;
-use crate::backend::{BatchId, Readback};
+use crate::backend::{BatchId, HostBytes, Readback};
 use crate::reports::Suspects;
 
 impl Region {
@@ -21,7 +21,7 @@ impl Region {
     }
 
     /// The bytes are copied before this returns.
-    pub fn upload(&self, bytes: &[u8]) -> Result<BatchId> {
+    pub fn upload(&self, bytes: HostBytes<'_>) -> Result<BatchId> {
         if self.is_one_chunk() {
             let batch = self.backend().upload(self.span(), bytes)?;
             self.written_by(&Suspects::default());
@@ -29,15 +29,14 @@ impl Region {
         }
         let _span = tracing::debug_span!("upload", bytes = bytes.len()).entered();
         let size = self.chunk_bytes();
-        self.fill(|put| {
-            in_parallel(bytes.chunks(size).enumerate(), |(k, bytes)| put(k * size, bytes), Ok)
-        })
+        let chunk = |offset: usize| bytes.part(offset, size.min(bytes.len() - offset));
+        self.fill(|put| in_parallel((0..bytes.len()).step_by(size), |at| put(at, chunk(at)), Ok))
     }
 
     /// Has `source` put every chunk, each at its offset. A failure halfway poisons the storage.
     fn fill(
         &self,
-        source: impl FnOnce(&(dyn Fn(usize, &[u8]) -> Result<()> + Sync)) -> Result<()>,
+        source: impl FnOnce(&(dyn Fn(usize, HostBytes<'_>) -> Result<()> + Sync)) -> Result<()>,
     ) -> Result<BatchId> {
         let (backend, has_changed) = (self.backend(), AtomicBool::new(false));
         let filled = source(&|offset, bytes| {
@@ -101,7 +100,9 @@ impl Region {
     pub fn copy_from(&self, source: &Region, suspects: &mut Suspects) -> Result<BatchId> {
         if source.device() != self.device() {
             let offsets = (0..self.bytes() as usize).step_by(self.chunk_bytes().max(1));
-            return self.fill(|put| source.download(offsets, put));
+            return self.fill(|put| {
+                source.download(offsets, |at, bytes| put(at, HostBytes::Plain(bytes)))
+            });
         }
         let mut own = Suspects::default();
         source.storage.check_valid(None, &mut own)?;
@@ -109,5 +110,25 @@ impl Region {
         self.written_by(&own);
         suspects.inherit(&mut own);
         Ok(batch)
+    }
+
+    /// `other` is as long, and on the same device. Whole tensors trade their memory.
+    pub fn swap_with(&self, other: &Region, suspects: &mut Suspects) -> Result<BatchId> {
+        let are_whole = self.span().is_whole() && other.span().is_whole();
+        if are_whole
+            && (self.address() == other.address() || self.storage.exchange(&other.storage)?)
+        {
+            return Ok(0);
+        }
+        other.storage.check_valid(None, &mut Suspects::default())?;
+        let own = self.snapshot(suspects)?;
+        self.copy_from(other, suspects)?;
+        other.copy_from(&own, suspects).inspect_err(|error| other.storage.poison(error))
+    }
+
+    /// A copy on the same device, which later commands leave alone.
+    pub fn snapshot(&self, suspects: &mut Suspects) -> Result<Region> {
+        let copy = Region::zeros(self.device(), self.element.clone(), self.len)?;
+        copy.copy_from(self, suspects).map(|_| copy)
     }
 }

@@ -173,7 +173,8 @@ impl Device {
         self.backend().limit_pool(bytes);
     }
 
-    /// Waits for the work so far, and frees the pool and the staging buffers.
+    /// Waits for the work so far, and frees the pool, the staging buffers, and what was compiled
+    /// for kernels that have been dropped.
     pub fn release_memory(&self) -> Result<()> {
         self.backend().release_memory()
     }

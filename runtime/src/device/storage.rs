@@ -2,6 +2,8 @@
 //! trusted.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 
@@ -13,6 +15,8 @@ pub(crate) struct Storage {
     pub allocation: Allocation,
     pub device: Device,
     validity: Mutex<Validity>,
+    /// It holds what a former owner left, until the next command that writes it.
+    is_uncleared: AtomicBool,
 }
 
 #[derive(Default)]
@@ -24,7 +28,12 @@ struct Validity {
 
 impl Storage {
     pub fn new(device: &Device, allocation: Allocation) -> Arc<Self> {
-        Arc::new(Self { allocation, device: device.clone(), validity: Mutex::default() })
+        Arc::new(Self {
+            allocation,
+            device: device.clone(),
+            validity: Mutex::default(),
+            is_uncleared: false.into(),
+        })
     }
 
     /// Refuses to let stale data be read, by the host or as the argument `name`. Adds the launches
@@ -46,8 +55,45 @@ impl Storage {
         });
     }
 
+    /// Lets it keep what a former owner left.
+    ///
+    /// # Safety
+    ///
+    /// Unless a launch fails, every element must be written before anything reads it.
+    pub unsafe fn forgo_zeros(&self) {
+        // SAFETY: the caller writes it, and a launch that could fail to calls `clear_if_uncleared`.
+        unsafe { self.allocation.forgo_zeros() };
+        self.mark_uncleared();
+    }
+
+    pub fn mark_uncleared(&self) {
+        self.is_uncleared.store(true, Relaxed);
+    }
+
+    /// Gives it its zeros after all, before a launch that may stop halfway.
+    pub fn clear_if_uncleared(&self) -> Result<()> {
+        match self.is_uncleared.swap(false, Relaxed) {
+            true => self.device.backend().zero(&self.allocation),
+            false => Ok(()),
+        }
+    }
+
+    /// Trades memory with another that is as long, unless one must keep its own.
+    pub fn exchange(&self, other: &Self) -> Result<bool> {
+        if !self.device.backend().exchange(&self.allocation, &other.allocation)? {
+            return Ok(false);
+        }
+        let own = std::mem::take(&mut *self.validity.lock());
+        let others = std::mem::replace(&mut *other.validity.lock(), own);
+        *self.validity.lock() = others;
+        let is_uncleared = other.is_uncleared.swap(self.is_uncleared.load(Relaxed), Relaxed);
+        self.is_uncleared.store(is_uncleared, Relaxed);
+        Ok(true)
+    }
+
     /// From now on it is no sounder than these launches. If they set all of it, it is just as sound.
     pub fn written_by(&self, suspects: &Suspects, is_overwritten: bool) {
+        self.is_uncleared.store(false, Relaxed);
         if is_overwritten {
             *self.validity.lock() = Validity { poison: None, suspects: suspects.clone() };
         } else if !suspects.is_empty() {

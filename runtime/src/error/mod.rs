@@ -179,6 +179,18 @@ pub enum Error {
         /// The grid and the limit.
         detail: String,
     },
+    /// The driver ended a loop before its time. Whatever reads the launch's outputs gets this error.
+    #[error(
+        "kernel `{kernel}` ran too many loop iterations for {adapter}, which cuts loops short after \
+         about 65,000 in all; use `Device::cpu()` or a GPU, or spread the work over more invocations"
+    )]
+    #[non_exhaustive]
+    LoopCutShort {
+        /// The kernel's name.
+        kernel: String,
+        /// The adapter and its driver.
+        adapter: String,
+    },
     /// wgpu or the driver rejected the kernel.
     #[error("kernel `{kernel}` did not compile for this device:\n{detail}")]
     #[non_exhaustive]
@@ -248,8 +260,7 @@ pub enum Error {
     },
     /// A tensor would be larger than the device can bind.
     #[error(
-        "a tensor of shape {shape} needs {bytes} bytes, and this device binds at most {limit}; \
-         split it into several tensors"
+        "a tensor of shape {shape} needs {bytes} bytes, and this device binds at most {limit}; {remedy}"
     )]
     #[non_exhaustive]
     TensorTooLarge {
@@ -259,6 +270,8 @@ pub enum Error {
         bytes: u128,
         /// The most that one tensor can have.
         limit: u64,
+        /// How to do with smaller ones.
+        remedy: &'static str,
     },
     /// A texture would be empty, or larger than the device allows.
     #[error("a texture cannot be {}×{}; each side is from 1 to {limit}, with at most {max_bytes} bytes in all", size[0], size[1])]
@@ -347,6 +360,9 @@ pub enum Error {
         "this tensor or sequence is on another device than the pipeline; use a pipeline of its own device"
     )]
     OtherDevice,
+    /// Two tensors of different devices were to be swapped.
+    #[error("tensors of two devices cannot be swapped; bring them together with `copy_to`")]
+    SwapBetweenDevices,
     /// A pipeline was asked for with a depth of zero.
     #[error("a pipeline's depth is how many commands may be in flight, so it must be at least 1")]
     ZeroDepth,
@@ -374,6 +390,10 @@ impl Error {
                 Err(Self::Limit { kernel: kernel.name().to_owned(), what, needed, limit, remedy })
             }
         }
+    }
+
+    pub(crate) fn too_large(shape: Shape, bytes: u128, limit: u64) -> Self {
+        Self::TensorTooLarge { shape, bytes, limit, remedy: "split it into several tensors" }
     }
 
     pub(crate) fn file(path: &Path, detail: String) -> Self {

@@ -35,7 +35,8 @@ impl Device {
     /// The start of a buffer of this wgpu device, as a tensor, with no copy.
     ///
     /// The buffer needs the usages `STORAGE`, `COPY_SRC` and `COPY_DST`. The tensor's commands come
-    /// after what has been submitted to the queue when they are called.
+    /// after what has been submitted to the queue when they are called. Its elements must lie as
+    /// [`TypeLayout`](crate::lang::TypeLayout) says, which for a struct may not be as in Rust.
     pub fn tensor_from_wgpu<T: KernelValue>(
         &self,
         buffer: &wgpu::Buffer,
@@ -80,8 +81,9 @@ impl<T> Tensor<T> {
         else {
             return Err(Error::NotWgpu);
         };
-        let buffer = allocation.buffer().expect("a tensor is in a buffer");
-        gpu.share(allocation)?;
+        let buffer = gpu.share(allocation)?;
+        // The application may be what writes it.
+        storage.written_by(&Suspects::default(), false);
         device.shared_buffers().storage_of(buffer, || Ok(Arc::clone(storage)))?;
         Ok(buffer.slice(span.offset..span.offset + span.bytes))
     }

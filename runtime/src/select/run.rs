@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use wgweave_dsl::__private::{HostSlice, Lent, Type};
 
-use crate::backend::{Allocation, Backend};
+use crate::backend::{Allocation, Backend, HostBytes};
 use crate::command::{Launch, Region, capture};
 use crate::device::Storage;
 use crate::launch::{Given, GridSource, refuse};
@@ -69,8 +69,8 @@ fn launch(device: &Device, kernel: &Kernel, grid: Grid, args: &mut Args<'_>) -> 
     let uses: SmallVec<[_; 4]> = slices.iter().map(|slice| launch.uses(slice.name)).collect();
     for (slice, _) in slices.iter().zip(&uses).filter(|(_, (reads, _))| *reads) {
         match &slice.apart {
-            Some(Lent::Shared(bytes)) => slice.region.upload(bytes)?,
-            Some(Lent::Exclusive(bytes)) => slice.region.upload(bytes)?,
+            Some(Lent::Shared(bytes)) => slice.region.upload(HostBytes::Plain(bytes))?,
+            Some(Lent::Exclusive(bytes)) => slice.region.upload(HostBytes::Plain(bytes))?,
             None => continue,
         };
     }
@@ -107,7 +107,7 @@ unsafe fn bind<'a>(
     };
     let (size, limit) = (all.len() as u64, device.info().limits.tensor_bytes);
     if size > limit {
-        return Err(Error::TensorTooLarge { shape: Shape::from(len), bytes: size.into(), limit });
+        return Err(Error::too_large(Shape::from(len), size.into(), limit));
     }
     // An encoded copy is a `Vec<u8>`, which nothing obliges to be aligned.
     let is_aligned =

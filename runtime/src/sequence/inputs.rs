@@ -13,8 +13,8 @@ pub(super) struct Input {
 }
 
 pub(super) enum InputKind {
-    /// Each evaluation must give it.
-    Upload { element: Type, len: usize },
+    /// Each evaluation must give it, for the step at this position.
+    Upload { element: Type, len: usize, step: usize },
     /// Without it, each launch has the value that it was recorded with.
     Parameter(Binding),
 }
@@ -31,7 +31,7 @@ impl Sequence {
     pub(super) fn check<'a>(&self, args: &'a Args<'_>) -> Result<Vec<Option<Value<'a>>>> {
         let mut values = vec![None; self.inputs.len()];
         for (name, arg) in args.entries() {
-            let Some(position) = self.inputs.iter().position(|input| input.name == name) else {
+            let Some(&position) = self.input_positions.get(name) else {
                 let known: Vec<_> = self.inputs.iter().map(|input| input.name.clone()).collect();
                 let name = name.to_owned();
                 return Err(SequenceError::UnknownInput { name, known }.of(&self.name));
@@ -59,12 +59,12 @@ impl Sequence {
                 return Ok(Value::Parameter(words.as_ref().map_err(too_large)?));
             }
             (
-                InputKind::Upload { element, len },
+                InputKind::Upload { element, len, .. },
                 Given::Slice { element: given, len: found, values: HostSlice::Shared(bytes) },
             ) if element == given => {
                 (Value::Bytes(bytes.as_ref().map_err(too_large)?), *len, *found)
             }
-            (InputKind::Upload { element, len }, Given::Resource { region, .. })
+            (InputKind::Upload { element, len, .. }, Given::Resource { region, .. })
                 if *element == region.element =>
             {
                 (Value::Tensor(region), *len, region.len)

@@ -3,7 +3,7 @@
 //! - `recorder`: recording.
 //! - `inputs`, `outputs`: what an evaluation takes and gives.
 //! - `replay`: an evaluation's steps.
-//! - `footprint`: whether two can run together.
+//! - `footprint`: the memory that it uses.
 
 mod footprint;
 mod inputs;
@@ -15,17 +15,21 @@ use std::fmt;
 use std::sync::Arc;
 
 use footprint::Footprint;
-use inputs::{Input, Value};
+use inputs::{Input, InputKind, Value};
 pub use outputs::Outputs;
 use parking_lot::Mutex;
 pub use recorder::Recorder;
 use replay::Replayed;
+use rustc_hash::FxHashMap;
 
 use crate::command::{Step, capture};
 use crate::{Args, Device, Result, SequenceError, Ticket};
 
 /// From this many steps on, encoding them takes longer than a second submission.
 const LONG: usize = 64;
+
+/// Where each name is in a list.
+type Positions = FxHashMap<String, usize>;
 
 /// Uploads, launches and downloads that [`Device::record`] has recorded, to evaluate many times.
 ///
@@ -58,6 +62,8 @@ pub struct Sequence {
     device: Device,
     name: Arc<str>,
     inputs: Vec<Input>,
+    input_positions: Positions,
+    output_positions: Arc<Positions>,
     steps: Vec<Step>,
     footprint: Footprint,
     replaying: Mutex<()>,
@@ -125,12 +131,18 @@ impl Sequence {
         let backend = first.device.backend();
         backend.flush()?;
         let hold = backend.hold_batch();
-        let mut pairs = (0..given.len()).flat_map(|a| (0..given.len()).map(move |b| (a, b)));
-        if pairs.any(|(a, b)| a != b && evaluations[a].disturbs(&evaluations[b])) {
-            evaluations.iter_mut().for_each(|it| it.replay(0..it.sequence.steps.len()));
+        if are_independent(&evaluations) {
+            evaluations.iter_mut().for_each(Evaluation::snapshot_inputs);
+            let (mut unfinished, mut step) = (Vec::from_iter(&mut evaluations), 0);
+            while !unfinished.is_empty() {
+                unfinished.iter_mut().for_each(|it| it.replay(step..step + 1));
+                step += 1;
+                unfinished.retain(|it| step < it.sequence.steps.len());
+            }
         } else {
-            for step in 0..given.iter().map(|(it, _)| it.steps.len()).max().unwrap_or(0) {
-                evaluations.iter_mut().for_each(|it| it.replay(step..step + 1));
+            for evaluation in &mut evaluations {
+                evaluation.snapshot_inputs();
+                evaluation.replay(0..evaluation.sequence.steps.len());
             }
         }
         drop(hold);
@@ -160,6 +172,7 @@ impl Evaluation<'_> {
         // An idle GPU runs the first third while the host encodes the rest.
         let has_head_start = len >= LONG && backend.outcome(backend.newest_batch()).is_some();
         let head = if has_head_start { len / 3 } else { 0 };
+        self.snapshot_inputs();
         self.replay(0..head);
         backend.submit_through(self.replayed.batch);
         self.replay(head..len);
@@ -172,21 +185,56 @@ impl Evaluation<'_> {
         }
     }
 
-    fn disturbs(&self, other: &Self) -> bool {
-        let footprint = &self.sequence.footprint;
-        let is_written =
-            |input: &_| matches!(input, Some(Value::Tensor(it)) if footprint.writes(it));
-        footprint.writes_any_of(&other.sequence.footprint) || other.inputs.iter().any(is_written)
+    /// Copies each input that a step overwrites before it is uploaded, such as an earlier result.
+    fn snapshot_inputs(&mut self) {
+        let Sequence { inputs, footprint, .. } = self.sequence;
+        for (position, (input, value)) in inputs.iter().zip(&self.inputs).enumerate() {
+            if let (&InputKind::Upload { step, .. }, Some(Value::Tensor(given))) =
+                (&input.kind, value)
+                && footprint.writes_before(step, given)
+            {
+                self.replayed
+                    .snapshots
+                    .insert(position, given.snapshot(&mut self.replayed.suspects));
+            }
+        }
+    }
+
+    /// The address of each storage, and whether it is written.
+    fn uses(&self) -> impl Iterator<Item = (usize, bool)> {
+        let given = self.inputs.iter().filter_map(|input| match input {
+            Some(Value::Tensor(given)) => Some((given.address(), false)),
+            _ => None,
+        });
+        self.sequence.footprint.uses().chain(given)
     }
 
     fn ticket(self) -> Ticket<Outputs> {
-        let (Sequence { device, name, .. }, replayed) = (self.sequence, self.replayed);
-        let outputs = Outputs { sequence: Arc::clone(name), downloads: replayed.downloads.into() };
+        let (Sequence { device, name, output_positions, .. }, replayed) =
+            (self.sequence, self.replayed);
+        let outputs = Outputs {
+            sequence: Arc::clone(name),
+            downloads: replayed.downloads.into(),
+            positions: Arc::clone(output_positions),
+        };
         let batch = replayed.failure.map_or(Ok(replayed.batch), Err);
         Ticket::with_value(device, batch, replayed.suspects, move |ran| {
             ran.map(|()| outputs.clone())
         })
     }
+}
+
+/// Whether none writes memory that another uses.
+fn are_independent(evaluations: &[Evaluation<'_>]) -> bool {
+    let uses = || {
+        (evaluations.iter().zip(0..))
+            .flat_map(|(it, number)| it.uses().map(move |used| (used, number)))
+    };
+    let writers: FxHashMap<usize, usize> = uses()
+        .filter_map(|((address, writes), number)| writes.then_some((address, number)))
+        .collect();
+    uses()
+        .all(|((address, _), number)| writers.get(&address).is_none_or(|&writer| writer == number))
 }
 
 impl fmt::Debug for Sequence {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use wgweave_dsl::__private::Type;
 
-use super::SequenceError;
+use super::{Positions, SequenceError};
 use crate::Result;
 use crate::backend::Readback;
 use crate::lang::KernelValue;
@@ -24,6 +24,7 @@ pub(super) struct Download {
 pub struct Outputs {
     pub(super) sequence: Arc<str>,
     pub(super) downloads: Arc<[Download]>,
+    pub(super) positions: Arc<Positions>,
 }
 
 impl Outputs {
@@ -44,7 +45,7 @@ impl Outputs {
     }
 
     fn find<T: KernelValue>(&self, name: &str) -> Result<&Download> {
-        let fault = match self.downloads.iter().find(|download| *download.name == *name) {
+        let fault = match self.positions.get(name).and_then(|&at| self.downloads.get(at)) {
             Some(download) if download.element == T::kernel_type() => return Ok(download),
             Some(download) => SequenceError::OutputType {
                 name: name.to_owned(),

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::inputs::{Input, InputKind};
-use super::{Footprint, Sequence, SequenceError, Step, capture};
+use super::{Footprint, Positions, Sequence, SequenceError, Step, capture};
 use crate::command::Region;
 use crate::error::run_callback;
 use crate::{BindingKind, Device, Result, Tensor};
@@ -14,7 +14,8 @@ pub struct Recorder {
     device: Device,
     name: Arc<str>,
     inputs: Vec<Input>,
-    outputs: Vec<Arc<str>>,
+    input_positions: Positions,
+    output_positions: Positions,
     /// The steps are kept by the recording thread.
     stays_on_its_thread: PhantomData<*const ()>,
 }
@@ -27,6 +28,9 @@ impl Device {
     /// tensor that it makes belongs to the sequence, and is made afresh by each evaluation, so make
     /// constants before. It cannot read or wait. If it panics, the error is
     /// [`Error::Panicked`](crate::Error::Panicked).
+    ///
+    /// Plain Rust runs only once, here. So to swap two buffers in each evaluation, call
+    /// [`Tensor::swap_with`] and not `std::mem::swap`.
     pub fn record(
         &self,
         name: &str,
@@ -36,33 +40,45 @@ impl Device {
             device: self.clone(),
             name: name.into(),
             inputs: Vec::new(),
-            outputs: Vec::new(),
+            input_positions: Positions::default(),
+            output_positions: Positions::default(),
             stays_on_its_thread: PhantomData,
         };
         let steps = capture::during(self, name, || run_callback(|| steps(&mut recorder))?)?;
         tracing::debug!(sequence = name, steps = steps.len(), "recorded a sequence");
-        let Recorder { device, name, inputs, .. } = recorder;
+        let Recorder { device, name, inputs, input_positions, output_positions, .. } = recorder;
         let footprint = Footprint::of(&steps);
-        Ok(Sequence { device, name, inputs, steps, footprint, replaying: Default::default() })
+        Ok(Sequence {
+            device,
+            name,
+            inputs,
+            input_positions,
+            output_positions: output_positions.into(),
+            steps,
+            footprint,
+            replaying: Default::default(),
+        })
     }
 }
 
 impl Recorder {
     /// At this point, each evaluation fills `tensor` with the slice or tensor that it is given as
-    /// `name`.
+    /// `name`. A tensor is read as it was when the evaluation began.
     pub fn upload<T>(&mut self, name: &str, tensor: &mut Tensor<T>) -> Result<()> {
-        let region = self.own(name, tensor, self.inputs.iter().any(|input| input.name == name))?;
-        let kind = InputKind::Upload { element: region.element.clone(), len: region.len };
-        capture::with_steps(|steps| steps.push(Step::Upload(region, self.inputs.len())));
-        self.inputs.push(Input { name: name.to_owned(), kind });
+        let region = self.own(name, tensor, self.input_positions.contains_key(name))?;
+        let (element, len) = (region.element.clone(), region.len);
+        capture::with_steps(|steps| {
+            let input = self.add_input(name, InputKind::Upload { element, len, step: steps.len() });
+            steps.push(Step::Upload(region, input));
+        });
         Ok(())
     }
 
     /// At this point, each evaluation copies `tensor` to its [`Outputs`](crate::Outputs), as `name`.
     pub fn download<T>(&mut self, name: &str, tensor: &Tensor<T>) -> Result<()> {
-        let region = self.own(name, tensor, self.outputs.iter().any(|output| **output == *name))?;
+        let region = self.own(name, tensor, self.output_positions.contains_key(name))?;
         capture::with_steps(|steps| steps.push(Step::Download(region, name.into())));
-        self.outputs.push(name.into());
+        self.output_positions.insert(name.to_owned(), self.output_positions.len());
         Ok(())
     }
 
@@ -100,23 +116,23 @@ impl Recorder {
                 known,
             });
         };
-        let input = match self.inputs.iter().enumerate().find(|(_, input)| input.name == name) {
+        let input = match self.input_positions.get(name).map(|&at| (at, &self.inputs[at])) {
             Some((input, Input { kind: InputKind::Parameter(first), .. }))
                 if first.has_type_of(binding) =>
             {
                 input
             }
             Some(_) => return Err(SequenceError::NameTaken { name: name.to_owned() }),
-            None => {
-                self.inputs.push(Input {
-                    name: name.to_owned(),
-                    kind: InputKind::Parameter(binding.clone()),
-                });
-                self.inputs.len() - 1
-            }
+            None => self.add_input(name, InputKind::Parameter(binding.clone())),
         };
         exposed.push((position, input));
         Ok(())
+    }
+
+    fn add_input(&mut self, name: &str, kind: InputKind) -> usize {
+        self.input_positions.insert(name.to_owned(), self.inputs.len());
+        self.inputs.push(Input { name: name.to_owned(), kind });
+        self.inputs.len() - 1
     }
 
     fn own<T>(&self, name: &str, tensor: &Tensor<T>, is_taken: bool) -> Result<Region> {

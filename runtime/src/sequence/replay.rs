@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::inputs::Value;
 use super::outputs::Download;
-use crate::backend::BatchId;
-use crate::command::Step;
+use crate::backend::{BatchId, HostBytes};
+use crate::command::{Region, Step};
 use crate::reports::Suspects;
 use crate::{Error, Result};
 
@@ -16,6 +18,8 @@ pub(super) struct Replayed {
     pub suspects: Suspects,
     pub downloads: Vec<Download>,
     pub failure: Option<Error>,
+    /// Copies of the inputs that a step overwrites before they are uploaded, by position.
+    pub snapshots: FxHashMap<usize, Result<Region>>,
 }
 
 impl Step {
@@ -44,21 +48,29 @@ impl Step {
                 replayed.suspects.inherit(&mut suspects);
                 Ok(batch)
             }
-            Self::Zero(region) => {
+            Self::Zero(region) | Self::Uninit(region) => {
+                if matches!(self, Self::Uninit(_)) {
+                    region.storage.allocation.forget_writes();
+                }
                 region.backend().zero(&region.storage.allocation)?;
                 region.written_by(&Suspects::default());
                 Ok(0)
             }
-            Self::Uninit(region) => {
+            Self::Uncleared(region) => {
                 region.storage.allocation.forget_writes();
                 region.written_by(&Suspects::default());
+                region.storage.mark_uncleared();
                 Ok(0)
             }
-            Self::Write(to, bytes) => to.upload(bytes),
+            Self::Write(to, bytes) => to.upload(HostBytes::Plain(bytes)),
             Self::Copy { from, to } => to.copy_from(from, &mut replayed.suspects),
+            Self::Swap(a, b) => a.swap_with(b, &mut replayed.suspects),
             Self::Upload(to, input) => match inputs[*input] {
-                Some(Value::Bytes(bytes)) => to.upload(bytes),
-                Some(Value::Tensor(from)) => to.copy_from(from, &mut replayed.suspects),
+                Some(Value::Bytes(bytes)) => to.upload(HostBytes::Plain(bytes)),
+                Some(Value::Tensor(from)) => {
+                    let snapshot = replayed.snapshots.remove(input).transpose()?;
+                    to.copy_from(snapshot.as_ref().unwrap_or(from), &mut replayed.suspects)
+                }
                 _ => unreachable!("an evaluation is refused unless it gives every upload"),
             },
             Self::Download(from, name) => {

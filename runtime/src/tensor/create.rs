@@ -1,6 +1,7 @@
 //! The ways to make a tensor or a texture.
 
 use super::{Tensor, Texture};
+use crate::command::Step;
 use crate::lang::{Format, KernelValue};
 use crate::{Device, Result, Shape};
 
@@ -34,22 +35,28 @@ impl Device {
     /// A tensor that is meant to be written before it is read. It holds zeros like any other, but
     /// the [checked](Self::checked) device reports a kernel that reads an element which nothing wrote.
     ///
-    /// A [sequence](Self::record) does not clear it for each evaluation, and gives it the memory of
-    /// one that the recording has dropped. There it holds whatever that sequence left.
+    /// A [sequence](Self::record) gives it the memory of one that the recording has dropped.
     pub fn uninit<T: KernelValue>(&self, shape: impl Into<Shape>) -> Result<Tensor<T>> {
-        Tensor::uninit(self, shape.into())
+        Tensor::uninit(self, shape.into(), Step::Uninit)
     }
 
-    /// As [`uninit`](Self::uninit), and no zeros are ever written. For a kernel that is bound by
-    /// memory, and is not seen to overwrite its output, that saves up to a third of its time.
+    /// As [`uninit`](Self::uninit), without the zeros. For a kernel that is bound by memory, and is
+    /// not seen to overwrite its output, that saves up to a third of its time.
+    ///
+    /// It gets its zeros after all if its elements have padding, or if the first launch to write it
+    /// can fail, as one with an `assert!` can.
     ///
     /// # Safety
     ///
-    /// Every element must be written before anything reads it. Until then it holds whatever a
-    /// dropped tensor of this device left, which no other tensor ever shows.
+    /// Unless that launch fails, every element must be written before anything reads it. Until then
+    /// it holds whatever a dropped tensor of this device left, which no other tensor ever shows.
     pub unsafe fn uncleared<T: KernelValue>(&self, shape: impl Into<Shape>) -> Result<Tensor<T>> {
-        let tensor = self.uninit(shape)?;
-        tensor.region.storage.allocation.forgo_zeros();
+        if T::kernel_type().has_padding() {
+            return self.uninit(shape);
+        }
+        let tensor = Tensor::uninit(self, shape.into(), Step::Uncleared)?;
+        // SAFETY: the caller writes every element before it is read, and elements are all its bytes.
+        unsafe { tensor.region.storage.forgo_zeros() };
         Ok(tensor)
     }
 

@@ -1,9 +1,8 @@
 //! Makes host values of the bytes that are read, a chunk at a time.
 
-use std::borrow::Cow;
 use std::mem::MaybeUninit;
 
-use wgweave_dsl::__private::decode;
+use wgweave_dsl::__private::{decode_into, from_plain_bytes};
 
 use crate::command::Region;
 use crate::command::chunks::{chunk_len, in_parallel};
@@ -34,8 +33,8 @@ impl Source<'_> {
                 out.write_copy_of_slice(values);
             },
         )?;
-        // SAFETY: `fill` succeeds only once every chunk of these `len` slots has been through the
-        // closure, and `write_copy_of_slice` sets all of a chunk or panics.
+        // SAFETY: `fill` succeeds only once each of these `len` slots has been through the closure,
+        // and `write_copy_of_slice` sets all that it is given or panics.
         unsafe { values.set_len(len) };
         Ok(values)
     }
@@ -43,23 +42,26 @@ impl Source<'_> {
     fn fill<T: KernelValue, Slot: Send>(
         self,
         out: &mut [Slot],
-        put: fn(&mut [Slot], &[T]),
+        put: impl Fn(&mut [Slot], &[T]) + Copy + Sync,
     ) -> Result<()> {
         if let Self::Device(region) = self
             && region.device().is_cpu()
         {
             return region.peek(|bytes| Source::Staging(bytes).fill(out, put));
         }
-        let stride = T::kernel_type().stride();
+        let stride = T::PLACED.stride();
         let len = chunk_len(stride, out.len());
         let targets = out.chunks_mut(len).enumerate();
         let take = |(k, out): (usize, &mut [Slot]), bytes: &[u8]| {
-            let values: Cow<'_, [T]> = decode(bytes, out.len()).map_err(|index| {
+            if let Some(values) = from_plain_bytes(bytes) {
+                put(out, values);
+                return Ok(());
+            }
+            let put = |slot: &mut Slot, value| put(std::slice::from_mut(slot), &[value]);
+            decode_into(bytes, out, put).map_err(|index| {
                 let (index, element) = (k * len + index, T::kernel_type().to_string());
                 Error::InvalidElement { index, element }
-            })?;
-            put(out, &values);
-            Ok(())
+            })
         };
         match self {
             Self::Device(region) => region.download(targets, take),

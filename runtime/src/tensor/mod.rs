@@ -10,15 +10,17 @@ mod decode;
 mod texture;
 mod view;
 
-use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 pub(crate) use decode::Source;
 pub use texture::Texture;
-use wgweave_dsl::__private::encode;
+use wgweave_dsl::__private::{check_encodable, encode_into, has_usize, plain_bytes};
 
-use crate::command::{Region, Step, capture};
+use crate::backend::HostBytes;
+use crate::command::chunks::{chunk_len, in_parallel};
+use crate::command::{Lease, Region, Step, capture};
 use crate::lang::KernelValue;
 use crate::reports::Suspects;
 use crate::{Device, Error, Result, Shape, Ticket};
@@ -30,12 +32,19 @@ use crate::{Device, Error, Result, Shape, Ticket};
 pub struct Tensor<T> {
     pub(crate) region: Region,
     shape: Shape,
+    /// Keeps a recording from giving its memory to another tensor.
+    lease: Option<Arc<Lease>>,
     element: PhantomData<T>,
 }
 
 impl<T> Tensor<T> {
     pub(crate) fn of_region(region: Region, shape: Shape) -> Self {
-        Self { region, shape, element: PhantomData }
+        Self { region, shape, lease: None, element: PhantomData }
+    }
+
+    /// Another tensor of some of its memory.
+    fn alias(&self, region: Region, shape: Shape) -> Self {
+        Self { lease: self.lease.clone(), ..Self::of_region(region, shape) }
     }
 
     /// The number of elements.
@@ -78,7 +87,7 @@ impl<T: KernelValue> Tensor<T> {
         let (count, stride) = (shape.element_count(), T::kernel_type().stride() as u128);
         let (bytes, limit) = (count.saturating_mul(stride), device.info().limits.tensor_bytes);
         if bytes.max(stride) > u128::from(limit) {
-            return Err(Error::TensorTooLarge { shape: shape.clone(), bytes, limit });
+            return Err(Error::too_large(shape.clone(), bytes, limit));
         }
         Ok(count as usize)
     }
@@ -89,9 +98,10 @@ impl<T: KernelValue> Tensor<T> {
         Ok(Self::of_region(region, shape))
     }
 
-    pub(crate) fn uninit(device: &Device, shape: Shape) -> Result<Self> {
-        let region = capture::uninit(device, T::kernel_type(), Self::len_of(device, &shape)?)?;
-        Ok(Self::of_region(region, shape))
+    fn uninit(device: &Device, shape: Shape, step: fn(Region) -> Step) -> Result<Self> {
+        let len = Self::len_of(device, &shape)?;
+        let (region, lease) = capture::uninit(device, T::kernel_type(), len, step)?;
+        Ok(Self { lease: lease.map(Arc::new), ..Self::of_region(region, shape) })
     }
 
     /// Waits for the work recorded so far, and copies the elements to the host.
@@ -117,7 +127,7 @@ impl<T: KernelValue> Tensor<T> {
 
     /// Replaces every element, after the work recorded so far has used the old ones.
     pub fn write(&mut self, values: &[T]) -> Result<()> {
-        write(&self.region, &self.encode(values)?)
+        self.with_bytes(values, |bytes| write(&self.region, bytes))
     }
 
     /// Replaces every element with those of a tensor of the same length, on any device.
@@ -139,6 +149,24 @@ impl<T: KernelValue> Tensor<T> {
         to.copy_from(from, &mut Suspects::default()).map(drop)
     }
 
+    /// Exchanges its elements with those of a tensor of the same length and device.
+    ///
+    /// Unlike `std::mem::swap`, this is a command, so a [sequence](Device::record) repeats it. Two
+    /// whole tensors trade their memory, and their views follow them. Elements are copied only for
+    /// a part of a tensor, for one that [shares its buffer](Self::as_wgpu), and for a small one
+    /// among thousands.
+    pub fn swap_with(&mut self, other: &mut Self) -> Result<()> {
+        self.check_len(other.len())?;
+        let (a, b) = (&self.region, &other.region);
+        if a.device() != b.device() {
+            return Err(Error::SwapBetweenDevices);
+        }
+        if !capture::take(a.device(), || Ok(Step::Swap(a.clone(), b.clone())))? {
+            a.swap_with(b, &mut Suspects::default())?;
+        }
+        Ok(())
+    }
+
     /// A copy with memory of its own, on this or another device.
     pub fn copy_to(&self, device: &Device) -> Result<Self> {
         let mut copy = Self::zeros(device, self.shape.clone())?;
@@ -146,16 +174,34 @@ impl<T: KernelValue> Tensor<T> {
         Ok(copy)
     }
 
-    /// The bytes of `values`, if they fit this tensor.
-    pub(crate) fn encode<'v>(&self, values: &'v [T]) -> Result<Cow<'v, [u8]>> {
+    /// Lends the bytes of `values`, if they fit this tensor.
+    pub(crate) fn with_bytes<R>(
+        &self,
+        values: &[T],
+        act: impl FnOnce(HostBytes<'_>) -> Result<R>,
+    ) -> Result<R> {
         self.check_len(values.len())?;
-        encode(values).map_err(Error::UsizeTooLarge)
+        if let Some(bytes) = plain_bytes(values) {
+            return act(HostBytes::Plain(bytes));
+        }
+        let stride = T::PLACED.stride();
+        if has_usize::<T>() {
+            let check = |chunk| check_encodable(chunk).map_err(Error::UsizeTooLarge);
+            in_parallel(values.chunks(chunk_len(stride, values.len())), Ok, check)?;
+        }
+        let encode = &|first: usize, bytes: &mut [u8]| encode_into(&values[first..], bytes);
+        act(HostBytes::Encoded { encode, stride, start: 0, len: values.len() * stride })
     }
 }
 
 /// Uploads now, or at each evaluation of the sequence that is being recorded.
-pub(crate) fn write(region: &Region, bytes: &[u8]) -> Result<()> {
-    if !capture::take(region.device(), || Ok(Step::Write(region.clone(), bytes.to_vec())))? {
+pub(crate) fn write(region: &Region, bytes: HostBytes<'_>) -> Result<()> {
+    let step = || {
+        let mut kept = Vec::new();
+        bytes.append_to(&mut kept);
+        Ok(Step::Write(region.clone(), kept))
+    };
+    if !capture::take(region.device(), step)? {
         region.upload(bytes)?;
     }
     Ok(())

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use wgweave_dsl::__private::{TextureType, Type};
 
-use crate::backend::ByteSize;
+use crate::backend::{ByteSize, HostBytes};
 use crate::command::{Region, Step, capture};
 use crate::device::Storage;
 use crate::lang::Format;
@@ -66,7 +66,7 @@ impl<F: Format> Texture<F> {
             let [width, height] = self.size.map(|side| side as usize);
             return Err(Error::ShapeMismatch { shape: [height, width].into(), len: pixels.len() });
         }
-        super::write(&self.region, bytemuck::cast_slice(pixels))
+        super::write(&self.region, HostBytes::Plain(bytemuck::cast_slice(pixels)))
     }
 }
 

@@ -14,6 +14,25 @@ fn within(start: u128, end: u128, len: usize) -> Result<Range<usize>> {
     }
 }
 
+impl Shape {
+    /// The elements and the shape of a range along the first axis.
+    pub(crate) fn rows(&self, range: impl RangeBounds<usize>) -> Result<(Range<usize>, Self)> {
+        let (&rows, rest) = self.sizes().split_first().unwrap_or((&1, &[]));
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start as u128,
+            Bound::Excluded(&before) => before as u128 + 1,
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&last) => last as u128 + 1,
+            Bound::Excluded(&end) => end as u128,
+            Bound::Unbounded => rows as u128,
+        };
+        let (range, row) = (within(start, end, rows)?, self.element_count() as usize / rows.max(1));
+        Ok((range.start * row..range.end * row, [&[range.len()], rest].concat().into()))
+    }
+}
+
 impl<T> Tensor<T> {
     /// A range along the first axis, as a tensor of the same memory: a write to one shows in the
     /// other. A launch refuses two tensors that overlap, if it may write either.
@@ -30,32 +49,20 @@ impl<T> Tensor<T> {
     /// # Ok::<(), wgweave::Error>(())
     /// ```
     pub fn view(&self, range: impl RangeBounds<usize>) -> Result<Self> {
-        let (&rows, rest) = self.shape().split_first().unwrap_or((&1, &[]));
-        let start = match range.start_bound() {
-            Bound::Included(&start) => start as u128,
-            Bound::Excluded(&before) => before as u128 + 1,
-            Bound::Unbounded => 0,
-        };
-        let end = match range.end_bound() {
-            Bound::Included(&last) => last as u128 + 1,
-            Bound::Excluded(&end) => end as u128,
-            Bound::Unbounded => rows as u128,
-        };
-        let (range, row) = (within(start, end, rows)?, self.len() / rows.max(1));
-        let shape = [&[range.len()], rest].concat().into();
-        Ok(Self::of_region(self.region.part(range.start * row..range.end * row)?, shape))
+        let (elements, shape) = self.shape.rows(range)?;
+        Ok(self.alias(self.region.part(elements)?, shape))
     }
 
     /// The same elements in another shape, as a tensor of the same memory.
     pub fn reshape(&self, shape: impl Into<Shape>) -> Result<Self> {
         let shape = shape.into();
         shape.check_holds(self.len())?;
-        Ok(Self::of_region(self.region.clone(), shape))
+        Ok(self.alias(self.region.clone(), shape))
     }
 
     fn elements(&self, start: usize, len: usize) -> Result<Self> {
         let range = within(start as u128, start as u128 + len as u128, self.len())?;
-        Ok(Self::of_region(self.region.part(range)?, len.into()))
+        Ok(self.alias(self.region.part(range)?, len.into()))
     }
 }
 

@@ -41,6 +41,7 @@ macro_rules! of_both_floats {
                 small_logarithms(x: $ty = EDGES) -> $ty, within relative($tight) => { x.ln_1p() }
                 whole_logarithms(x: $ty = [1.0, 8.0, 10.0, 1000.0, 1024.0, 1e6]) -> [$ty; 2] => { [x.log10().floor(), x.log2().floor()] }
                 hyperbolic(x: $ty = EDGES) -> [$ty; 3], within relative($tight) => { [x.sinh(), x.cosh(), x.tanh()] }
+                largest_hyperbolic(x: $ty = [88.0, 89.0, -89.4, 89.5]) -> [$ty; 2], within relative($tight) => { [x.sinh(), x.cosh()] }
                 inverse_hyperbolic(x: $ty = EDGES) -> [$ty; 3], within relative($tight) => { [x.asinh(), x.acosh(), x.atanh()] }
                 angles_of_any_size(x: $ty = ANGLES) -> (($ty, $ty), $ty), within $tight => { (x.sin_cos(), x.tan()) }
                 small_sines(x: $ty = [1e-9, -1e-4, 0.02]) -> $ty, within relative($tight) => { x.sin() }

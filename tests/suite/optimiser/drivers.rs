@@ -25,7 +25,12 @@ const EDGES: [f32; 12] = {
 };
 
 fn text_for_nvidia(kernel: &Kernel) -> String {
-    let target = Target { min_and_max_skip_nan: true, max_buffers: 64, ..Target::default() };
+    let target = Target {
+        min_and_max_skip_nan: true,
+        keeps_special_floats: true,
+        max_buffers: 64,
+        ..Target::default()
+    };
     Prepared::new(kernel, true).text(&target, Variant::default()).unwrap()
 }
 
@@ -256,4 +261,68 @@ fn a_short_table_of_rows_of_wide_integers_stays_out_of_a_buffer() {
     apply::launch(device(), Grid::threads(2), &mut out).unwrap();
     assert_eq!(read(&out), [0, 1].map(chase));
     assert!(!text_for_nvidia(&apply::kernel()).contains("tables."));
+}
+
+#[function]
+fn special(x: f32) -> [f32; 12] {
+    let (sine, cosine) = x.sin_cos();
+    let logarithms = (x.ln(), x.log2());
+    [
+        x.exp(),
+        x.exp2(),
+        logarithms.0,
+        logarithms.1,
+        x.sqrt(),
+        x.asin(),
+        x.acos(),
+        sine,
+        cosine,
+        x.cosh(),
+        x.atanh(),
+        x.tanh(),
+    ]
+}
+
+#[kernel]
+fn apply_special(x: &[f32], out: &mut [f32]) {
+    let i = global_id().x as usize;
+    if i < out.len() {
+        out[i] = special(x[i / 12])[i % 12];
+    }
+}
+
+#[test]
+fn builtins_keep_nan_and_infinity_or_are_guarded() {
+    let extremes = [0.0, -0.0, 1.0, -1.0, 88.72, 88.73, 127.9, 128.0, -200.0, f32::MAX, f32::MIN];
+    let x = [&EDGES[..], &extremes].concat();
+    let unknown_driver = Prepared::new(&apply_special::kernel(), true);
+    let guarded = unknown_driver.text(&Target::default(), Variant::default()).unwrap();
+    assert!(
+        guarded.contains("guarded_ln_f32(")
+            && !text_for_nvidia(&apply_special::kernel()).contains("guarded")
+    );
+
+    let mut kernels = vec![apply_special::kernel(), apply_special::kernel().without_optimiser()];
+    kernels.extend(device().as_wgpu().map(|_| Kernel::from_wgsl(&guarded).unwrap()));
+    for kernel in kernels {
+        let (input, mut out) = (tensor(&x), zeros::<f32>(12 * x.len()));
+        device()
+            .execute_named(
+                &kernel,
+                Grid::threads(out.len()),
+                named! { "x" => &input, "out" => &mut out },
+            )
+            .unwrap();
+        for (&x, &found) in x.iter().zip(read(&out).as_chunks::<12>().0) {
+            let agrees = |(a, b): (f32, f32)| match b.is_finite() {
+                true => (a - b).abs() <= 5e-4 * b.abs().max(1.0),
+                false => a == b || a.is_nan() && b.is_nan(),
+            };
+            assert!(
+                found.into_iter().zip(special(x)).all(agrees),
+                "{x} gave {found:?}, not {:?}",
+                special(x)
+            );
+        }
+    }
 }

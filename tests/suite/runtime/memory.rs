@@ -57,6 +57,60 @@ fn uploads_with_no_read_hold_memory_flat() {
     }
 }
 
+/// Checks that the host's memory never grows by `most` while the work runs.
+fn assert_peak_below(most: u64, steps: u32, mut step: impl FnMut(u32)) {
+    let resident = || memory_stats::memory_stats().unwrap().physical_mem as u64;
+    step(0);
+    let before = resident();
+    let peak = (1..steps).map(step).map(|()| resident()).max().unwrap();
+    assert!(peak < before + most, "{} MiB, then {} MiB", before / MIB, peak / MIB);
+}
+
+#[test]
+fn dropped_tensors_and_tickets_hold_memory_flat_with_no_pool() {
+    if runs_alone("") {
+        let (device, len) = (own_device(), 1 << 20);
+        device.set_pool_limit(0);
+        assert_peak_below(400 * MIB, 400, |_| {
+            bump::launch(&device, Grid::threads(len), &mut device.zeros(len).unwrap(), 1).unwrap();
+        });
+        let x = device.zeros::<u32>(len).unwrap();
+        assert_peak_below(400 * MIB, 400, |_| drop(x.read()));
+    }
+}
+
+#[test]
+fn a_dropped_kernel_is_freed_and_a_live_one_is_kept() {
+    fn adding(amount: u32) -> Kernel {
+        let b = KernelBuilder::new("adding", 1);
+        b.output::<u32>("out").store(0, b.constant(amount));
+        b.finish().unwrap()
+    }
+    let device = own_device();
+    let (mut out, live) = (device.zeros::<u32>(1).unwrap(), adding(0));
+    let mut compilations_for = |kernel: &Kernel| {
+        let before = device.stats().kernels_compiled;
+        device.execute_named(kernel, Grid::groups(1), named! { "out" => &mut out }).unwrap();
+        device.stats().kernels_compiled - before
+    };
+    assert_eq!([&live, &adding(1), &adding(1)].map(&mut compilations_for), [1, 1, 0]);
+    device.release_memory().unwrap();
+    assert_eq!([&live, &adding(1)].map(&mut compilations_for), [0, 1]);
+}
+
+#[test]
+fn a_tensor_can_be_as_large_as_the_limit() {
+    if runs_alone("") {
+        let device = own_device();
+        let most = device.info().limits.tensor_bytes as usize / 4;
+        for len in [most / 100 * 97, most - 1, most] {
+            let mut x = device.zeros::<u32>(len).unwrap();
+            x.write_at(len - 1, &[7]).unwrap();
+            assert_eq!(read(&x.view(len - 2..).unwrap()), [0, 7]);
+        }
+    }
+}
+
 #[test]
 fn a_million_launches_with_no_read_hold_memory_flat() {
     if runs_alone("") {
@@ -90,11 +144,17 @@ fn running_out_of_memory_is_an_error_that_loses_nothing() {
         pollster::block_on(adapter.unwrap().request_device(&Default::default())).unwrap();
     let device = Device::from_wgpu(device, queue).unwrap();
     let mut x = device.tensor(&[1u32]).unwrap();
+    let pixels = vec![1; 8192 * 4096];
+    let mut texture = device.blank_texture::<wgweave::lang::R32Uint>([8192, 4096]).unwrap();
     bump::launch(&device, Grid::groups(1), &mut x, 1).unwrap();
     let (pending, len, mut held) =
         (x.read(), device.info().limits.tensor_bytes as usize / 4, Vec::new());
     let refusal = (0..1000).find_map(|_| device.zeros::<u32>(len).map(|it| held.push(it)).err());
     assert!(matches!(refusal, Some(Error::OutOfMemory { .. })), "{refusal:?}");
+    // A GPU may stage the pixels in the host's memory, of which there is enough.
+    let refusal = texture.write(&pixels).err();
+    let is_refused = matches!(refusal, Some(Error::OutOfMemory { .. }));
+    assert!(is_refused || !is_software && refusal.is_none(), "{refusal:?}");
     assert_eq!((pending.wait().unwrap(), read(&x)), (vec![2], vec![2]));
 
     // The pool has the dropped tensors, and gives their memory up for one of another size.

@@ -14,7 +14,7 @@ pub fn convert<T: Scalar, U: Numeric>(value: T) -> U {
     let bits = bits_of(&[value])[0];
     let converted =
         Literal::from_bits(T::TYPE.into(), bits).unwrap_or(Literal::U64(bits)).cast(U::TYPE.into());
-    U::unflatten(&mut || converted.to_bits()).unwrap_or(U::ZERO)
+    crate::lang::encoding::from_scalars(|| converted.to_bits()).unwrap_or(U::ZERO)
 }
 
 /// `x`, clamped to between 0 and 1.

@@ -11,6 +11,8 @@ use std::ops::{Index, IndexMut};
 
 use half::f16;
 
+use super::encoding::{Sink, Source, read_part, write_part};
+use super::placement::Placed;
 use super::{KernelType, KernelValue, Numeric, Scalar, ViewOf};
 use crate::lang::operators::{Arithmetic, Equatable};
 use wgweave_ir::Type;
@@ -49,12 +51,17 @@ macro_rules! vectors {
 
         #[diagnostic::do_not_recommend]
         impl<T: Scalar> KernelValue for $vector<T> {
-            fn flatten(&self, visit: &mut impl FnMut(u64)) {
-                self.to_array().flatten(visit);
+            // SAFETY: the struct is `repr(C)`, and its fields are that many `T`s.
+            const PLACED: Placed<Self> = unsafe { Placed::vector(T::PLACED.extent(), $len) };
+
+            #[inline]
+            fn flatten(&self, sink: &mut impl Sink) {
+                $(write_part(&self.$axis, sink);)*
             }
 
-            fn unflatten(next: &mut impl FnMut() -> u64) -> Option<Self> {
-                KernelValue::unflatten(next).map(Self::from_array)
+            #[inline]
+            fn unflatten(source: &mut impl Source) -> Option<Self> {
+                Some(Self { $($axis: read_part(source)?),* })
             }
         }
 

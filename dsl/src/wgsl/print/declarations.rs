@@ -27,7 +27,7 @@ impl<'m> Printer<'m> {
             loops: Vec::new(),
             result: &Type::Unit,
             locals: vec![String::new(); module.nodes.len()],
-            helpers: Helpers::default(),
+            helpers: Helpers::new(style, module.fast_math),
             text: String::new(),
             indent: 0,
             span: Span::Rust(module.location),

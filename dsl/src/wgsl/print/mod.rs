@@ -71,6 +71,8 @@ impl Printed {
 /// How the text that runs may differ from the text that users read.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Style {
+    /// It is the text that runs.
+    pub is_for_device: bool,
     /// Lengths are parameters. An empty tensor needs this, since a binding is never empty.
     /// Otherwise they come from `arrayLength`, which spares many kernels the cost of immediates.
     pub passes_lengths: bool,
@@ -82,6 +84,8 @@ pub(crate) struct Style {
     pub bounds_retries: bool,
     /// No work moves to where it is slower: past a write, into its guard, or into a loop's test.
     pub keeps_schedule: bool,
+    /// No builtin is trusted with a NaN or an infinity.
+    pub guards_builtins: bool,
 }
 
 /// `module` must have been legalised for the same style.

@@ -6,12 +6,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::{RwLockReadGuard, RwLockWriteGuard};
 use smallvec::SmallVec;
 use wgweave_cpu::__private::{Buffer, Launch, Mode, Program, Refusal};
-use wgweave_dsl::__private::{Identity, Lent, with_stack_for};
+use wgweave_dsl::__private::{Lent, with_stack_for};
 
 use super::memory::Contents;
 use super::{Allocation, Cpu};
 use crate::backend::Activity;
-use crate::backend::{self, BatchId, MAX_PROGRAMS};
+use crate::backend::{self, BatchId};
 use crate::error::catch_panic;
 use crate::{CpuCall, CpuFunction, Error, Kernel, Result};
 
@@ -51,9 +51,8 @@ impl Cpu {
             Error::NotOnCpu { kernel: kernel.name().to_owned(), detail }
         };
         let module = kernel.module().ok_or_else(|| refuse(Refusal::FromWgsl))?;
-        let key = Identity(kernel.clone());
-        if let Some(program) = self.programs.read().get(&key) {
-            return Ok(Arc::clone(program));
+        if let Some(program) = self.programs.get(kernel, Arc::clone) {
+            return Ok(program);
         }
         // The CPU has every feature.
         self.info.check_fits(kernel, &[])?;
@@ -65,14 +64,13 @@ impl Cpu {
             if self.optimises() && !kernel.is_optimised() { Mode::AsWritten } else { self.mode };
         let program =
             with_stack_for(kernel.depth(), || Program::new(module, mode)).map_err(refuse)?;
-        let mut programs = self.programs.write();
-        if programs.len() >= MAX_PROGRAMS {
-            programs.clear();
-        }
-        Ok(Arc::clone(programs.entry(key).or_insert_with(|| {
+        let _alone = self.adding.lock();
+        Ok(self.programs.get(kernel, Arc::clone).unwrap_or_else(|| {
+            let program = Arc::new(program);
             self.compiled.fetch_add(1, Relaxed);
-            Arc::new(program)
-        })))
+            self.programs.insert(kernel, Arc::clone(&program));
+            program
+        }))
     }
 
     pub fn launch(

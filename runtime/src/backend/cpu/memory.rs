@@ -93,7 +93,10 @@ impl Allocation {
         contents
     }
 
-    pub fn forgo_zeros(&self) {
+    /// # Safety
+    ///
+    /// Every byte must be written, or zeroed again, before anything reads it.
+    pub unsafe fn forgo_zeros(&self) {
         self.contents.write().needs_zeros = false;
     }
 
@@ -181,6 +184,14 @@ impl Cpu {
         Ok(())
     }
 
+    /// Both are tensors' own, so neither is lent.
+    pub fn exchange(&self, a: &Allocation, b: &Allocation) -> Result<bool> {
+        // Every command locks in the order of addresses, so that no two wait for each other.
+        let (first, second) = if std::ptr::from_ref(a) < b { (a, b) } else { (b, a) };
+        std::mem::swap(&mut *first.contents.write(), &mut *second.contents.write());
+        Ok(true)
+    }
+
     pub fn memory(&self) -> MemoryStats {
         self.pool.lock().stats()
     }
@@ -193,6 +204,7 @@ impl Cpu {
 
     pub fn release_memory(&self) -> Result<()> {
         self.pool.lock().shrink(0);
+        self.programs.release();
         Ok(())
     }
 }

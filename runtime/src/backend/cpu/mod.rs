@@ -13,12 +13,10 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub(crate) use memory::Allocation;
-use parking_lot::{Mutex, RwLock};
-use rustc_hash::FxHashMap;
+use parking_lot::Mutex;
 use wgweave_cpu::__private::{LANES, MAX_INVOCATIONS, Mode, Program, Simd, cores};
-use wgweave_dsl::__private::Identity;
 
-use crate::backend::{self, Pool};
+use crate::backend::{self, KernelCache, Pool};
 use crate::backend::{Activity, Log, Stopwatch};
 use crate::lang::ScalarType::{F16, F32};
 use crate::platform::Instant;
@@ -34,7 +32,9 @@ pub(crate) struct Cpu {
     /// `None` unless it is the checked device.
     step_budget: Option<u64>,
     mode: Mode,
-    programs: RwLock<FxHashMap<Identity, Arc<Program>>>,
+    programs: KernelCache<Arc<Program>>,
+    /// Keeps two threads from adding one kernel.
+    adding: Mutex<()>,
     compiled: AtomicU64,
     pool: Mutex<Pool<memory::Block>>,
     pub stopwatch: Stopwatch,
@@ -48,9 +48,19 @@ impl Cpu {
             None if backend::optimises()? => Mode::Optimised,
             None => Mode::AsWritten,
         };
-        let (programs, compiled, pool, stopwatch) = Default::default();
+        let (programs, adding, compiled, pool, stopwatch) = Default::default();
         let (info, opened) = (describe(step_budget.is_some()), Instant::now());
-        Ok(Arc::new(Self { info, step_budget, mode, programs, compiled, pool, stopwatch, opened }))
+        Ok(Arc::new(Self {
+            info,
+            step_budget,
+            mode,
+            programs,
+            adding,
+            compiled,
+            pool,
+            stopwatch,
+            opened,
+        }))
     }
 
     pub fn optimises(&self) -> bool {

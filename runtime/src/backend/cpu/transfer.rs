@@ -8,8 +8,7 @@ use wgweave_cpu::__private::on_threads;
 
 use super::memory::Contents;
 use super::{Allocation, Cpu, Span};
-use crate::backend::Activity;
-use crate::backend::BatchId;
+use crate::backend::{Activity, BatchId, HostBytes};
 use crate::{ActivityKind, Result};
 
 /// About as long to copy as a thread takes to wake.
@@ -31,16 +30,18 @@ impl Span<'_> {
     }
 }
 
-fn put(target: &mut Contents, range: Range<usize>, bytes: &[u8]) {
+fn put(target: &mut Contents, range: Range<usize>, bytes: HostBytes<'_>) {
     let (all, written) = target.split();
     in_parts(&mut all[range.clone()], |offset, part| {
-        part.copy_from_slice(&bytes[offset..][..part.len()])
+        bytes
+            .part(offset, part.len())
+            .for_each_piece(|at, piece| part[at..][..piece.len()].copy_from_slice(piece))
     });
     written.inspect(|written| written.set(range, true));
 }
 
 impl Cpu {
-    pub fn upload(&self, target: Span<'_>, bytes: &[u8]) -> Result<BatchId> {
+    pub fn upload(&self, target: Span<'_>, bytes: HostBytes<'_>) -> Result<BatchId> {
         let upload =
             || put(&mut target.allocation.exclusive(target.is_whole()), target.range(), bytes);
         self.timed(|| Activity::transfer(ActivityKind::Upload, 1, target.bytes), upload);
@@ -55,7 +56,9 @@ impl Cpu {
     /// A copy, which later commands leave alone.
     pub fn read(self: &Arc<Self>, source: Span<'_>) -> Result<Allocation> {
         let copy = self.allocate(source.bytes)?;
-        self.peek(source, |bytes| put(&mut copy.exclusive(true), 0..bytes.len(), bytes));
+        self.peek(source, |bytes| {
+            put(&mut copy.exclusive(true), 0..bytes.len(), HostBytes::Plain(bytes))
+        });
         Ok(copy)
     }
 
@@ -73,7 +76,7 @@ impl Cpu {
                 .then(|| from.allocation.shared());
             let mut target = to.allocation.exclusive(to.is_whole());
             let source = early.unwrap_or_else(|| from.allocation.shared());
-            put(&mut target, to.range(), &source.bytes()[from.range()]);
+            put(&mut target, to.range(), HostBytes::Plain(&source.bytes()[from.range()]));
             note_copied(&target, to, &unwritten(&source, from));
         });
         Ok(0)

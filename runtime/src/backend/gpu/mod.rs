@@ -27,7 +27,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 pub(crate) use adapter::find::{Choice, list as adapters};
 pub(crate) use commands::readback::Readback;
-pub(crate) use memory::pool::Allocation;
+pub(crate) use memory::allocation::Allocation;
 use parking_lot::Mutex;
 pub(crate) use program::cache::LaunchShape;
 pub(crate) use queue::worker::{Hold, Worker};
@@ -46,6 +46,10 @@ type Dispatched<'a> = backend::Dispatched<'a, Allocation>;
 pub(crate) struct Gpu {
     pub info: DeviceInfo,
     target: Target,
+    /// The driver ends an invocation's loops early, once they have run for long.
+    cuts_loops: bool,
+    /// Present if the driver may report a batch that failed as finished.
+    receipts: Option<queue::receipt::Receipts>,
     /// Kernels go through the optimiser.
     optimises: bool,
     device: wgpu::Device,
@@ -60,7 +64,7 @@ pub(crate) struct Gpu {
     polling: Mutex<()>,
     /// The parameters that do not travel as immediates, rewritten before each batch.
     uniforms: wgpu::Buffer,
-    for_reads: memory::staging::StagingPool,
+    for_reads: Arc<memory::staging::StagingPool>,
     for_writes: Arc<memory::staging::StagingPool>,
     timeline: Arc<queue::timeline::Timeline>,
     alarm: queue::worker::Alarm,
@@ -74,7 +78,7 @@ impl Gpu {
         DeviceStats {
             batches: self.timeline.submitted(),
             kernels_compiled: self.programs.compiled.load(Relaxed),
-            buffers_created: recording.pool.created,
+            buffers_created: recording.blocks.pool.created,
             bind_groups_created: recording.bind_groups.created,
         }
     }

@@ -1,5 +1,10 @@
-//! Device loss, which only the back end's own handle can bring about.
+//! Failures that only the back end's own handles can bring about.
 
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::queue::receipt::Receipts;
+use super::{Choice, Gpu};
+use crate::backend::Backend;
 use crate::{AsyncPipeline, Device, Error};
 
 fn assert_lost<T: std::fmt::Debug>(result: crate::Result<T>) {
@@ -27,4 +32,17 @@ fn a_lost_device_gives_errors_and_never_zeros() {
     assert_lost(pipeline.wait_all());
     let stats = pipeline.shutdown();
     assert_eq!((stats.submitted, stats.executed, stats.errors), (2, 0, 2));
+}
+
+#[test]
+fn a_failed_batch_that_is_reported_as_finished_gives_an_error_and_never_earlier_data() {
+    let mut gpu = Gpu::open(Choice::Best).unwrap();
+    gpu.receipts = Some(Receipts::new(&gpu.device));
+    let device = Device::new(Backend::on_gpu(gpu).unwrap());
+    let [secret, other] = [7u32, 8].map(|value| device.tensor(&[value]).unwrap());
+    for _ in 0..3 {
+        assert_eq!(secret.to_vec().unwrap(), [7]);
+    }
+    device.backend().gpu().unwrap().receipts.as_ref().unwrap().drops_work.store(true, Relaxed);
+    assert_lost(other.to_vec());
 }

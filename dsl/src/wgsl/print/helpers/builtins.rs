@@ -7,7 +7,7 @@ use wgweave_ir::{Intrinsic, Method, Packing, ScalarType};
 pub(super) fn spelling(method: Method, ty: &str) -> Option<&'static str> {
     use Method::*;
     Some(match method {
-        min | max | abs | floor | ceil | trunc | sqrt | exp | exp2 | log2 | asin | acos | cosh => {
+        min | max | abs | floor | ceil | trunc | sqrt | exp | exp2 | log2 | asin | acos => {
             method.name()
         }
         ln => "log",
@@ -36,7 +36,7 @@ pub(super) fn spelling(method: Method, ty: &str) -> Option<&'static str> {
         clamp | midpoint | div_euclid | rem_euclid | round | fract | recip | cbrt | hypot
         | copysign => return None,
         exp_m1 | ln_1p | log | log10 | powf | powi | next_up | next_down => return None,
-        sin | cos | tan | atan | atan2 | sinh | tanh | asinh | acosh | atanh => return None,
+        sin | cos | tan | atan | atan2 | sinh | cosh | tanh | asinh | acosh | atanh => return None,
         is_nan | is_finite | is_infinite | is_normal | is_subnormal | is_sign_negative
         | is_sign_positive => return None,
         saturating_add | saturating_sub | pow | isqrt | ilog | ilog2 | ilog10 | abs_diff
@@ -59,7 +59,7 @@ pub(in super::super) fn plain_builtin(method: Method) -> Option<&'static str> {
     use Method::*;
     match method {
         powf => Some("pow"),
-        min | max | clamp | sin | cos | tan | atan | atan2 | sinh | tanh | asinh | acosh
+        min | max | clamp | sin | cos | tan | atan | atan2 | sinh | cosh | tanh | asinh | acosh
         | atanh => Some(method.name()),
         _ => None,
     }

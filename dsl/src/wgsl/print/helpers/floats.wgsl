@@ -228,6 +228,23 @@ fn sinh_T(x: T) -> T {
     return copysign_T(0.5 * (grown + grown / (grown + 1.0)), x);
 }
 
+// `min` keeps a driver from squaring first, which overflows on the way to the largest results.
+fn running_sinh_f32(x: f32) -> f32 {
+    if abs(x) > 20.0 {
+        let root = exp_f32(abs(x) * 0.5);
+        return copysign_f32(min(0.5 * root, 1e30f) * root, x);
+    }
+    let grown = exp_m1_f32(abs(x));
+    return copysign_f32(0.5 * (grown + grown / (grown + 1.0)), x);
+}
+
+// The builtin overflows on its way to the largest results. `min` keeps a driver from squaring first.
+fn cosh_f32(x: f32) -> f32 {
+    let root = exp_f32(abs(x) * 0.5f);
+    let grown = exp_f32(abs(x));
+    return select(0.5f * (grown + 1.0f / grown), min(0.5f * root, 1e30f) * root, abs(x) > 20.0f);
+}
+
 // The builtin loses digits near zero, and may overflow on its way to 1.
 fn tanh_f32(x: f32) -> f32 {
     let near = select(tanh(x), x * (1.0f - x * x * (0.33333334f - x * x * 0.13333334f)), abs(x) < 0.1f);
@@ -257,6 +274,12 @@ fn acosh_T(x: T) -> T {
 // T: f32 f64
 fn atanh_T(x: T) -> T {
     return copysign_T(0.5 * ln_1p_T(2.0 * abs(x) / (1.0 - abs(x))), x);
+}
+
+// A driver may take the quotient by a huge number to be zero.
+fn running_atanh_f32(x: f32) -> f32 {
+    let inside = copysign_f32(0.5f * ln_1p_f32(2.0f * abs(x) / (1.0f - abs(x))), x);
+    return select(inside, f32_from_bits(0x7fc00000u), abs(x) > 1.0f);
 }
 
 // The builtin may lose a NaN.

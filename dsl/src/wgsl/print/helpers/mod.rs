@@ -7,6 +7,9 @@
 //! name ends in `FLOAT` does so for both `f32` and `f64`. A call of `method_type` that has no
 //! function is a call of WGSL's builtin.
 //!
+//! `running_method_type` takes the place of `method_type` in the text that a device runs, which
+//! leaves users' snapshots as they are. So does `guarded_method_type`, for some drivers.
+//!
 //! The runtime turns off wgpu's bound on loops, so every loop here must end for every input.
 
 mod builtins;
@@ -16,11 +19,16 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
+use super::Style;
 pub(super) use builtins::{intrinsic_name, plain_builtin};
 use wgweave_ir::{Method, ScalarType};
 
-const LIBRARY: [&str; 3] =
-    [include_str!("floats.wgsl"), include_str!("doubles.wgsl"), include_str!("integers.wgsl")];
+const LIBRARY: [&str; 4] = [
+    include_str!("floats.wgsl"),
+    include_str!("doubles.wgsl"),
+    include_str!("integers.wgsl"),
+    include_str!("guarded.wgsl"),
+];
 
 const TYPES: [ScalarType; 6] = {
     use ScalarType::*;
@@ -76,12 +84,26 @@ pub(super) fn exists(name: &str) -> bool {
 }
 
 /// The helpers that one kernel calls, by their position in the library.
-#[derive(Default)]
-pub(super) struct Helpers(BTreeMap<usize, String>);
+pub(super) struct Helpers {
+    sources: BTreeMap<usize, String>,
+    /// `prefix_method_type` is called in place of `method_type`, for the first of these that has one.
+    prefixes: &'static [&'static str],
+}
 
 impl Helpers {
+    pub fn new(style: Style, fast_math: bool) -> Self {
+        let prefixes: &[_] = match style.is_for_device {
+            true if style.guards_builtins && !fast_math => &["guarded", "running"],
+            true => &["running"],
+            false => &[],
+        };
+        Self { sources: BTreeMap::new(), prefixes }
+    }
+
     /// What to call for `method_type`: a helper, which is then included, or a builtin.
     pub fn resolve(&mut self, name: String) -> String {
+        let mut stand_ins = self.prefixes.iter().map(|prefix| format!("{prefix}_{name}"));
+        let name = stand_ins.find(|it| exists(it)).unwrap_or(name);
         let Some(template) = HELPERS.get(&name) else {
             let method =
                 name.rsplit_once('_').and_then(|(method, ty)| Some((Method::named(method)?, ty)));
@@ -92,12 +114,12 @@ impl Helpers {
                 _ => name,
             };
         };
-        if !self.0.contains_key(&template.position) {
+        if !self.sources.contains_key(&template.position) {
             // Taken first, since its own name is one of its words.
-            self.0.insert(template.position, String::new());
+            self.sources.insert(template.position, String::new());
             let lines = template.lines.iter().map(|line| line.replace("FLOAT", template.float));
             let source = lines.map(|line| self.line(&line, template.ty)).collect();
-            self.0.insert(template.position, source);
+            self.sources.insert(template.position, source);
         }
         name
     }
@@ -115,6 +137,6 @@ impl Helpers {
     }
 
     pub fn into_sources(self) -> impl Iterator<Item = String> {
-        self.0.into_values()
+        self.sources.into_values()
     }
 }

@@ -82,7 +82,8 @@ pub(crate) fn describe(
     limits: &wgpu::Limits,
     adapter: Option<&wgpu::Adapter>,
 ) -> DeviceInfo {
-    let largest = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
+    let largest =
+        limits.max_storage_buffer_binding_size.min(super::target::largest_buffer(&about, limits));
     DeviceInfo {
         index: adapter.and_then(|adapter| ADAPTERS.iter().position(|it| std::ptr::eq(it, adapter))),
         name: about.name,

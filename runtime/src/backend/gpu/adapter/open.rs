@@ -7,7 +7,8 @@ use wgpu::{BufferUsages, Features};
 
 use super::find::{self, Choice};
 use crate::backend::gpu::Gpu;
-use crate::backend::gpu::batch::contents::UNIFORM_BYTES;
+use crate::backend::gpu::batch::contents::STAGED_BYTES;
+use crate::backend::gpu::queue::receipt::Receipts;
 use crate::backend::gpu::queue::timeline::Timeline;
 use crate::{Error, Result};
 
@@ -74,22 +75,29 @@ impl Gpu {
         let (about, features, limits) = (device.adapter_info(), device.features(), device.limits());
         let (target, optimises) =
             (super::target::of(&about, features, &limits), crate::backend::optimises()?);
+        let cuts_loops = super::target::cuts_loops(&about);
+        let hides_failures = super::target::hides_failures(&about);
         let info = find::describe(about, features, &limits, adapter);
         let descriptor = wgpu::BufferDescriptor {
             label: Some("parameters"),
-            size: UNIFORM_BYTES as u64,
+            size: STAGED_BYTES as u64,
             usage: BufferUsages::UNIFORM | BufferUsages::COPY_DST,
             mapped_at_creation: false,
         };
-        let uniforms =
-            crate::backend::gpu::catching(&device, || device.create_buffer(&descriptor)).map_err(
-                |error| Error::OpenDevice { adapter: info.name.clone(), detail: error.to_string() },
-            )?;
+        let create =
+            || (device.create_buffer(&descriptor), hides_failures.then(|| Receipts::new(&device)));
+        let (uniforms, receipts) =
+            crate::backend::gpu::catching(&device, create).map_err(|error| Error::OpenDevice {
+                adapter: info.name.clone(),
+                detail: error.to_string(),
+            })?;
         timeline.check()?;
         tracing::info!(adapter = %info, "opened a device");
         Ok(Self {
             info,
             target,
+            cuts_loops,
+            receipts,
             optimises,
             device,
             queue,

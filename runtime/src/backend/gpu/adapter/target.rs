@@ -18,5 +18,28 @@ pub(crate) fn of(adapter: &AdapterInfo, features: Features, limits: &Limits) -> 
         max_buffers: limits.max_storage_buffers_per_shader_stage,
         has_robust_buffers: is_nvidia,
         min_and_max_skip_nan: is_nvidia,
+        keeps_special_floats: is_nvidia || is_lavapipe(adapter),
     }
+}
+
+fn is_lavapipe(adapter: &AdapterInfo) -> bool {
+    adapter.driver == "llvmpipe"
+}
+
+/// lavapipe allows the invocations that it runs together 65,535 loop iterations in all. After
+/// those, every loop ends with its first.
+pub(crate) fn cuts_loops(adapter: &AdapterInfo) -> bool {
+    is_lavapipe(adapter)
+}
+
+/// On Metal, wgpu signals a command buffer that has failed as it does one that has run.
+pub(crate) fn hides_failures(adapter: &AdapterInfo) -> bool {
+    adapter.backend == Backend::Metal
+}
+
+/// SwiftShader pads each buffer, and then refuses one that is near the size which it reports.
+pub(crate) fn largest_buffer(adapter: &AdapterInfo, limits: &Limits) -> u64 {
+    const SWIFTSHADER: u64 = (1 << 30) - 1024;
+    let is_swiftshader = adapter.driver.starts_with("SwiftShader");
+    limits.max_buffer_size.min(if is_swiftshader { SWIFTSHADER } else { u64::MAX })
 }

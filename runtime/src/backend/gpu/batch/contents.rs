@@ -10,7 +10,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::backend::gpu::BatchId;
-use crate::backend::gpu::memory::pool::Memory;
+use crate::backend::gpu::commands::readback::Copied;
+use crate::backend::gpu::memory::blocks::{Block, Memory};
 use crate::backend::gpu::program::pipeline::Program;
 use crate::platform::Instant;
 
@@ -21,8 +22,9 @@ pub(crate) const MAX_COMMANDS: usize = 256;
 /// Uploads hold staging memory until their batch has run.
 const MAX_UPLOAD_BYTES: u64 = 32 << 20;
 
-/// The size of the uniform buffer. One launch's uniforms always fit.
-pub(crate) const UNIFORM_BYTES: usize = 1 << 20;
+/// The room for a batch's uniforms and small uploads, which share one staging buffer. It is also
+/// the size of the uniform buffer.
+pub(crate) const STAGED_BYTES: usize = 1 << 20;
 
 #[derive(Default)]
 pub(crate) struct Batch {
@@ -30,12 +32,19 @@ pub(crate) struct Batch {
     /// Launches, uploads and reads.
     pub commands: usize,
     pub upload_bytes: u64,
-    pub clears: Vec<(wgpu::Buffer, u64)>,
+    pub clears: Vec<(wgpu::Buffer, Range<u64>)>,
     pub writes: Vec<Write>,
     pub dispatches: Vec<Dispatch>,
     pub reads: Vec<Read>,
+    /// The staging buffer of the small reads, and how much of it they take.
+    pub shared_reads: Option<(wgpu::Buffer, u64)>,
     pub immediates: Vec<u32>,
-    pub uniforms: Vec<u8>,
+    /// Uniforms and small uploads, which are copied to `staging` when the batch is sent.
+    pub staged: Vec<u8>,
+    /// Taken by the first command that stages anything, which can then fail if memory runs out.
+    pub staging: Option<wgpu::Buffer>,
+    /// Where the last uniform ends in `staged`. Each is at the same offset in the uniform buffer.
+    pub uniforms_end: usize,
     /// From its first command to its last, while a profile is taken.
     pub recorded: Option<Range<Instant>>,
 }
@@ -57,7 +66,9 @@ pub(crate) enum Groups {
 
 pub(crate) struct Write {
     pub staging: wgpu::Buffer,
-    pub target: wgpu::Buffer,
+    /// The offset in `staging`.
+    pub from: u64,
+    pub target: Memory,
     pub offset: u64,
     pub bytes: u64,
 }
@@ -66,7 +77,12 @@ pub(crate) struct Read {
     pub source: Memory,
     pub offset: u64,
     pub staging: wgpu::Buffer,
+    /// The offset in `staging`.
+    pub to: u64,
     pub bytes: u64,
+    /// Where the bytes go from the batch's shared staging buffer.
+    pub copied: Option<Copied>,
+    pub is_profiled: bool,
 }
 
 impl Batch {
@@ -78,8 +94,25 @@ impl Batch {
         self.commands >= MAX_COMMANDS || self.upload_bytes >= MAX_UPLOAD_BYTES
     }
 
-    pub fn has_room_for(&self, program: &Program) -> bool {
-        self.uniforms.len() + program.uniform_bytes() <= UNIFORM_BYTES
+    /// `bytes` count from the block's start.
+    pub fn clear(&mut self, block: &mut Block, bytes: Range<u64>) {
+        if let (Some(buffer), false) = (block.buffer(), bytes.is_empty()) {
+            self.clears
+                .push((buffer.clone(), block.offset + bytes.start..block.offset + bytes.end));
+            block.used_in = self.id;
+        }
+    }
+
+    /// Pads what is staged, and gives the offset of what comes next.
+    pub fn align_staged(&mut self, alignment: usize) -> usize {
+        self.staged.resize(self.staged.len().next_multiple_of(alignment), 0);
+        self.staged.len()
+    }
+
+    /// Every staging buffer that it fills.
+    pub fn upload_buffers(&self) -> impl Iterator<Item = &wgpu::Buffer> {
+        let own = self.writes.iter().map(|write| &write.staging);
+        own.filter(|&it| Some(it) != self.staging.as_ref()).chain(&self.staging)
     }
 
     pub fn dispatch(
@@ -96,16 +129,16 @@ impl Batch {
         let start = self.immediates.len();
         self.immediates.extend_from_slice(&words[program.immediates.clone()]);
         let uniform_offsets = program.uniforms.iter().map(|block| {
-            let offset = self.uniforms.len();
-            self.uniforms.extend_from_slice(bytemuck::cast_slice(&words[block.clone()]));
-            self.uniforms
-                .resize(self.uniforms.len().next_multiple_of(program.uniform_alignment), 0);
+            let offset = self.align_staged(program.uniform_alignment);
+            self.staged.extend_from_slice(bytemuck::cast_slice(&words[block.clone()]));
+            self.uniforms_end = self.staged.len();
             offset as u32
         });
+        let uniform_offsets = uniform_offsets.collect();
         self.dispatches.push(Dispatch {
             program: Arc::clone(program),
             bind_group,
-            uniform_offsets: uniform_offsets.collect(),
+            uniform_offsets,
             immediates: start..self.immediates.len(),
             groups,
             launch_bytes,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use wgpu::{CommandEncoder, ComputePass};
 
 use super::contents::{Batch, Dispatch, Groups};
-use crate::backend::gpu::memory::pool::Memory;
+use crate::backend::gpu::memory::blocks::Memory;
 use crate::backend::gpu::memory::texture;
 use crate::backend::gpu::timing::stamps::Stamps;
 use crate::backend::{Activity, ActivityKind};
@@ -14,21 +14,34 @@ impl Batch {
     pub fn encode(
         &self,
         device: &wgpu::Device,
+        uniforms: &wgpu::Buffer,
         mut stamps: Option<&mut Stamps>,
-    ) -> wgpu::CommandBuffer {
+    ) -> CommandEncoder {
         let mut encoder = device.create_command_encoder(&Default::default());
-        let sizes = self.clears.iter().map(|&(_, bytes)| bytes);
+        let sizes = self.clears.iter().map(|(_, bytes)| bytes.end - bytes.start);
         timed(&mut encoder, &mut stamps, ActivityKind::Clear, sizes, |encoder| {
             for (buffer, bytes) in &self.clears {
-                encoder.clear_buffer(buffer, 0, Some(*bytes));
+                encoder.clear_buffer(buffer, bytes.start, Some(bytes.end - bytes.start));
             }
         });
         let sizes = self.writes.iter().map(|write| write.bytes);
         timed(&mut encoder, &mut stamps, ActivityKind::Upload, sizes, |encoder| {
             for it in &self.writes {
-                encoder.copy_buffer_to_buffer(&it.staging, 0, &it.target, it.offset, it.bytes);
+                match &it.target {
+                    Memory::Buffer(target) => encoder.copy_buffer_to_buffer(
+                        &it.staging,
+                        it.from,
+                        target,
+                        it.offset,
+                        it.bytes,
+                    ),
+                    Memory::Texture(view) => texture::copy_in(encoder, view.texture(), it),
+                }
             }
         });
+        if let (Some(staging), end @ 1..) = (&self.staging, self.uniforms_end) {
+            encoder.copy_buffer_to_buffer(staging, 0, uniforms, 0, end as u64);
+        }
         match &mut stamps {
             _ if self.dispatches.is_empty() => {}
             None => self.encode_pass(&mut encoder, None),
@@ -42,13 +55,17 @@ impl Batch {
                 }
             }
         }
-        let sizes = self.reads.iter().map(|read| read.bytes);
+        let sizes = self.reads.iter().filter(|read| read.is_profiled).map(|read| read.bytes);
         timed(&mut encoder, &mut stamps, ActivityKind::Download, sizes, |encoder| {
             for it in &self.reads {
                 match &it.source {
-                    Memory::Buffer(source) => {
-                        encoder.copy_buffer_to_buffer(source, it.offset, &it.staging, 0, it.bytes)
-                    }
+                    Memory::Buffer(source) => encoder.copy_buffer_to_buffer(
+                        source,
+                        it.offset,
+                        &it.staging,
+                        it.to,
+                        it.bytes,
+                    ),
                     Memory::Texture(view) => texture::copy_out(encoder, view.texture(), it),
                 }
             }
@@ -56,7 +73,7 @@ impl Batch {
         if let Some(stamps) = stamps {
             stamps.resolve(&mut encoder);
         }
-        encoder.finish()
+        encoder
     }
 
     fn encode_pass(&self, encoder: &mut CommandEncoder, mut stamps: Option<&mut Stamps>) {
@@ -112,10 +129,12 @@ fn timed(
     encoder: &mut CommandEncoder,
     stamps: &mut Option<&mut Stamps>,
     kind: ActivityKind,
-    sizes: impl ExactSizeIterator<Item = u64>,
+    sizes: impl Iterator<Item = u64> + Clone,
     encode: impl FnOnce(&mut CommandEncoder),
 ) {
-    let (Some(stamps), calls @ 1..) = (stamps, sizes.len()) else { return encode(encoder) };
+    let Some((stamps, calls @ 1..)) = stamps.as_mut().map(|it| (it, sizes.clone().count())) else {
+        return encode(encoder);
+    };
     stamps.mark(encoder, None);
     encode(encoder);
     stamps.mark(encoder, Some(Activity::transfer(kind, calls as u64, sizes.sum())));

@@ -1,32 +1,24 @@
 //! Puts commands into the open batch, in program order.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::contents::Batch;
+use super::contents::{Batch, STAGED_BYTES};
 use crate::Result;
+use crate::backend::ByteSize;
 use crate::backend::gpu::commands::bind_groups::BindGroups;
-use crate::backend::gpu::memory::pool::Block;
+use crate::backend::gpu::memory::blocks::{Block, Blocks};
 use crate::backend::gpu::{Allocation, BatchId, BufferUse, Gpu, Span};
-use crate::backend::{ByteSize, Pool};
 use crate::platform::Instant;
 
 pub(crate) struct Recording {
     pub batch: Batch,
-    pub pool: Pool<Arc<Block>>,
+    pub blocks: Blocks,
     pub bind_groups: BindGroups,
 }
 
 impl Default for Recording {
     fn default() -> Self {
-        Self { batch: Batch::new(1), pool: Pool::default(), bind_groups: BindGroups::default() }
-    }
-}
-
-impl Recording {
-    pub fn shrink_pool(&mut self, keep: u64) {
-        let dropped: Vec<_> = self.pool.shrink(keep).iter().map(|block| block.id).collect();
-        self.bind_groups.forget(&dropped);
+        Self { batch: Batch::new(1), blocks: Blocks::default(), bind_groups: BindGroups::default() }
     }
 }
 
@@ -36,65 +28,93 @@ impl<'a> BufferUse<'a> {
     }
 
     /// Padding is no element, so it is cleared even if every element is overwritten.
-    fn needs_clear(&self) -> bool {
+    pub fn needs_clear(&self, block: &Block) -> bool {
         let allocation = self.span.allocation;
-        allocation.block.needs_zeros.load(Relaxed)
-            && !(self.overwritten && allocation.bytes() == allocation.padded_bytes())
+        block.needs_zeros && !(self.overwritten && allocation.bytes() == allocation.padded_bytes())
     }
 
-    /// Whether joining `batch` would reorder it with something there: a clear would overtake an
+    /// Whether joining the batch would reorder it with something there: a clear would overtake an
     /// earlier use, or a write would come before an earlier read.
-    pub fn conflicts_with(&self, batch: &Batch) -> bool {
-        let block = &self.span.allocation.block;
-        (self.needs_clear() && block.used_in.load(Relaxed) == batch.id)
-            || (self.writable && block.read_in.load(Relaxed) == batch.id)
+    pub fn conflicts_with(&self, Recording { batch, blocks, .. }: &Recording) -> bool {
+        let block = &blocks[self.span.allocation];
+        (self.needs_clear(block) && block.used_in == batch.id)
+            || (self.writable && block.read_in == batch.id)
     }
 
-    pub fn join(&self, batch: &mut Batch) {
-        let (allocation, block) = (self.span.allocation, &self.span.allocation.block);
-        if let (Some(buffer), true) = (allocation.buffer(), self.needs_clear()) {
-            batch.clears.push((buffer.clone(), allocation.padded_bytes()));
+    /// Joins the front of the batch, with the clears and uploads.
+    pub fn join_early<'b>(&self, batch: &mut Batch, blocks: &'b mut Blocks) -> &'b mut Block {
+        let block = &mut blocks[self.span.allocation];
+        if self.needs_clear(block) {
+            batch.clear(block, 0..self.span.allocation.padded_bytes());
         }
-        block.needs_zeros.store(false, Relaxed);
-        block.used_in.store(batch.id, Relaxed);
+        (block.needs_zeros, block.used_in) = (false, batch.id);
+        block
+    }
+
+    /// Joins the batch's launches, or its copies to the host.
+    pub fn join<'b>(&self, batch: &mut Batch, blocks: &'b mut Blocks) -> &'b mut Block {
+        let block = self.join_early(batch, blocks);
+        block.bound_in = batch.id;
+        block
     }
 }
 
 impl Gpu {
     /// From here on the buffer reads as zeros. They are written only if something would see them.
     pub fn zero(&self, allocation: &Allocation) -> Result<()> {
-        let recording = self.recording.lock();
-        allocation.block.needs_zeros.store(true, Relaxed);
+        let mut recording = self.recording.lock();
+        let (open, block) = (recording.batch.id, &mut recording.blocks[allocation]);
+        block.needs_zeros = true;
+        allocation.needs_zeros_in_order.store(block.used_in == open, Relaxed);
         drop(recording);
         // The application may look at any time.
-        if allocation.block.is_shared.load(Relaxed) { self.write_zeros(allocation) } else { Ok(()) }
+        if allocation.shared_buffer().is_some() { self.write_zeros(allocation) } else { Ok(()) }
     }
 
     /// Records the clear that an allocation may be owed.
     pub fn write_zeros(&self, allocation: &Allocation) -> Result<()> {
         let used = BufferUse::reading(allocation.whole());
-        let join = |recording: &mut Recording| {
-            used.join(&mut recording.batch);
+        let join = |Recording { batch, blocks, .. }: &mut Recording| {
+            used.join_early(batch, blocks);
             Ok(())
         };
-        self.record(|batch| !used.conflicts_with(batch), join).map(drop)
+        self.record(|recording| !used.conflicts_with(recording), join).map(drop)
     }
 
     /// Adds one command to the first batch that it `fits`, which an empty batch must.
     pub fn record(
         &self,
-        fits: impl Fn(&Batch) -> bool,
+        fits: impl Fn(&Recording) -> bool,
+        add: impl FnOnce(&mut Recording) -> Result<()>,
+    ) -> Result<BatchId> {
+        self.record_staged(0, fits, add)
+    }
+
+    /// As `record`, for a command that stages up to this many bytes, their alignment included.
+    pub fn record_staged(
+        &self,
+        bytes: usize,
+        fits: impl Fn(&Recording) -> bool,
         add: impl FnOnce(&mut Recording) -> Result<()>,
     ) -> Result<BatchId> {
         let mut recording = loop {
             self.timeline.check()?;
             let recording = self.recording.lock();
-            if !recording.batch.is_full() && fits(&recording.batch) {
+            let Batch { id, ref staged, ref staging, .. } = recording.batch;
+            let has_room = staged.is_empty() || staged.len() + bytes <= STAGED_BYTES;
+            if recording.batch.is_full() || !has_room || !fits(&recording) {
+                drop(recording);
+                self.submit_with_backpressure(id)?;
+            } else if bytes > 0 && staging.is_none() {
+                drop(recording);
+                let staging = self.staging_for_write(STAGED_BYTES as u64)?;
+                match &mut self.recording.lock().batch.staging {
+                    Some(_) => self.for_writes.put(staging),
+                    vacant => *vacant = Some(staging),
+                }
+            } else {
                 break recording;
             }
-            let id = recording.batch.id;
-            drop(recording);
-            self.submit_with_backpressure(id)?;
         };
         add(&mut recording)?;
         let batch = &mut recording.batch;
@@ -109,6 +129,8 @@ impl Gpu {
             self.submit_with_backpressure(id)?;
         } else if is_first {
             self.alarm.ring_if_asleep();
+            // Whoever sent the last batch may not have waited.
+            self.limit_batches_in_flight(id - 1)?;
         }
         Ok(id)
     }

@@ -1,16 +1,18 @@
 //! Bind groups, kept by program and buffers: making one costs more than a launch.
 
 use std::num::NonZeroU64;
+use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::Result;
-use crate::backend::gpu::memory::pool::Memory;
+use crate::backend::gpu::memory::blocks::{Blocks, Memory};
 use crate::backend::gpu::program::pipeline::Program;
 use crate::backend::gpu::{BufferUse, Gpu};
 
-/// When the cache is this large it starts again, so that it cannot grow without end.
+/// The cache starts again once it has this many, and two more for each block and program in it.
+/// Combinations and views could otherwise make it grow without end.
 const MAX_BIND_GROUPS: usize = 8192;
 
 #[derive(PartialEq, Eq, Hash)]
@@ -20,28 +22,47 @@ struct Key {
     buffers: SmallVec<[(u64, (u64, u64)); 4]>,
 }
 
+/// What a bind group keeps alive, by its id.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Owner {
+    Program(u64),
+    Block(u64),
+}
+
 #[derive(Default)]
 pub(crate) struct BindGroups {
-    cached: FxHashMap<Key, wgpu::BindGroup>,
+    cached: FxHashMap<Arc<Key>, wgpu::BindGroup>,
+    by_owner: FxHashMap<Owner, FxHashSet<Arc<Key>>>,
     pub created: u64,
 }
 
+impl Key {
+    fn owners(&self) -> impl Iterator<Item = Owner> {
+        self.buffers.iter().map(|&(id, _)| Owner::Block(id)).chain([Owner::Program(self.program)])
+    }
+}
+
 impl BindGroups {
-    /// Drops those that would keep these blocks alive.
-    pub fn forget(&mut self, blocks: &[u64]) {
-        if !blocks.is_empty() {
-            self.cached.retain(|key, _| key.buffers.iter().all(|(id, _)| !blocks.contains(id)));
+    /// Drops those that would keep `owner` alive.
+    pub fn forget(&mut self, owner: Owner) {
+        for key in self.by_owner.remove(&owner).unwrap_or_default() {
+            self.cached.remove(&key);
+            for other in key.owners() {
+                self.by_owner.get_mut(&other).map(|keys| keys.remove(&key));
+            }
         }
     }
 
     pub fn get(
         &mut self,
         gpu: &Gpu,
+        blocks: &Blocks,
         program: &Program,
         buffers: &[BufferUse<'_>],
     ) -> Result<wgpu::BindGroup> {
-        let spans = buffers.iter().map(|buffer| buffer.span);
-        let parts = spans.clone().map(|span| (span.allocation.block.id, span.words()));
+        let spans =
+            buffers.iter().map(|buffer| (&blocks[buffer.span.allocation], buffer.span.words()));
+        let parts = spans.clone().map(|(block, words)| (block.id, words));
         let key = Key { program: program.id, buffers: parts.collect() };
         if let Some(bind_group) = self.cached.get(&key) {
             return Ok(bind_group.clone());
@@ -51,8 +72,8 @@ impl BindGroups {
             let size = NonZeroU64::new(bytes);
             wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size })
         };
-        let storage = spans.map(|span| match &span.allocation.block.memory {
-            Memory::Buffer(buffer) => range(buffer, span.words()),
+        let storage = spans.map(|(block, (offset, bytes))| match &block.memory {
+            Memory::Buffer(buffer) => range(buffer, (block.offset + offset, bytes)),
             Memory::Texture(view) => wgpu::BindingResource::TextureView(view),
         });
         let tables = program.tables.iter().map(wgpu::Buffer::as_entire_binding);
@@ -68,8 +89,13 @@ impl BindGroups {
         let bind_group = gpu
             .catching(|| gpu.device.create_bind_group(&descriptor))
             .map_err(|error| gpu.timeline.fail(error))?;
-        if self.cached.len() >= MAX_BIND_GROUPS {
+        if self.cached.len() >= MAX_BIND_GROUPS + 2 * self.by_owner.len() {
             self.cached.clear();
+            self.by_owner.clear();
+        }
+        let key = Arc::new(key);
+        for owner in key.owners() {
+            self.by_owner.entry(owner).or_default().insert(Arc::clone(&key));
         }
         self.created += 1;
         self.cached.insert(key, bind_group.clone());

@@ -1,14 +1,15 @@
-//! Copies within a device. They are kernels: wgpu's own copy would end the pass, which costs more
-//! than ten launches, and it moves only whole words.
+//! Copies within a device, and clears that must keep their place. They are kernels: wgpu's own copy would end the pass, which costs more
+//! than ten launches, and it moves only whole words. They have no loops, and so need no loop alarm.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use smallvec::{SmallVec, smallvec};
 use wgweave_dsl::__private::Placement;
 
 use crate::backend::gpu::{BatchId, BufferUse, Dispatched, Gpu, Span};
 use crate::lang::{KernelValue, UVec4, global_id};
-use crate::{Kernel, Result, kernel};
+use crate::{Kernel, Result, function, kernel};
 
 const WORKGROUP: u32 = 256;
 
@@ -25,20 +26,43 @@ fn copy<T: KernelValue>(source: &[T], target: &mut [T], from: u32, to: u32, coun
 fn copy_halves(source: &[u32], target: &mut [u32], from: u32, to: u32, count: u32) {
     let word = to / 2 + global_id().x;
     if word <= (to + count - 1) / 2 {
-        let mut value = target[word as usize];
-        for half in 0..2 {
-            let position = (2 * word + half).wrapping_sub(to);
-            if position < count {
-                let at = from + position;
-                let bits = (source[at as usize / 2] >> (at % 2 * 16)) & 0xffff;
-                value = (value & !(0xffff << (16 * half))) | (bits << (16 * half));
-            }
-        }
-        target[word as usize] = value;
+        let (old, position) = (target[word as usize], (2 * word).wrapping_sub(to));
+        let low = if position < count { half_at(source, from + position) } else { old & 0xffff };
+        let position = position.wrapping_add(1);
+        let high = if position < count { half_at(source, from + position) } else { old >> 16 };
+        target[word as usize] = (high << 16) | low;
+    }
+}
+
+#[function]
+fn half_at(words: &[u32], at: u32) -> u32 {
+    (words[at as usize / 2] >> (at % 2 * 16)) & 0xffff
+}
+
+#[kernel(workgroup_size = WORKGROUP)]
+fn clear(words: &mut [u32]) {
+    let i = global_id().x as usize;
+    if i < words.len() {
+        words[i] = 0;
     }
 }
 
 impl Gpu {
+    /// Writes the zeros that a use needs with a kernel, if wgpu's own clear would end the batch.
+    pub fn clear_in_order(&self, used: &BufferUse<'_>) -> Result<()> {
+        let allocation = used.span.allocation;
+        let is_owed = allocation.needs_zeros_in_order.load(Relaxed)
+            && allocation.needs_zeros_in_order.swap(false, Relaxed)
+            && used.needs_clear(&self.recording.lock().blocks[allocation]);
+        if is_owed {
+            let (kernel, bytes) = (clear::kernel(), allocation.padded_bytes());
+            let groups = Dispatched::Known([(bytes / 4).div_ceil(WORKGROUP.into()) as u32, 1, 1]);
+            let all = BufferUse { span: allocation.whole(), writable: true, overwritten: true };
+            self.launch_in_place(&kernel, groups, &[], &[all], bytes)?;
+        }
+        Ok(())
+    }
+
     /// The spans are equally long, and may overlap.
     pub fn copy(self: &Arc<Self>, from: Span<'_>, to: Span<'_>) -> Result<BatchId> {
         if from.bytes == 0 {

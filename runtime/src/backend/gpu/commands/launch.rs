@@ -5,6 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::backend::gpu::batch::contents::Groups;
+use crate::backend::gpu::batch::record::Recording;
 use crate::backend::gpu::program::pipeline::Program;
 use crate::backend::gpu::program::tiles;
 use crate::backend::gpu::{Allocation, BatchId, BufferUse, Dispatched, Gpu, LaunchShape};
@@ -24,7 +25,12 @@ impl Gpu {
         words: &[u32],
         buffers: &[BufferUse<'_>],
     ) -> Result<BatchId> {
-        let bytes = buffers.iter().map(|buffer| buffer.span.bytes).sum();
+        let spans = buffers.iter().map(|buffer| buffer.span);
+        let bytes = spans.filter(|span| !span.allocation.is_alarm).map(|span| span.bytes).sum();
+        if let Dispatched::Indirect(counts) = dispatched {
+            // A dispatch cannot take its size from a buffer that it writes.
+            self.leave_slab(counts)?;
+        }
         if buffers.iter().all(|buffer| self.can_bind(buffer, buffers)) {
             return self.launch_in_place(kernel, dispatched, words, buffers, bytes);
         }
@@ -73,7 +79,14 @@ impl Gpu {
         self.timeline.check()?;
         let groups = if let Dispatched::Known(groups) = dispatched { Some(groups) } else { None };
         let has_empty_buffer = buffers.iter().any(|buffer| buffer.span.bytes == 0);
-        let (program, variant) = self.program(kernel, LaunchShape { groups, has_empty_buffer })?;
+        let slabs = |writable: bool| {
+            let uses = buffers.iter().filter(move |it| it.writable == writable);
+            uses.filter_map(|it| it.span.allocation.slab())
+        };
+        let mixes_access = slabs(true).any(|written| slabs(false).any(|read| read == written));
+        let (program, variant) =
+            self.program(kernel, LaunchShape { groups, has_empty_buffer, mixes_access })?;
+        buffers.iter().try_for_each(|buffer| self.clear_in_order(buffer))?;
         let lengths =
             program.measured.iter().map(|&(at, stride)| (buffers[at].span.bytes / stride) as u32);
         match groups {
@@ -113,22 +126,22 @@ impl Gpu {
         buffers: &[BufferUse<'_>],
         launch_bytes: Option<u64>,
     ) -> Result<BatchId> {
-        self.record(
-            |batch| {
-                batch.has_room_for(program) && !buffers.iter().any(|it| it.conflicts_with(batch))
-            },
-            |recording| {
-                let bind_group = recording.bind_groups.get(self, program, buffers)?;
-                buffers.iter().for_each(|buffer| buffer.join(&mut recording.batch));
+        self.record_staged(
+            program.staged_bytes(),
+            |recording| !buffers.iter().any(|it| it.conflicts_with(recording)),
+            |Recording { batch, blocks, bind_groups }| {
+                let bind_group = bind_groups.get(self, blocks, program, buffers)?;
+                buffers.iter().for_each(|buffer| _ = buffer.join(batch, blocks));
                 let groups = match dispatched {
                     Dispatched::Known(groups) => Groups::Known(groups),
                     Dispatched::Indirect(allocation) => {
-                        BufferUse::reading(allocation.whole()).join(&mut recording.batch);
-                        let counts = allocation.buffer().expect("the counts are in a tensor");
-                        Groups::Indirect(counts.clone())
+                        let counts = BufferUse::reading(allocation.whole()).join(batch, blocks);
+                        Groups::Indirect(
+                            counts.buffer().expect("the counts are in a tensor").clone(),
+                        )
                     }
                 };
-                recording.batch.dispatch(program, bind_group, words, groups, launch_bytes);
+                batch.dispatch(program, bind_group, words, groups, launch_bytes);
                 Ok(())
             },
         )

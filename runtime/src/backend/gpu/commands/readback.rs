@@ -1,57 +1,93 @@
 //! Copies to the host, through staging buffers.
 
 use std::ops::Range;
-use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use wgpu::BufferUsages;
 
 use crate::Result;
-use crate::backend::gpu::batch::contents::Read;
+use crate::backend::gpu::batch::contents::{MAX_COMMANDS, Read};
 use crate::backend::gpu::batch::record::Recording;
 use crate::backend::gpu::{BatchId, BufferUse, Gpu, Span};
 use crate::backend::size_class;
 
-/// A recorded copy. Its staging buffer is mapped from the end of its batch until this is dropped.
+/// Reads of up to this size share their batch's staging buffer, and are copied out of it when the
+/// batch ends. Thousands of results then hold none of wgpu's buffers.
+const MAX_SHARED_BYTES: u64 = 2 << 10;
+
+/// A small read's bytes, in words that align them for any element.
+pub(crate) type Copied = Arc<OnceLock<Vec<u64>>>;
+
+/// A recorded copy.
 pub(crate) struct Readback {
     gpu: Arc<Gpu>,
-    /// Locked while viewed, since wgpu tracks views of a buffer and refuses some overlaps.
-    staging: Mutex<wgpu::Buffer>,
+    target: Target,
     copied: u64,
     /// Of the whole words that are copied.
     wanted: Range<usize>,
     batch: BatchId,
 }
 
+enum Target {
+    /// Mapped from the end of its batch until the readback is dropped. It is locked while viewed,
+    /// since wgpu tracks views of a buffer and refuses some overlaps.
+    Staging(Mutex<wgpu::Buffer>),
+    Host(Copied),
+}
+
 impl Gpu {
     pub fn read(self: &Arc<Self>, source: Span<'_>) -> Result<Readback> {
-        let (offset, bytes) = source.words();
-        let size = size_class(bytes).min(self.info.limits.tensor_bytes);
-        let staging = match self.for_reads.take(size) {
+        let ((offset, bytes), allocation) = (source.words(), source.allocation);
+        let copied = (bytes <= MAX_SHARED_BYTES && !allocation.is_texture).then(Copied::default);
+        let size = match copied {
+            Some(_) => MAX_SHARED_BYTES * MAX_COMMANDS as u64,
+            None => size_class(bytes).min(self.info.limits.tensor_bytes),
+        };
+        let own = match self.for_reads.take(size) {
             Some(staging) => staging,
             None => self.create_buffer(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST)?,
         };
-        let (used, block) = (BufferUse::reading(source), &source.allocation.block);
+        let used = BufferUse::reading(source);
         let batch = self.record(
-            |batch| !used.conflicts_with(batch),
-            |Recording { batch, .. }| {
-                used.join(batch);
-                block.read_in.store(batch.id, Relaxed);
-                let (source, staging) = (block.memory.clone(), staging.clone());
-                batch.reads.push(Read { source, offset, staging, bytes });
+            |recording| !used.conflicts_with(recording),
+            |Recording { batch, blocks, .. }| {
+                let block = used.join(batch, blocks);
+                block.read_in = batch.id;
+                let (mut staging, mut to) = (own.clone(), 0);
+                if copied.is_some() {
+                    let (shared, end) = batch.shared_reads.get_or_insert_with(|| (own.clone(), 0));
+                    if *shared != own {
+                        self.for_reads.put(std::mem::replace(&mut staging, shared.clone()));
+                    }
+                    (to, *end) = (*end, *end + bytes);
+                }
+                let (source, offset) = (block.memory.clone(), block.offset + offset);
+                let (copied, is_profiled) = (copied.clone(), !allocation.is_alarm);
+                batch.reads.push(Read { source, offset, staging, to, bytes, copied, is_profiled });
                 Ok(())
             },
         )?;
         let skipped = (source.offset - offset) as usize;
         Ok(Readback {
             gpu: Arc::clone(self),
-            staging: Mutex::new(staging),
+            target: copied.map_or_else(|| Target::Staging(own.into()), Target::Host),
             copied: bytes,
             wanted: skipped..skipped + source.bytes as usize,
             batch,
         })
     }
+}
+
+/// Hands each small read its range of a batch's staging buffer, which is mapped up to `end`.
+pub(crate) fn copy_out(staging: &wgpu::Buffer, end: u64, reads: Vec<(Range<u64>, Copied)>) {
+    if let Ok(view) = staging.get_mapped_range(..end) {
+        for (range, copied) in reads {
+            let bytes = &view[range.start as usize..range.end as usize];
+            copied.get_or_init(|| bytemuck::allocation::pod_collect_to_vec(bytes));
+        }
+    }
+    staging.unmap();
 }
 
 impl Readback {
@@ -61,19 +97,32 @@ impl Readback {
 
     /// Only once its batch has finished.
     pub fn with_bytes<T>(&self, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
-        let _span = self.gpu.host_span("drain staging");
-        let staging = self.staging.lock();
-        let view = staging.get_mapped_range(..self.copied);
-        let view = view.map_err(|error| self.gpu.timeline.fail(error))?;
-        Ok(read(&view[self.wanted.clone()]))
+        let (_span, timeline) = (self.gpu.host_span("drain staging"), &self.gpu.timeline);
+        match &self.target {
+            Target::Staging(staging) => {
+                let staging = staging.lock();
+                let view = staging
+                    .get_mapped_range(..self.copied)
+                    .map_err(|error| timeline.fail(error))?;
+                Ok(read(&view[self.wanted.clone()]))
+            }
+            Target::Host(copied) => {
+                let words =
+                    copied.get().ok_or_else(|| timeline.fail("a result could not be mapped"))?;
+                Ok(read(&bytemuck::cast_slice(words)[self.wanted.clone()]))
+            }
+        }
     }
 }
 
 impl Drop for Readback {
     /// A buffer that is still in flight is left for its batch to drop.
     fn drop(&mut self) {
-        if self.gpu.timeline.completed() >= self.batch && self.gpu.timeline.check().is_ok() {
-            let staging = self.staging.get_mut();
+        let Target::Staging(staging) = &mut self.target else { return };
+        let (timeline, staging) = (&self.gpu.timeline, staging.get_mut());
+        if timeline.completed() < self.batch {
+            timeline.hold(self.batch, staging.size());
+        } else if timeline.check().is_ok() {
             staging.unmap();
             self.gpu.for_reads.put(staging.clone());
         }

@@ -1,11 +1,11 @@
 //! Buffers that an application also holds. They never enter the pool.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use wgpu::BufferUsages;
 
-use super::pool::Memory;
+use super::blocks::Memory;
+use crate::backend::gpu::batch::record::Recording;
 use crate::backend::gpu::{Allocation, Gpu};
 use crate::{Error, Result};
 
@@ -17,11 +17,26 @@ impl Gpu {
         (&self.device, &self.queue)
     }
 
-    /// Afterwards, what the application submits sees the allocation as a read would.
-    pub fn share(&self, allocation: &Allocation) -> Result<()> {
-        allocation.block.is_shared.store(true, Relaxed);
+    /// Afterwards, what the application submits sees the allocation as a read would. It can reach
+    /// all of the buffer, so what a former owner left past the tensor's end is cleared.
+    pub fn share<'a>(self: &Arc<Self>, allocation: &'a Allocation) -> Result<&'a wgpu::Buffer> {
+        if allocation.shared.get().is_none() {
+            self.leave_slab(allocation)?;
+            self.record(
+                |Recording { batch, blocks, .. }| blocks[allocation].used_in != batch.id,
+                |Recording { batch, blocks, .. }| {
+                    let block = &mut blocks[allocation];
+                    if allocation.shared.get().is_none() {
+                        batch.clear(block, allocation.padded_bytes()..block.size);
+                    }
+                    block.buffer().map(|buffer| allocation.shared.get_or_init(|| buffer.clone()));
+                    Ok(())
+                },
+            )?;
+        }
         self.write_zeros(allocation)?;
-        self.flush()
+        self.flush()?;
+        Ok(allocation.shared.get().expect("a tensor is in a buffer"))
     }
 
     /// The first `bytes` of an application's buffer, which are whole words and at least one.
@@ -55,8 +70,8 @@ impl Gpu {
                 "it must be of this device, unmapped and not destroyed ({cause})"
             ));
         }
-        let allocation = self.adopt_memory(Memory::Buffer(buffer.clone()), bytes);
-        allocation.block.is_shared.store(true, Relaxed);
+        let allocation = self.adopt_memory(Memory::Buffer(buffer.clone()), bytes, bytes, bytes);
+        allocation.shared.get_or_init(|| buffer.clone());
         Ok(allocation)
     }
 }

@@ -7,35 +7,39 @@ use parking_lot::Mutex;
 const MAX_KEPT_BYTES: u64 = 512 << 20;
 const MAX_KEPT_BUFFERS: usize = 256;
 
-/// Oldest first.
 #[derive(Default)]
-pub(crate) struct StagingPool(Mutex<VecDeque<wgpu::Buffer>>);
+pub(crate) struct StagingPool(Mutex<Kept>);
+
+#[derive(Default)]
+struct Kept {
+    /// Oldest first.
+    buffers: VecDeque<wgpu::Buffer>,
+    bytes: u64,
+}
 
 impl StagingPool {
     /// The newest, which is the likeliest to be in a cache.
     pub fn take(&self, size: u64) -> Option<wgpu::Buffer> {
         let mut kept = self.0.lock();
-        let position = kept.iter().rposition(|buffer| buffer.size() == size)?;
-        kept.remove(position)
+        let position = kept.buffers.iter().rposition(|buffer| buffer.size() == size)?;
+        kept.bytes -= size;
+        kept.buffers.remove(position)
     }
 
     pub fn put(&self, buffer: wgpu::Buffer) {
         let mut kept = self.0.lock();
-        kept.push_back(buffer);
-        while kept.len() > MAX_KEPT_BUFFERS || bytes_of(&kept) > MAX_KEPT_BYTES {
-            kept.pop_front();
+        kept.bytes += buffer.size();
+        kept.buffers.push_back(buffer);
+        while kept.buffers.len() > MAX_KEPT_BUFFERS || kept.bytes > MAX_KEPT_BYTES {
+            kept.bytes -= kept.buffers.pop_front().map_or(0, |oldest| oldest.size());
         }
     }
 
     pub fn clear(&self) {
-        self.0.lock().clear();
+        *self.0.lock() = Kept::default();
     }
 
     pub fn bytes(&self) -> u64 {
-        bytes_of(&self.0.lock())
+        self.0.lock().bytes
     }
-}
-
-fn bytes_of(buffers: &VecDeque<wgpu::Buffer>) -> u64 {
-    buffers.iter().map(wgpu::Buffer::size).sum()
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use wgpu::{BindingType, TextureSampleType, TextureUsages, TextureViewDimension};
 use wgweave_dsl::__private::{Edge, TextureFormat, TextureLayout};
 
-use super::pool::Memory;
+use super::blocks::Memory;
 use crate::Result;
-use crate::backend::gpu::batch::contents::Read;
+use crate::backend::gpu::batch::contents::{Read, Write};
 use crate::backend::gpu::{Allocation, Gpu};
 
 fn wgpu_format(format: TextureFormat) -> wgpu::TextureFormat {
@@ -59,8 +59,14 @@ pub(crate) fn copy_out(encoder: &mut wgpu::CommandEncoder, texture: &wgpu::Textu
     encoder.copy_texture_to_buffer(texture.as_image_copy(), target, texture.size());
 }
 
+pub(crate) fn copy_in(encoder: &mut wgpu::CommandEncoder, texture: &wgpu::Texture, write: &Write) {
+    let layout = wgpu::TexelCopyBufferLayout { offset: write.from, ..rows(texture, write.bytes) };
+    let source = wgpu::TexelCopyBufferInfo { buffer: &write.staging, layout };
+    encoder.copy_buffer_to_texture(source, texture.as_image_copy(), texture.size());
+}
+
 impl Gpu {
-    /// The bytes from one row to the next, in what a read of a texture gives.
+    /// The bytes from one row to the next, in a copy of a texture.
     fn row_pitch(row_bytes: usize) -> usize {
         row_bytes.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize)
     }
@@ -90,18 +96,6 @@ impl Gpu {
         };
         let texture = self.allocating(bytes, || self.device.create_texture(&descriptor))?;
         let view = self.allocating(bytes, || texture.create_view(&Default::default()))?;
-        Ok(self.adopt_memory(Memory::Texture(view), bytes))
-    }
-
-    pub fn write_pixels(&self, texture: &wgpu::Texture, bytes: &[u8]) -> Result<()> {
-        let len = bytes.len() as u64;
-        self.allocating(len, || {
-            self.queue.write_texture(
-                texture.as_image_copy(),
-                bytes,
-                rows(texture, len),
-                texture.size(),
-            )
-        })
+        Ok(self.adopt_memory(Memory::Texture(view), bytes, bytes, bytes))
     }
 }

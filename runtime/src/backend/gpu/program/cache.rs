@@ -3,13 +3,13 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::{Mutex, RwLock};
-use rustc_hash::FxHashMap;
-use wgweave_dsl::__private::{Identity, Prepared, Variant, with_stack_for};
+use parking_lot::Mutex;
+use wgweave_dsl::__private::{Prepared, Variant, with_stack_for};
 
 use super::pipeline::Program;
-use crate::backend::MAX_PROGRAMS;
+use crate::backend::KernelCache;
 use crate::backend::gpu::Gpu;
+use crate::backend::gpu::commands::bind_groups::Owner;
 use crate::{Kernel, Result};
 
 /// A smaller launch needs every invocation that it has to fill a GPU.
@@ -19,7 +19,7 @@ const MIN_COARSENED_GROUPS: u32 = 64;
 
 #[derive(Default)]
 pub(crate) struct Programs {
-    cached: RwLock<FxHashMap<Identity, Arc<Variants>>>,
+    cached: KernelCache<Arc<Variants>>,
     /// Keeps two threads from compiling one kernel, without holding up cached launches.
     compiling: Mutex<()>,
     pub compiled: AtomicU64,
@@ -27,14 +27,15 @@ pub(crate) struct Programs {
 
 struct Variants {
     prepared: Prepared,
-    /// Without and with lengths, each for a plain, a tiled and a coarsened grid.
-    programs: [[OnceLock<Arc<Program>>; 3]; 2],
+    /// By whether it mixes access, by whether it takes lengths, and for a plain, a tiled and a
+    /// coarsened grid.
+    programs: [[[OnceLock<Arc<Program>>; 3]; 2]; 2],
 }
 
 impl Variants {
-    fn program(&self, variant: Variant) -> &OnceLock<Arc<Program>> {
+    fn program(&self, variant: Variant, shape: LaunchShape) -> &OnceLock<Arc<Program>> {
         let grid = usize::from(variant.is_tiled) + usize::from(variant.coarsening.is_some());
-        &self.programs[usize::from(variant.passes_lengths)][grid]
+        &self.programs[usize::from(shape.mixes_access)][usize::from(variant.passes_lengths)][grid]
     }
 }
 
@@ -44,6 +45,9 @@ pub(crate) struct LaunchShape {
     /// `None` for an indirect grid.
     pub groups: Option<[u32; 3]>,
     pub has_empty_buffer: bool,
+    /// It reads one tensor of a slab and writes another. wgpu refuses a buffer that is bound both
+    /// ways, so every buffer is then bound as writable.
+    pub mixes_access: bool,
 }
 
 impl Gpu {
@@ -70,23 +74,23 @@ impl Gpu {
     }
 
     pub fn program(&self, kernel: &Kernel, shape: LaunchShape) -> Result<(Arc<Program>, Variant)> {
-        let key = Identity(kernel.clone());
-        let cached = |variants: &Variants| {
+        let cached = |variants: &Arc<Variants>| {
             let variant = self.variant(kernel, &variants.prepared, shape);
-            Some((Arc::clone(variants.program(variant).get()?), variant))
+            Some((Arc::clone(variants.program(variant, shape).get()?), variant))
         };
-        if let Some(found) = self.programs.cached.read().get(&key).and_then(|it| cached(it)) {
+        if let Some(found) = self.programs.cached.get(kernel, cached).flatten() {
             return Ok(found);
         }
         let _alone = self.programs.compiling.lock();
-        let known = self.programs.cached.read().get(&key).cloned();
-        if let Some(found) = known.as_deref().and_then(cached) {
+        let known = self.programs.cached.get(kernel, Arc::clone);
+        if let Some(found) = known.as_ref().and_then(cached) {
             return Ok(found);
         }
         let _spans = (
             tracing::debug_span!("compile", kernel = kernel.name()).entered(),
             self.host_span("compile"),
         );
+        let is_new = known.is_none();
         let (variants, program, variant) = with_stack_for(kernel.depth(), || {
             let variants = known.unwrap_or_else(|| {
                 Arc::new(Variants {
@@ -95,21 +99,29 @@ impl Gpu {
                 })
             });
             let variant = self.variant(kernel, &variants.prepared, shape);
-            let program = self.build_program(
-                kernel,
-                variants.prepared.shader(&self.target, variant)?,
-                variant.is_tiled,
-            )?;
+            let shader = variants.prepared.shader(&self.target, variant)?;
+            let program =
+                self.build_program(kernel, shader, variant.is_tiled, shape.mixes_access)?;
             Result::<_>::Ok((variants, Arc::new(program), variant))
         })?;
         tracing::debug!(kernel = kernel.name(), "compiled a kernel");
-        variants.program(variant).get_or_init(|| Arc::clone(&program));
-        let mut cache = self.programs.cached.write();
-        if cache.len() >= MAX_PROGRAMS {
-            cache.clear();
+        variants.program(variant, shape).get_or_init(|| Arc::clone(&program));
+        if is_new {
+            self.forget_programs(self.programs.cached.insert(kernel, variants));
         }
-        cache.insert(key, variants);
         Ok((program, variant))
+    }
+
+    /// Frees what was compiled for kernels that have been dropped.
+    pub fn release_programs(&self) {
+        self.forget_programs(self.programs.cached.release());
+    }
+
+    fn forget_programs(&self, evicted: Vec<Arc<Variants>>) {
+        let programs = evicted.iter().flat_map(|it| it.programs.as_flattened().as_flattened());
+        for program in programs.filter_map(OnceLock::get) {
+            self.recording.lock().bind_groups.forget(Owner::Program(program.id));
+        }
     }
 
     /// The text that a launch of this shape compiles.

@@ -3,8 +3,10 @@
 //! - `cache`: the variant that a launch needs, compiled once.
 //! - `pipeline`, `shader`: one variant as a wgpu pipeline.
 //! - `tiles`, `tiled_shader`: grids that are past the device's limit.
+//! - `loop_alarm`: noticing that the driver has cut a loop short.
 
 pub(crate) mod cache;
+mod loop_alarm;
 pub(crate) mod pipeline;
 pub(crate) mod shader;
 pub(crate) mod tiled_shader;

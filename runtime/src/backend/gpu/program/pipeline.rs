@@ -6,15 +6,15 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use wgpu::util::{BufferInitDescriptor, DeviceExt};
 use wgpu::{BindingType, BufferBindingType, Features};
 use wgweave_dsl::__private::{Placement, Shader};
 
+use super::loop_alarm::{self, LoopAlarm};
 use super::shader::{self, Resource};
 use super::tiled_shader;
 use super::tiles;
 use crate::backend::gpu::Gpu;
-use crate::backend::gpu::batch::contents::UNIFORM_BYTES;
+use crate::backend::gpu::batch::contents::STAGED_BYTES;
 use crate::backend::gpu::memory::texture;
 use crate::{Binding, Error, Kernel, Result};
 
@@ -22,7 +22,7 @@ pub(crate) struct Program {
     pub id: u64,
     pub name: Arc<str>,
     pub pipeline: wgpu::ComputePipeline,
-    /// The buffers and textures, the messages, the tables, the samplers, then the uniforms.
+    /// The buffers and textures, the messages, the loop alarm, the tables, the samplers, then the uniforms.
     pub layout: wgpu::BindGroupLayout,
     pub tables: Option<wgpu::Buffer>,
     pub samplers: Vec<wgpu::Sampler>,
@@ -38,12 +38,9 @@ pub(crate) struct Program {
 }
 
 impl Program {
-    /// How much of a batch's uniform buffer one dispatch takes.
-    pub fn uniform_bytes(&self) -> usize {
-        self.uniforms
-            .iter()
-            .map(|words| (4 * words.len()).next_multiple_of(self.uniform_alignment))
-            .sum()
+    /// The most that the uniforms of one dispatch add to what their batch has staged.
+    pub fn staged_bytes(&self) -> usize {
+        self.uniforms.iter().map(|words| self.uniform_alignment + 4 * words.len()).sum()
     }
 }
 
@@ -54,6 +51,9 @@ struct Interface {
     immediates: Range<usize>,
     uniforms: Vec<(Resource, Range<usize>)>,
     is_wrapped: bool,
+    loop_alarm: Option<LoopAlarm>,
+    /// Every buffer is bound as writable.
+    mixes_access: bool,
 }
 
 /// With a minimum size here, wgpu need not check sizes at each dispatch.
@@ -69,22 +69,36 @@ impl Gpu {
         kernel: &Kernel,
         shader: Cow<'_, Shader>,
         is_tiled: bool,
+        mixes_access: bool,
     ) -> Result<Program> {
         // The IR has a pass for this, and existing WGSL has no IR.
-        let interface = self.interface(kernel, &shader, is_tiled && kernel.module().is_none())?;
+        let interface =
+            self.interface(kernel, &shader, is_tiled && kernel.module().is_none(), mixes_access)?;
         self.check_fits(kernel, &shader, &interface)?;
         self.timeline.check()?;
-        let compiled = match (self.compile(kernel, shader, interface), self.timeline.check()) {
-            // wgpu takes any fault of the driver's compiler for a lost device.
-            (_, Err(loss)) => Err(format!("the driver failed on it, and {loss}")),
-            (compiled, Ok(())) => compiled,
-        };
+        let tables =
+            shader.tables.as_ref().map(|(_, bytes)| self.constant_buffer(bytes)).transpose()?;
+        let compiled =
+            match (self.compile(kernel, shader, interface, tables), self.timeline.check()) {
+                // wgpu takes any fault of the driver's compiler for a lost device.
+                (_, Err(loss)) => Err(format!("the driver failed on it, and {loss}")),
+                (compiled, Ok(())) => compiled,
+            };
         compiled.map_err(|detail| Error::Compile { kernel: kernel.name().to_owned(), detail })
     }
 
-    fn interface(&self, kernel: &Kernel, shader: &Shader, is_wrapped: bool) -> Result<Interface> {
+    fn interface(
+        &self,
+        kernel: &Kernel,
+        shader: &Shader,
+        is_wrapped: bool,
+        mixes_access: bool,
+    ) -> Result<Interface> {
         let storage = |writable: bool, bytes| {
-            buffer_binding(BufferBindingType::Storage { read_only: !writable }, bytes)
+            buffer_binding(
+                BufferBindingType::Storage { read_only: !(writable || mixes_access) },
+                bytes,
+            )
         };
         let arguments = kernel.bindings().iter().filter_map(|binding| match binding.placement() {
             Placement::Buffer(buffer) => {
@@ -95,12 +109,14 @@ impl Gpu {
             Placement::Parameter { .. } => None,
         });
         let messages = shader.messages.map(|slot| (slot, storage(true, 4)));
+        let loop_alarm = self.loop_alarm(kernel);
         let tables =
             shader.tables.as_ref().map(|(slot, bytes)| (*slot, storage(false, bytes.len() as u64)));
         let filtering = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
         let samplers = shader.samplers.iter().map(|&(slot, _)| (slot, filtering));
         let resources = arguments
             .chain(messages)
+            .chain(loop_alarm.map(|alarm| (loop_alarm::SLOT, alarm.binding())))
             .chain(tables)
             .chain(samplers)
             .map(|(slot, ty)| (Resource::At(slot), ty));
@@ -118,7 +134,7 @@ impl Gpu {
         if 4 * immediates.len() > room {
             uniforms.push((Resource::Immediates, std::mem::take(&mut immediates)));
         }
-        Ok(Interface { resources, immediates, uniforms, is_wrapped })
+        Ok(Interface { resources, immediates, uniforms, is_wrapped, loop_alarm, mixes_access })
     }
 
     /// Finds what wgpu would refuse, to say it in the user's terms.
@@ -154,7 +170,7 @@ impl Gpu {
         check(largest, "bytes in one uniform", limits.max_uniform_buffer_binding_size, remedy)?;
         let alignment = limits.min_uniform_buffer_offset_alignment.into();
         let total = sizes.map(|size| size.next_multiple_of(alignment)).sum();
-        check(total, "bytes of parameters", UNIFORM_BYTES as u64, remedy)
+        check(total, "bytes of parameters", STAGED_BYTES as u64, remedy)
     }
 
     fn compile(
@@ -162,20 +178,29 @@ impl Gpu {
         kernel: &Kernel,
         shader: Cow<'_, Shader>,
         interface: Interface,
+        tables: Option<wgpu::Buffer>,
     ) -> Result<Program, String> {
-        let Interface { resources, immediates, uniforms, is_wrapped } = interface;
+        let Interface { resources, immediates, uniforms, is_wrapped, loop_alarm, mixes_access } =
+            interface;
         let uniform = |(resource, words): &(Resource, Range<usize>)| {
             (*resource, buffer_binding(BufferBindingType::Uniform, 4 * words.len() as u64))
         };
         let (resources, types): (Vec<_>, Vec<_>) =
             resources.into_iter().chain(uniforms.iter().map(uniform)).unzip();
+        let mut shader = shader.into_owned();
+        loop_alarm.map(|alarm| alarm.declare(&mut shader)).transpose()?;
         let (wrapped, entry_point) =
             (is_wrapped.then(|| shader.immediate_words()), shader.entry_point().to_owned());
         let wrapper = is_wrapped.then(|| tiled_shader::wrap(kernel, &shader)).transpose()?;
-        let Shader { mut module, measured, tables, samplers: edges, is_guarded, .. } =
-            shader.into_owned();
+        let Shader { mut module, measured, samplers: edges, is_guarded, .. } = shader;
         module.entry_points.retain(|entry| entry.name == entry_point);
         let mut module = wrapper.unwrap_or(module);
+        if loop_alarm.is_some() {
+            loop_alarm::call_last(&mut module);
+        }
+        if mixes_access {
+            shader::allow_writes(&mut module);
+        }
         shader::rebind(&mut module, &resources);
 
         let visibility = wgpu::ShaderStages::COMPUTE;
@@ -206,18 +231,13 @@ impl Gpu {
                 compilation_options: Default::default(),
                 cache: None,
             });
-            let usage = wgpu::BufferUsages::STORAGE;
-            let tables = tables.map(|(_, bytes)| {
-                device.create_buffer_init(&BufferInitDescriptor { label, contents: &bytes, usage })
-            });
             (
                 layout,
                 pipeline,
-                tables,
                 edges.iter().map(|&(_, edge)| texture::sampler(device, edge)).collect(),
             )
         });
-        let (layout, pipeline, tables, samplers) = created.map_err(|error| error.to_string())?;
+        let (layout, pipeline, samplers) = created.map_err(|error| error.to_string())?;
         Ok(Program {
             id: self.programs.compiled.fetch_add(1, Relaxed),
             name: kernel.name().into(),

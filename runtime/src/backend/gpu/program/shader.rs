@@ -31,3 +31,12 @@ pub(crate) fn rebind(module: &mut naga::Module, resources: &[Resource]) {
         }
     }
 }
+
+/// Declares every buffer as writable. The code that uses them stays as it is.
+pub(crate) fn allow_writes(module: &mut naga::Module) {
+    for (_, global) in module.global_variables.iter_mut() {
+        if let AddressSpace::Storage { access } = &mut global.space {
+            *access |= naga::StorageAccess::STORE;
+        }
+    }
+}

@@ -1,5 +1,6 @@
 //! Sends batches to the GPU.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use wgpu::{Buffer, MapMode};
@@ -7,6 +8,7 @@ use wgpu::{Buffer, MapMode};
 use super::timeline::Pending;
 use crate::Result;
 use crate::backend::gpu::batch::contents::Batch;
+use crate::backend::gpu::commands::readback;
 use crate::backend::gpu::{BatchId, Gpu};
 use crate::platform::Instant;
 
@@ -38,9 +40,14 @@ impl Gpu {
     pub fn submit_with_backpressure(&self, batch: BatchId) -> Result<()> {
         if self.timeline.submitted() < batch {
             self.submit_through(batch);
-            self.wait(batch.saturating_sub(MAX_IN_FLIGHT))?;
+            self.limit_batches_in_flight(batch)?;
         }
         self.timeline.check()
+    }
+
+    /// Waits until few enough of the batches up to this one are unfinished.
+    pub fn limit_batches_in_flight(&self, batch: BatchId) -> Result<()> {
+        self.wait(batch.saturating_sub(MAX_IN_FLIGHT))
     }
 
     /// Submits everything that is recorded.
@@ -61,28 +68,46 @@ impl Gpu {
     }
 
     fn send(&self, batch: &Batch) -> Option<wgpu::SubmissionIndex> {
-        if !batch.uniforms.is_empty() {
-            self.queue.write_buffer(&self.uniforms, 0, &batch.uniforms);
+        if let Some(staging) = &batch.staging {
+            if !batch.staged.is_empty() {
+                let view = staging.get_mapped_range_mut(..batch.staged.len() as u64);
+                view.ok()?.copy_from_slice(&batch.staged);
+            }
+            staging.unmap();
         }
         let mut stamps = self.stamps();
-        let commands = batch.encode(&self.device, stamps.as_mut());
+        let mut encoder = batch.encode(&self.device, &self.uniforms, stamps.as_mut());
+        let receipt = self.request_receipt(batch.id, &mut encoder);
+        let commands = encoder.finish();
         let stamps = stamps.map(|stamps| (Instant::now(), stamps));
         let index = self.queue.submit([commands])?;
 
         // The batch has finished once it has run, and each of its staging buffers is mapped.
         let run = self.timeline.begin(batch.id);
+        let mut small = Vec::new();
         for read in &batch.reads {
-            map(&read.staging, MapMode::Read, read.bytes, run.another(), drop);
+            match read.copied.clone() {
+                Some(copied) => small.push((read.to..read.to + read.bytes, copied)),
+                None => map(&read.staging, MapMode::Read, read.bytes, run.another(), drop),
+            }
         }
-        for write in &batch.writes {
-            let (pool, size) = (Arc::clone(&self.for_writes), write.staging.size());
-            map(&write.staging, MapMode::Write, size, run.another(), move |it| pool.put(it));
+        if let &Some((ref staging, end)) = &batch.shared_reads {
+            let pool = Arc::clone(&self.for_reads);
+            map(staging, MapMode::Read, end, run.another(), move |it| {
+                readback::copy_out(&it, end, small);
+                pool.put(it);
+            });
         }
+        for staging in batch.upload_buffers() {
+            let pool = Arc::clone(&self.for_writes);
+            map(staging, MapMode::Write, staging.size(), run.another(), move |it| pool.put(it));
+        }
+        receipt.inspect(|receipt| self.await_receipt(batch.id, receipt, run.another()));
         if let Some((submitted, stamps)) = stamps {
             map(&stamps.staging, MapMode::Read, stamps.staging.size(), run.another(), drop);
             self.await_stamps(batch, submitted, stamps);
         }
-        self.queue.on_submitted_work_done(move || run.finish(Ok(())));
+        self.queue.on_submitted_work_done(move || run.finish(Ok::<_, Infallible>(())));
         Some(index)
     }
 }

@@ -1,13 +1,15 @@
 //! Which batches have been submitted and which have finished, or why none ever will.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::fmt::Display;
+use std::ops::RangeInclusive;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, OnceLock};
 use std::task::Waker;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
+use rustc_hash::FxHashSet;
 
 use crate::backend::gpu::BatchId;
 use crate::{Error, Result};
@@ -18,7 +20,16 @@ pub(crate) struct Timeline {
     completed: AtomicU64,
     failure: OnceLock<Error>,
     in_flight: Mutex<VecDeque<InFlight>>,
-    wakers: Mutex<Vec<(BatchId, Waker)>>,
+    holds: Mutex<BTreeMap<BatchId, u64>>,
+    wakers: Mutex<BTreeMap<BatchId, Waiting>>,
+}
+
+/// The wakers of one batch.
+#[derive(Default)]
+struct Waiting {
+    in_order: Vec<Waker>,
+    /// The two addresses by which each is told apart, since a future is polled many times.
+    known: FxHashSet<(usize, usize)>,
 }
 
 struct InFlight {
@@ -42,7 +53,7 @@ impl Pending {
         Self { timeline: Arc::clone(&self.timeline), batch: self.batch, was_called: false }
     }
 
-    pub fn finish(mut self, outcome: Result<(), wgpu::BufferAsyncError>) {
+    pub fn finish(mut self, outcome: Result<(), impl Display>) {
         self.was_called = true;
         match outcome {
             Ok(()) => self.timeline.advance(self.batch),
@@ -119,17 +130,40 @@ impl Timeline {
         }
     }
 
+    /// Notes that `batch` alone keeps this much memory from being freed.
+    pub fn hold(&self, batch: BatchId, bytes: u64) {
+        if batch > self.completed() {
+            *self.unfinished_holds().entry(batch).or_default() += bytes;
+        }
+    }
+
+    /// How much memory unfinished batches hold in this way, and the first and last that do.
+    pub fn held(&self) -> Option<(u64, RangeInclusive<BatchId>)> {
+        let holds = self.unfinished_holds();
+        Some((holds.values().sum(), *holds.keys().next()?..=*holds.keys().next_back()?))
+    }
+
+    fn unfinished_holds(&self) -> MutexGuard<'_, BTreeMap<BatchId, u64>> {
+        let (mut holds, completed) = (self.holds.lock(), self.completed());
+        holds.retain(|&batch, _| batch > completed);
+        holds
+    }
+
     pub fn wake_after(&self, batch: BatchId, waker: &Waker) {
         let mut wakers = self.wakers.lock();
-        if !wakers.iter().any(|(other, known)| *other == batch && known.will_wake(waker)) {
-            wakers.push((batch, waker.clone()));
+        let Waiting { in_order, known } = wakers.entry(batch).or_default();
+        if known.insert((waker.data().addr(), std::ptr::from_ref(waker.vtable()).addr())) {
+            in_order.push(waker.clone());
         }
     }
 
     /// Takes the wakers whose batch has an outcome, and tells whether others remain.
     pub fn due_wakers(&self) -> (Vec<Waker>, bool) {
-        let mut wakers = self.wakers.lock();
-        let due = wakers.extract_if(.., |(batch, _)| self.outcome(*batch).is_some());
-        (due.map(|(_, waker)| waker).collect(), !wakers.is_empty())
+        let (mut wakers, mut due) = (self.wakers.lock(), Vec::new());
+        while let Some(first) = wakers.first_entry().filter(|it| self.outcome(*it.key()).is_some())
+        {
+            due.extend(first.remove().in_order);
+        }
+        (due, !wakers.is_empty())
     }
 }

@@ -1,6 +1,11 @@
 //! Random commands from several threads, compared with the same on plain `Vec`s.
 //!
-//! Each thread has tensors of its own, and takes turns with the others on a shared set.
+//! Each thread has tensors of its own, and takes turns with the others on a shared set. Freed
+//! memory is full of a marker, which no read and no kernel may see.
+//!
+//! - `hazards`: the commands that reuse memory, or that fail halfway.
+
+mod hazards;
 
 use std::ops::Range;
 use std::sync::Mutex;
@@ -8,13 +13,13 @@ use std::sync::Mutex;
 use wgweave::Outputs;
 use wgweave::prelude::*;
 
-use crate::support::{add_constant, bump, own_device};
+use crate::support::{MARKER, add_constant, bump, own_device};
 
 /// Within and beyond the size at which uploads take kept staging buffers.
 const LENS: [usize; 3] = [5, 200, 20_000];
 const TENSORS: usize = 3;
 const THREADS: u64 = 4;
-const STEPS: u32 = 500;
+const STEPS: u32 = 700;
 
 struct Random(u64);
 
@@ -83,7 +88,7 @@ impl Set {
         );
         let overlaps = from == to && read.start < written.end && written.start < read.end;
         let model = &mut self.model[to][written];
-        match random.below(12) {
+        match random.below(16) {
             0 | 1 => {
                 model.iter_mut().zip(amount..).for_each(|(slot, value)| *slot = value);
                 if is_piped {
@@ -128,15 +133,20 @@ impl Set {
                 3 => device.release_memory()?,
                 _ => drop(self.recorded.pop()),
             },
-            8 => {
-                (self.tensors[to], self.model[to]) = (device.zeros(len)?, vec![0; len]);
-                for recorded in &mut self.recorded {
-                    recorded.source.take_if(|it| *it == to);
-                    recorded.target.take_if(|it| *it == to);
-                }
-            }
+            8 => self.replace(to, device.zeros(len)?, vec![0; len])?,
             9 => self.record(device, from, to)?,
-            _ => self.evaluate(random, amount)?,
+            10 | 11 => self.evaluate(random, amount)?,
+            _ => self.hazard(random, device, [from, to], amount)?,
+        }
+        Ok(())
+    }
+
+    fn replace(&mut self, at: usize, tensor: Tensor<u32>, model: Vec<u32>) -> wgweave::Result<()> {
+        self.tensors[at].write(&vec![MARKER; model.len()])?;
+        (self.tensors[at], self.model[at]) = (tensor, model);
+        for recorded in &mut self.recorded {
+            recorded.source.take_if(|it| *it == at);
+            recorded.target.take_if(|it| *it == at);
         }
         Ok(())
     }
@@ -209,7 +219,18 @@ impl Set {
 
 #[test]
 fn random_commands_from_several_threads_match_a_model() {
-    let (device, other) = (own_device(), own_device());
+    run_on(own_device());
+}
+
+#[test]
+fn they_match_it_among_thousands_of_other_tensors() {
+    let device = own_device();
+    let _crowd = Vec::from_iter((0..2100).map(|_| device.tensor(&[MARKER]).unwrap()));
+    run_on(device);
+}
+
+fn run_on(device: Device) {
+    let other = own_device();
     let shared = LENS.map(|len| Mutex::new(Set::new(&device, len)));
     let shared_pipeline = AsyncPipeline::new(&device, 6).unwrap();
     let run = |seed: u64| {
@@ -226,7 +247,13 @@ fn random_commands_from_several_threads_match_a_model() {
         }
         own.iter_mut().for_each(Set::finish);
     };
-    std::thread::scope(|scope| (0..THREADS).for_each(|seed| drop(scope.spawn(move || run(seed)))));
+    let printed = device.capture_prints(|| {
+        std::thread::scope(|scope| {
+            (0..THREADS).for_each(|seed| drop(scope.spawn(move || run(seed))))
+        });
+        Ok(())
+    });
+    assert_eq!(printed.unwrap(), []);
     shared.iter().for_each(|set| set.lock().unwrap().finish());
     assert_eq!(shared_pipeline.shutdown().errors, 0);
 }
