@@ -5,10 +5,11 @@ use wgweave::{Device, DeviceInfo, Feature};
 
 use crate::host::Host;
 use crate::table::matrix;
-use crate::{FORMAT_VERSION, Outcome, print, size};
+use crate::{FORMAT_VERSION, Outcome, note, print, size};
 
 struct Survey {
     host: Host,
+    cpu: Device,
     /// Each opened, or why it would not be.
     adapters: Vec<(DeviceInfo, wgweave::Result<Device>)>,
     /// The host, then each adapter.
@@ -19,21 +20,26 @@ struct Survey {
 
 pub fn run(as_json: bool) -> Outcome {
     let open = |(index, info): (usize, DeviceInfo)| {
-        eprintln!("opening device {index}");
+        note(&format!("opening device {index}"));
         (info, Device::by_index(index))
     };
     let adapters: Vec<_> = Device::adapters().into_iter().enumerate().map(open).collect();
     let devices = || [None].into_iter().chain(adapters.iter().map(|(_, device)| Some(device)));
     let routes = devices().map(|from| devices().map(|to| route(from, to)).collect()).collect();
     let ends = ["host".to_owned()].into_iter().chain((0..adapters.len()).map(|it| it.to_string()));
-    let survey = Survey { host: Host::detect(), ends: ends.collect(), adapters, routes };
+    let survey = Survey {
+        host: Host::detect(),
+        cpu: Device::cpu()?,
+        ends: ends.collect(),
+        adapters,
+        routes,
+    };
     print(&if as_json { format!("{:#}", survey.json()) } else { survey.text() })?;
-    // Neither an empty list nor an adapter that will not open should pass for success.
-    match survey.adapters.into_iter().map(|(_, opened)| opened).collect::<Result<Vec<_>, _>>()?[..]
-    {
-        [] => Ok(Device::gpu().map(drop)?),
-        _ => Ok(()),
+    if survey.adapters.is_empty() {
+        Device::gpu().err().inspect(|advice| note(&advice.to_string()));
     }
+    // An adapter that will not open should not pass for success.
+    Ok(survey.adapters.into_iter().try_for_each(|(_, opened)| opened.map(drop))?)
 }
 
 /// Tries a copy. An end is a device, or else the host.
@@ -97,7 +103,7 @@ impl Survey {
         let Host { name, threads, vector_instructions, memory_bytes, .. } = &self.host;
         json!({
             "version": FORMAT_VERSION,
-            "cpu": { "name": name, "threads": threads, "memory_bytes": memory_bytes, "features": vector_instructions },
+            "cpu": { "name": name, "threads": threads, "memory_bytes": memory_bytes, "features": vector_instructions, "device": self.cpu.info().to_string() },
             "adapters": adapters.collect::<Vec<_>>(),
             "copies": copies.collect::<Vec<_>>(),
         })
@@ -115,6 +121,7 @@ impl Survey {
                 ("threads", host.threads.to_string()),
                 ("memory", size::rounded(host.memory_bytes)),
                 ("features", host.vector_instructions.join(", ")),
+                ("device", self.cpu.info().to_string()),
             ],
         );
         for (index, (info, opened)) in self.adapters.iter().enumerate() {

@@ -46,6 +46,11 @@ fn print(text: &str) -> Outcome {
     }
 }
 
+/// Writes a line to the standard error. If no one reads that, there is no one to tell.
+fn note(line: &str) {
+    let _ = writeln!(std::io::stderr(), "{line}");
+}
+
 fn main() -> ExitCode {
     let Options { command, json } = Options::parse();
     let outcome = match command {
@@ -54,7 +59,7 @@ fn main() -> ExitCode {
     };
     outcome.map_or_else(
         |error| {
-            eprintln!("error: {error}");
+            note(&format!("error: {error}"));
             ExitCode::FAILURE
         },
         |()| ExitCode::SUCCESS,

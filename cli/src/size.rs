@@ -6,6 +6,10 @@ const UNIT: u64 = 16;
 /// `64M` is `64 MiB`, as it is for memory elsewhere, and `64 MB` is 64 million bytes.
 pub fn parse(text: &str) -> Result<u64, String> {
     let text = text.trim();
+    // The parser overflows on more digits than a `u64` has.
+    if text.matches(char::is_numeric).count() > u64::MAX.ilog10() as usize {
+        return Err("that has too many digits; use a larger unit, as in `64G`".to_owned());
+    }
     let is_bare = text.to_lowercase().ends_with(['k', 'm', 'g', 't']);
     match parse_size::parse_size(if is_bare { format!("{text}iB") } else { text.to_owned() }) {
         Ok(bytes @ UNIT..) => Ok(bytes / UNIT * UNIT),

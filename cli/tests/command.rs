@@ -137,6 +137,7 @@ fn mistakes_fail_and_name_themselves() {
         (&["--from", "host", "--to", "abacus"], "there is no adapter `abacus`"),
         (&["--from", "host"], "--to <END>"),
         (&["--device", "host"], "`--device` takes a device"),
+        (&["--sizes", "184467440737095516159"], "that has too many digits"),
         (&["--plot", "plot.png"], "end its name in `.svg`"),
         (&["--plot", "no/such/plot.svg"], "there is no folder `no/such`"),
     ] {
@@ -146,7 +147,23 @@ fn mistakes_fail_and_name_themselves() {
         command(&["bandwidth"]).env("WGPU_ADAPTER_NAME", "abacus"),
         "which `WGPU_ADAPTER_NAME` asks for",
     );
-    for subcommand in ["info", "bandwidth"] {
-        assert_fails(command(&[subcommand]).env("WGPU_BACKEND", "noop"), "no GPU was found");
+    assert_fails(command(&["bandwidth"]).env("WGPU_BACKEND", "noop"), "no GPU was found");
+}
+
+#[test]
+fn info_lists_the_cpu_device_when_there_is_no_adapter() {
+    let output = command(&["info"]).env("WGPU_BACKEND", "noop").output().unwrap();
+    let [listed, advice] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+    let cpu = wgweave::Device::cpu().unwrap().info().to_string();
+    assert!(output.status.success() && listed.contains(&cpu), "{listed}{advice}");
+    assert!(advice.contains("no GPU was found"));
+}
+
+#[test]
+fn a_reader_that_has_gone_is_no_failure() {
+    for arguments in [&["info"][..], &["bandwidth", "--sizes", "1M", "--repeats", "1"]] {
+        let (_, pipe) = std::io::pipe().unwrap();
+        let status = command(arguments).stdout(pipe.try_clone().unwrap()).stderr(pipe).status();
+        assert!(status.unwrap().success());
     }
 }

@@ -122,7 +122,7 @@ pub fn run(options: &Options, as_json: bool) -> Outcome {
     for case in &cases {
         for &bytes in &sizes {
             let name = format!("{case}, {}", size::exact(bytes));
-            eprintln!("[{}/{total}] {name}", rows.len() + 1);
+            crate::note(&format!("[{}/{total}] {name}", rows.len() + 1));
             let row = measure::measure(case, bytes, options.repeats.into(), options.verify);
             rows.push(row.map_err(|error| format!("{name}: {error}"))?);
         }
