@@ -12,6 +12,9 @@ struct Options {
     /// Launches in all
     #[arg(long, default_value = "10000000", value_parser = clap::value_parser!(u32).range(10_000..))]
     launches: u32,
+    /// The most bytes that the pool keeps
+    #[arg(long)]
+    pool_limit: Option<u64>,
 }
 
 /// Launches between two checks of the values.
@@ -40,7 +43,9 @@ fn chain(start: &Tensor<u32>, launches: u32) -> wgweave::Result<Tensor<u32>> {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let (rounds, device) = (Options::parse().launches / ROUND, Device::gpu()?);
+    let Options { launches, pool_limit } = Options::parse();
+    let (rounds, device) = (launches / ROUND, Device::gpu()?);
+    pool_limit.inspect(|&bytes| device.set_pool_limit(bytes));
     println!(
         "{}\n  launches  seconds  host, MiB  driver, MiB  pool and staging, MiB",
         device.info()
