@@ -14,7 +14,7 @@ pub struct Extent {
     is_plain: bool,
 }
 
-/// The [`Extent`] of `T`. It names its type, so that no type can borrow another's claim to be plain.
+/// The `Extent` of `T`. It names its type, so that no type can borrow another's claim to be plain.
 pub struct Placed<T> {
     extent: Extent,
     /// The bytes from one element of a buffer to the next.
