@@ -9,7 +9,7 @@ use super::KernelValue;
 /// Where the bytes of a [`KernelValue`] lie in a tensor, for a program that shares its buffer.
 ///
 /// ```
-/// # use wgweave_dsl as wgweave;
+/// # extern crate wgweave_dsl as wgweave;
 /// use wgweave::lang::{KernelValue, TypeLayout, Vec3};
 ///
 /// #[derive(Clone, Copy, KernelValue)]
