@@ -18,7 +18,7 @@ pub(crate) fn spawn(
 }
 
 pub(crate) fn is_current(thread: &Thread) -> bool {
-    thread.id() == thread::current().id()
+    thread.id() == thread_id()
 }
 
 pub(crate) fn thread_id() -> ThreadId {

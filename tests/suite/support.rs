@@ -158,6 +158,11 @@ pub fn bump(values: &mut [u32], amount: u32) {
     }
 }
 
+/// The bytes of the host's memory that this process holds.
+pub fn resident() -> u64 {
+    memory_stats::memory_stats().unwrap().physical_mem as u64
+}
+
 /// What freed memory is filled with, and so what no test may ever read.
 pub const MARKER: u32 = 0xdead_beef;
 

@@ -61,7 +61,7 @@ fn reflect(source: &str, wanted: Option<&str>) -> Result<Kernel, BuildErrorKind>
     }
     let Reflection { mut bindings, blocks, .. } = reflection;
     shorten_names(&mut bindings);
-    let layout = layout(&module, &info, entry, &blocks);
+    let layout = layout(source, &module, &info, entry, &blocks);
     let shader = Shader::new(source.to_owned(), module, &info, entry, blocks);
     if shader.features.iter().any(|it| matches!(it, Feature::CooperativeMatrix { .. })) {
         return unsupported(
@@ -70,14 +70,12 @@ fn reflect(source: &str, wanted: Option<&str>) -> Result<Kernel, BuildErrorKind>
         );
     }
     let needs_workgroups = layout.needs_workgroups || shader.features.contains(&Feature::Subgroups);
-    let mut words = shader.text.split(|c: char| !c.is_alphanumeric() && c != '_');
-    let has_loops = words.any(|word| ["for", "loop", "while"].contains(&word));
-    let (name, layout) =
-        (shader.entry_point().to_owned(), Layout { needs_workgroups, has_loops, ..layout });
+    let (name, layout) = (shader.entry_point().to_owned(), Layout { needs_workgroups, ..layout });
     Ok(Kernel::new(name, workgroup_size, bindings, Ok(layout), Source::Wgsl(Box::new(shader))))
 }
 
 fn layout(
+    source: &str,
     module: &naga::Module,
     info: &naga::valid::ModuleInfo,
     entry: usize,
@@ -90,9 +88,10 @@ fn layout(
     let workgroup_memory = shared.map(|(_, global)| size(global.ty).next_multiple_of(16)).sum();
     let functions = module.functions.iter().map(|(_, function)| function);
     let mut functions = functions.chain([&module.entry_points[entry].function]);
+    let mut words = source.split(|c: char| !c.is_alphanumeric() && c != '_');
     Layout {
         can_fail: false,
-        has_loops: false,
+        has_loops: words.any(|word| ["for", "loop", "while"].contains(&word)),
         words: blocks.last().map_or(0, |block| block.words.end),
         message_words: None,
         workgroup_memory,

@@ -39,24 +39,22 @@ impl<Compiled> Default for KernelCache<Compiled> {
 
 impl<Compiled> KernelCache<Compiled> {
     pub fn get<T>(&self, kernel: &Kernel, look: impl FnOnce(&Compiled) -> T) -> Option<T> {
-        let (fingerprint, entries) = (Identity::fingerprint(kernel), self.0.read());
-        let candidates = entries.by_fingerprint.get(&fingerprint)?;
-        let entry = candidates.iter().find(|entry| entry.identity.matches(kernel))?;
-        if !entry.identity.is_clone_of(kernel) {
-            entry.is_wanted.store(true, Relaxed);
-        }
-        Some(look(&entry.compiled))
+        let fingerprint = Identity::fingerprint(kernel);
+        self.0.read().find(fingerprint, kernel).map(look)
     }
 
-    /// Adds a kernel that it does not have, and gives what it has let go of to make room.
-    pub fn insert(&self, kernel: &Kernel, compiled: Compiled) -> Vec<Compiled> {
-        let mut entries = self.0.write();
+    /// Adds a kernel, and gives what it has let go of to make room. `None` if it has the kernel.
+    pub fn insert(&self, kernel: &Kernel, compiled: Compiled) -> Option<Vec<Compiled>> {
+        let (fingerprint, mut entries) = (Identity::fingerprint(kernel), self.0.write());
+        if entries.find(fingerprint, kernel).is_some() {
+            return None;
+        }
         let is_due = entries.added_bytes >= BYTES_BETWEEN_SWEEPS.max(entries.kept_bytes / 2);
         let evicted = if is_due { entries.sweep(true) } else { Vec::new() };
         entries.added_bytes += Identity::bytes(kernel);
         let entry = Entry { identity: Identity::new(kernel), compiled, is_wanted: false.into() };
-        entries.by_fingerprint.entry(Identity::fingerprint(kernel)).or_default().push(entry);
-        evicted
+        entries.by_fingerprint.entry(fingerprint).or_default().push(entry);
+        Some(evicted)
     }
 
     /// Lets go of every kernel that the program has dropped.
@@ -66,6 +64,15 @@ impl<Compiled> KernelCache<Compiled> {
 }
 
 impl<Compiled> Entries<Compiled> {
+    fn find(&self, fingerprint: u64, kernel: &Kernel) -> Option<&Compiled> {
+        let candidates = self.by_fingerprint.get(&fingerprint)?;
+        let entry = candidates.iter().find(|entry| entry.identity.matches(kernel))?;
+        if !entry.identity.is_clone_of(kernel) {
+            entry.is_wanted.store(true, Relaxed);
+        }
+        Some(&entry.compiled)
+    }
+
     fn sweep(&mut self, spares_wanted: bool) -> Vec<Compiled> {
         let (mut evicted, mut kept_bytes) = (Vec::new(), 0);
         self.by_fingerprint.retain(|_, entries| {

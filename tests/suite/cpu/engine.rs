@@ -4,7 +4,7 @@ use wgweave::lang::*;
 use wgweave::prelude::*;
 use wgweave::{DeviceKind, Error};
 
-use crate::support::{bump, message, runs_alone};
+use crate::support::{bump, message, resident, runs_alone};
 
 /// Whole chunks leave, continue and return at other times than their neighbours, and than lanes.
 #[function]
@@ -110,7 +110,7 @@ fn memory_does_not_grow_with_the_grid() {
             let mut count = device.zeros(1).unwrap();
             count_last::launch(&device, Grid::groups(groups), &mut count).unwrap();
             assert_eq!(count.to_vec().unwrap(), [groups]);
-            memory_stats::memory_stats().unwrap().physical_mem
+            resident()
         };
         let small = resident_after(1000);
         assert!(resident_after(1 << 20) < small + (4 << 20));

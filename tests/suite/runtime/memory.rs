@@ -3,7 +3,7 @@
 use wgweave::prelude::*;
 use wgweave::{Error, wgpu};
 
-use crate::support::{bump, own_device, read, runs_alone};
+use crate::support::{bump, own_device, read, resident, runs_alone};
 
 const MIB: u64 = 1 << 20;
 
@@ -29,12 +29,7 @@ fn the_pool_is_counted_capped_and_released() {
 
 /// Checks that after its first tenth, the work takes little more of the host's or the GPU's memory.
 fn assert_flat(device: &Device, steps: u32, slack: u64, mut step: impl FnMut(u32)) {
-    let held = || {
-        [
-            memory_stats::memory_stats().unwrap().physical_mem as u64,
-            device.memory().driver_bytes.unwrap_or(0),
-        ]
-    };
+    let held = || [resident(), device.memory().driver_bytes.unwrap_or(0)];
     (0..steps / 10).for_each(&mut step);
     let before = held();
     (steps / 10..steps).for_each(step);
@@ -59,7 +54,6 @@ fn uploads_with_no_read_hold_memory_flat() {
 
 /// Checks that the host's memory never grows by `most` while the work runs.
 fn assert_peak_below(most: u64, steps: u32, mut step: impl FnMut(u32)) {
-    let resident = || memory_stats::memory_stats().unwrap().physical_mem as u64;
     step(0);
     let before = resident();
     let peak = (1..steps).map(step).map(|()| resident()).max().unwrap();

@@ -8,7 +8,7 @@ use serde_json::json;
 use wgweave::prelude::*;
 use wgweave::{Error, Result, TensorFile};
 
-use crate::support::{device, message, own_device, read, runs_alone, tensor};
+use crate::support::{device, message, own_device, read, resident, runs_alone, tensor};
 
 /// A file of one tensor, `x`, which has `bytes` in all. Those past `data` are zeros, and take no disk.
 fn write(path: &Path, dtype: &str, shape: &[usize], bytes: usize, data: &[u8]) -> File {
@@ -81,7 +81,6 @@ fn a_file_of_ten_gibibytes_loads_by_rows_in_little_memory() -> Result<()> {
     let path = folder.path().join("large.safetensors");
     let mut raw = write(&path, "U32", &SHAPE, 10 << 30, &[]);
     raw.seek(SeekFrom::End(-4)).and_then(|_| raw.write_all(&[7, 0, 0, 0])).unwrap();
-    let resident = || memory_stats::memory_stats().unwrap().physical_mem;
     let (before, file) = (resident(), TensorFile::open(&path)?);
 
     let refusal = file.load::<u32>(&device, "x");

@@ -62,15 +62,12 @@ impl Cpu {
         );
         let mode =
             if self.optimises() && !kernel.is_optimised() { Mode::AsWritten } else { self.mode };
-        let program =
-            with_stack_for(kernel.depth(), || Program::new(module, mode)).map_err(refuse)?;
-        let _alone = self.adding.lock();
-        Ok(self.programs.get(kernel, Arc::clone).unwrap_or_else(|| {
-            let program = Arc::new(program);
+        let program = with_stack_for(kernel.depth(), || Program::new(module, mode));
+        let program = Arc::new(program.map_err(refuse)?);
+        if self.programs.insert(kernel, Arc::clone(&program)).is_some() {
             self.compiled.fetch_add(1, Relaxed);
-            self.programs.insert(kernel, Arc::clone(&program));
-            program
-        }))
+        }
+        Ok(program)
     }
 
     pub fn launch(

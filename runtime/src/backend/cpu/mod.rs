@@ -33,8 +33,6 @@ pub(crate) struct Cpu {
     step_budget: Option<u64>,
     mode: Mode,
     programs: KernelCache<Arc<Program>>,
-    /// Keeps two threads from adding one kernel.
-    adding: Mutex<()>,
     compiled: AtomicU64,
     pool: Mutex<Pool<memory::Block>>,
     pub stopwatch: Stopwatch,
@@ -48,19 +46,9 @@ impl Cpu {
             None if backend::optimises()? => Mode::Optimised,
             None => Mode::AsWritten,
         };
-        let (programs, adding, compiled, pool, stopwatch) = Default::default();
+        let (programs, compiled, pool, stopwatch) = Default::default();
         let (info, opened) = (describe(step_budget.is_some()), Instant::now());
-        Ok(Arc::new(Self {
-            info,
-            step_budget,
-            mode,
-            programs,
-            adding,
-            compiled,
-            pool,
-            stopwatch,
-            opened,
-        }))
+        Ok(Arc::new(Self { info, step_budget, mode, programs, compiled, pool, stopwatch, opened }))
     }
 
     pub fn optimises(&self) -> bool {

@@ -1,5 +1,6 @@
-//! Copies within a device, and clears that must keep their place. They are kernels: wgpu's own copy would end the pass, which costs more
-//! than ten launches, and it moves only whole words. They have no loops, and so need no loop alarm.
+//! Copies within a device, and clears that must keep their place. They are kernels: wgpu's own copy
+//! would end the pass, which costs more than ten launches, and it moves only whole words. They have
+//! no loops, and so need no loop alarm.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;

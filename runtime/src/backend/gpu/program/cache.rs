@@ -90,7 +90,6 @@ impl Gpu {
             tracing::debug_span!("compile", kernel = kernel.name()).entered(),
             self.host_span("compile"),
         );
-        let is_new = known.is_none();
         let (variants, program, variant) = with_stack_for(kernel.depth(), || {
             let variants = known.unwrap_or_else(|| {
                 Arc::new(Variants {
@@ -106,9 +105,7 @@ impl Gpu {
         })?;
         tracing::debug!(kernel = kernel.name(), "compiled a kernel");
         variants.program(variant, shape).get_or_init(|| Arc::clone(&program));
-        if is_new {
-            self.forget_programs(self.programs.cached.insert(kernel, variants));
-        }
+        self.forget_programs(self.programs.cached.insert(kernel, variants).unwrap_or_default());
         Ok((program, variant))
     }
 
