@@ -64,6 +64,7 @@ fn feature_name(feature: &Feature) -> String {
         Feature::F16 => "f16".to_owned(),
         Feature::F64 => "f64".to_owned(),
         Feature::Int64 => "int64".to_owned(),
+        Feature::AtomicInt64 => "atomic_int64".to_owned(),
         Feature::Subgroups => "subgroups".to_owned(),
         Feature::SampleF32 => "sample_f32".to_owned(),
         Feature::CooperativeMatrix { size, input, sum } => format!("matrix_{size}_{input}_{sum}"),

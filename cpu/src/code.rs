@@ -1,6 +1,6 @@
 //! The instructions, on registers of 32-bit words.
 //!
-//! A 64-bit value takes two registers, and an `f16` is held as an `f32`. A `bool` is one word for
+//! A 64-bit value takes two registers, and one of under 32 bits is widened. A `bool` is one word for
 //! each chunk, with a bit for each lane.
 
 use smallvec::SmallVec;
@@ -103,8 +103,8 @@ pub enum Space {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
     pub space: Space,
-    /// Units have two bytes, not four.
-    pub is_half: bool,
+    /// The bytes of a unit: 1, 2 or 4.
+    pub unit: u8,
     pub scale: u32,
     pub offset: u32,
     pub last: u32,

@@ -115,7 +115,7 @@ fn add_from_memory(code: &mut Code) {
             && let (Op::Load(access), Uniformity::Varying, ADD) = (load.op, load.over, add.op)
             && let (loaded, [a, _, b, _]) = (load.outputs[0], &add.inputs[..])
             && access.space != Space::Private
-            && !access.is_half
+            && access.unit == 4
             && reads[loaded.index()] == [at + 1]
         {
             let inputs = [load.inputs[0], if *a == loaded { *b } else { *a }];

@@ -3,15 +3,15 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{
-    Block, Error, FnArg, Generics, Ident, Pat, PatType, ReceiverKind, Result, ReturnType,
-    Signature, Type,
-};
+use syn::{Block, Error, Generics, Pat, PatType, Result, Signature, Type};
 
 use crate::body::{self, Role, Source};
 use crate::item::{bare_type, has_marker, reject};
-use crate::screen::screen;
-use crate::tokens::{SELF, local, name_of, private, rename_self, tracer};
+use crate::screen::{lists, screen};
+use crate::signature::{
+    is_unnamed, opaque_result, parameters, result_type, turbofish, typing_function,
+};
+use crate::tokens::{DECLARES_MEMORY, local, mentions, name_of, private, rename_self, tracer};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Body {
@@ -22,6 +22,7 @@ pub enum Body {
 
 /// A function, wherever it is declared.
 pub struct Function<'f> {
+    /// With its generics named.
     pub signature: &'f Signature,
     pub block: &'f Block,
     /// Those of its `impl` or `trait`.
@@ -34,38 +35,6 @@ pub struct Function<'f> {
     pub body: Body,
 }
 
-/// The parameters, with `self` as an ordinary one.
-pub fn parameters(signature: &Signature) -> Vec<PatType> {
-    let typed = signature.inputs.iter().map(|input| match input {
-        FnArg::Typed(typed) => typed.clone(),
-        FnArg::Receiver(receiver) => {
-            let (name, mutability) =
-                (Ident::new(SELF, receiver.self_token.span), receiver.mutability);
-            let own = Ident::new("Self", receiver.self_token.span);
-            match &receiver.kind {
-                ReceiverKind::Reference(and, _, exclusive) => {
-                    syn::parse_quote!(#name: #and #exclusive #own)
-                }
-                ReceiverKind::Typed(_, ty) => syn::parse_quote!(#mutability #name: #ty),
-                _ => syn::parse_quote!(#mutability #name: #own),
-            }
-        }
-    });
-    typed.collect()
-}
-
-/// `Fn(A, B) -> R`, through which rustc infers a twin's generic arguments from the function's.
-pub fn fn_bound(signature: &Signature) -> TokenStream {
-    let (types, output) = (parameters(signature).into_iter().map(|it| it.ty), &signature.output);
-    quote!(::core::ops::Fn(#(#types),*) #output)
-}
-
-/// The function's result, unless it is `()`.
-pub fn result_type(signature: &Signature) -> Option<&Type> {
-    let ReturnType::Type(_, ty) = &signature.output else { return None };
-    Some(bare_type(ty)).filter(|ty| !matches!(ty, Type::Tuple(unit) if unit.elems.is_empty()))
-}
-
 impl Function<'_> {
     /// An expression for the `Callee`. After an error, callers still compile.
     pub fn describe(&self) -> TokenStream {
@@ -74,13 +43,19 @@ impl Function<'_> {
 
     fn try_describe(&self) -> Result<TokenStream> {
         let (private, parameters) = (private(), parameters(self.signature));
-        let type_of =
-            |ty: &Type| quote_spanned!(ty.span()=> <#ty as #private::Referent>::referent_type);
+        let type_of = |ty: &Type| match bare_type(ty) {
+            Type::ImplTrait(_) => quote!(::core::option::Option::None),
+            _ => quote_spanned!(ty.span()=> #private::Slot::<#ty>::EMPTY.described()),
+        };
         let mut described = Vec::new();
         for PatType { attrs, pat, ty, .. } in &parameters {
             let (passing, ty) = match (bare_type(ty), has_marker(attrs, "comptime")) {
                 (Type::Reference(_), true) => {
                     return reject(ty, "a `#[comptime]` parameter is a value; remove the `&`");
+                }
+                // Its inner `&` is part of the value.
+                (Type::Reference(it), _) if matches!(bare_type(&it.elem), Type::Reference(_)) => {
+                    (quote!(Value), &**ty)
                 }
                 (Type::Reference(it), _) if it.mutability.is_some() => {
                     (quote!(Exclusive), &*it.elem)
@@ -94,24 +69,36 @@ impl Function<'_> {
             let ty = type_of(ty);
             described.push(quote!((#name, #private::Passing::#passing, #ty)));
         }
-        let result = match result_type(self.signature) {
-            Some(ty @ Type::Reference(_)) => {
-                return reject(
-                    ty,
-                    "a kernel's function cannot give a reference; give an index or a copy",
-                );
-            }
-            Some(ty) => type_of(ty),
-            None => quote!(#private::unit_type),
-        };
+        let result = result_type(self.signature).map_or(quote!(#private::unit_type()), type_of);
         let body = match self.body {
             Body::Traced => self.trace(&parameters)?,
             Body::Builtin => quote!(::core::option::Option::None),
         };
-        let (_, arguments, _) = self.signature.generics.split_for_impl();
-        let (path, name, turbofish) = (&self.path, &self.name, arguments.as_turbofish());
-        Ok(quote! {
-            #private::Callee::new(#private::function_id(#path #turbofish), #name, &[#(#described),*], #result, #body)
+        let declares_memory = self.body == Body::Traced
+            && mentions(self.block.to_token_stream(), &|name| {
+                lists(DECLARES_MEMORY, &name.to_string())
+            });
+        let (name, key, inlined) =
+            (&self.name, self.key(&parameters), declares_memory.then(|| quote!(.inlined())));
+        Ok(quote!({
+            use #private::SlotOfValue as _;
+            #private::Callee::new(#key, #name, &[#(#described),*], #result, #body) #inlined
+        }))
+    }
+
+    /// The `TypeId` of the function.
+    fn key(&self, parameters: &[PatType]) -> TokenStream {
+        let (private, path, generics) = (private(), &self.path, &self.signature.generics.params);
+        let named = turbofish(generics.iter().filter(|it| !is_unnamed(it)));
+        if !generics.iter().any(is_unnamed) {
+            return quote!(#private::function_id(#path #named));
+        }
+        // Only a coercion can tell rustc what an `impl Trait` is.
+        let (function, types) = (local("__function"), parameters.iter().map(|it| &it.ty));
+        quote!({
+            let #function = #path #named;
+            let _: fn(#(#types),*) -> _ = #function;
+            #private::function_id(#function)
         })
     }
 
@@ -123,15 +110,25 @@ impl Function<'_> {
         };
         let (tracer, values) = (tracer(), local("__values"));
         let arguments = (0..parameters.len()).map(|position| quote!(#values[#position])).collect();
+        let opaque = opaque_result(self.signature);
+        let typed_by = |opaque| match typing_function(opaque) {
+            Some(function) => Ok(function),
+            None => reject(
+                opaque,
+                "a kernel's function can return an `impl Iterator<Item = T>` or an `impl Fn`; name any other type",
+            ),
+        };
         let body = body::translate(Source {
             name: Some(&self.signature.ident),
             role: self.role,
             parameters,
             arguments,
-            output: self.signature.output.to_token_stream(),
+            generics: [self.outer_generics, Some(&self.signature.generics)],
+            output: opaque.map_or(self.signature.output.to_token_stream(), |_| quote!()),
+            typed_by: opaque.map(typed_by).transpose()?,
             returns: result_type(self.signature).is_some(),
             block,
         })?;
-        Ok(quote!(::core::option::Option::Some(|#tracer, #values| { #bounds #body; })))
+        Ok(quote!(::core::option::Option::Some(|#tracer, #values| { #bounds #body })))
     }
 }

@@ -5,12 +5,28 @@ use quote::{ToTokens, quote};
 use syn::{ItemFn, Result};
 
 use crate::body::Role;
-use crate::callee::{self, Body, Function};
+use crate::callee::{Body, Function};
 use crate::item::{self, reject};
+use crate::signature::{inferring_generics, is_unnamed, turbofish, with_named_generics};
 use crate::tokens::{allow_all_lints, local, name_of, private};
 
 pub fn expand(function: &ItemFn, body: Body) -> Result<TokenStream> {
-    let (signature, ident) = (&function.sig, &function.sig.ident);
+    twins(function, body, false)
+}
+
+/// A function that is declared within a kernel or another function, with its twins.
+pub fn expand_nested(function: &ItemFn) -> Result<TokenStream> {
+    let mut function = function.clone();
+    function
+        .attrs
+        .retain(|it| it.path().segments.last().is_none_or(|last| last.ident != "function"));
+    let (twins, written) =
+        (twins(&function, Body::Traced, true)?, item::as_written(function.to_token_stream()));
+    Ok(quote!(#written #twins))
+}
+
+fn twins(function: &ItemFn, body: Body, is_nested: bool) -> Result<TokenStream> {
+    let (signature, ident) = (&with_named_generics(&function.sig), &function.sig.ident);
     item::check_signature(signature)?;
     if let Some(receiver) = signature.receiver() {
         return reject(
@@ -25,21 +41,34 @@ pub fn expand(function: &ItemFn, body: Body) -> Result<TokenStream> {
 
     let (private, allow, slot) = (private(), allow_all_lints(), local("__slot"));
     let twin = item::twin_struct(function, quote!(#[doc(hidden)]));
-    let (generics, arguments, _) = signature.generics.split_for_impl();
-    let (bounds, fn_bound) =
-        (item::static_bounds(&signature.generics), callee::fn_bound(signature));
+    let (generics, bounds) = (&function.sig.generics, item::twin_bounds(&function.sig.generics));
+    let (parameters, arguments) = (generics.params.iter(), turbofish(&generics.params));
+    let unnamed: Vec<_> = signature.generics.params.iter().filter(|it| is_unnamed(it)).collect();
+    let (given, names) = (
+        turbofish(unnamed.iter().copied()),
+        unnamed.iter().filter_map(|it| crate::signature::argument_for(it)),
+    );
+    let own_bounds = quote!(#(#names: 'static,)*);
+    let inferring = match signature.generics.type_params().count()
+        + signature.generics.const_params().count()
+    {
+        0 => quote!(__F: 'static),
+        _ => inferring_generics(signature, None),
+    };
+    // The witness has its own copy of a nested function, which is of another type.
+    let check = (!is_nested).then(|| quote!(.called_as(#slot.id())));
     Ok(quote! {
         #twin
 
         #allow
-        impl #generics #ident #arguments where #bounds {
+        impl<#(#parameters),*> #ident #arguments where #bounds {
             #[doc(hidden)]
-            pub fn __callee<__F: 'static + #fn_bound>(#slot: #private::Slot<__F>) -> #private::Callee {
-                Self::__describe().called_as(#slot.id())
+            pub fn __callee<#(#unnamed,)* #inferring>(#slot: #private::Slot<__F>) -> #private::Callee where #own_bounds {
+                Self::__describe #given() #check
             }
 
             #[doc(hidden)]
-            pub fn __describe() -> #private::Callee {
+            pub fn __describe<#(#unnamed),*>() -> #private::Callee where #own_bounds {
                 #described
             }
         }

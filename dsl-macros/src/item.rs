@@ -1,12 +1,16 @@
 //! What the attributes share: the user's item, the checks on a signature, and the hidden struct.
 
+use std::collections::BTreeMap;
+
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::{
-    Attribute, Error, GenericParam, Generics, Item, ItemFn, Result, Safety, Signature, Type,
+    Attribute, Error, GenericArgument, GenericParam, Generics, Ident, Item, ItemFn, PathArguments,
+    PathSegment, Result, Safety, Signature, Type, TypeParamBound, WherePredicate,
 };
 
-use crate::tokens::{allow_all_lints, without_markers};
+use crate::screen::{OPERATORS, lists};
+use crate::tokens::{allow_all_lints, private, wgweave, without_markers};
 
 /// Emits the item whatever else goes wrong, so that one mistake gives one error.
 pub fn expand(
@@ -22,8 +26,7 @@ pub fn expand(
 /// The user's item, for rustc and the host.
 pub fn as_written(item: TokenStream) -> TokenStream {
     let item = without_markers(&item).unwrap_or(item);
-    // Most kernels are launched and never called, and these lints ask for iterators and methods
-    // that kernels do not have.
+    // Most kernels are launched and never called, and indices and loops are their ordinary style.
     quote! {
         #[allow(
             dead_code, clippy::needless_range_loop, clippy::explicit_counter_loop,
@@ -56,12 +59,12 @@ pub fn check_signature(signature: &Signature) -> Result<()> {
     if let Safety::Unsafe(token) = &signature.safety {
         return reject(token, "kernels are safe code; remove `unsafe`");
     }
-    check_generics(&signature.generics)
+    Ok(())
 }
 
-pub fn check_generics(generics: &Generics) -> Result<()> {
+pub fn reject_lifetimes(generics: &Generics, message: &str) -> Result<()> {
     match generics.lifetimes().next() {
-        Some(lifetime) => reject(lifetime, "kernels need no named lifetimes; remove this one"),
+        Some(lifetime) => reject(lifetime, message),
         None => Ok(()),
     }
 }
@@ -79,16 +82,85 @@ pub fn bare_type(ty: &Type) -> &Type {
 pub fn static_bounds(generics: &Generics) -> TokenStream {
     let written = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
     let types = generics.type_params().map(|param| &param.ident);
-    quote!(#(#written,)* #(#types: 'static,)*)
+    let lifetimes = generics.lifetimes().map(|param| &param.lifetime);
+    quote!(#(#written,)* #(#types: 'static,)* #(#lifetimes: 'static,)*)
+}
+
+/// Those of a type parameter, wherever they are written.
+pub fn bounds_of<'g>(
+    generics: &'g Generics,
+    name: &'g Ident,
+) -> impl Iterator<Item = &'g TypeParamBound> {
+    let inline =
+        generics.type_params().filter(move |it| it.ident == *name).flat_map(|it| &it.bounds);
+    let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let later = predicates.filter_map(move |predicate| match predicate {
+        WherePredicate::Type(it) if matches!(&it.bounded_ty, Type::Path(ty) if ty.path.is_ident(name)) => Some(&it.bounds),
+        _ => None,
+    });
+    inline.chain(later.flatten())
+}
+
+fn traits_of<'g>(generics: &'g Generics, name: &'g Ident) -> impl Iterator<Item = &'g PathSegment> {
+    bounds_of(generics, name).filter_map(|bound| match bound {
+        TypeParamBound::Trait(it) => it.path.segments.last(),
+        _ => None,
+    })
+}
+
+/// A type parameter is bound to be one of a kernel's numbers.
+pub fn is_numeric(generics: &Generics, name: &Ident) -> bool {
+    traits_of(generics, name)
+        .any(|it| lists("Numeric Signed Float Integer Scalar", &it.ident.to_string()))
+}
+
+/// The `T` of `Name<T>`.
+pub fn type_argument(segment: &PathSegment) -> Option<&Type> {
+    let PathArguments::AngleBracketed(generics) = &segment.arguments else { return None };
+    if let GenericArgument::Type(argument) = generics.args.first()? { Some(argument) } else { None }
+}
+
+/// As `static_bounds`, and that kernels have each operator that a type's bounds give it.
+pub fn twin_bounds(generics: &Generics) -> TokenStream {
+    let (mut bounds, private, wgweave) = (static_bounds(generics), private(), wgweave());
+    for name in
+        generics.type_params().map(|it| &it.ident).filter(|name| !is_numeric(generics, name))
+    {
+        let mut operators = BTreeMap::new();
+        for bound in traits_of(generics, name) {
+            let other =
+                type_argument(bound).map_or(name.to_token_stream(), ToTokens::to_token_stream);
+            let (left, right, of_traits) = match &bound.ident.to_string()[..] {
+                "Into" => (other, name.to_token_stream(), vec!["From".to_owned()]),
+                "Ord" | "PartialOrd" => (
+                    name.to_token_stream(),
+                    other,
+                    vec!["PartialOrd".to_owned(), "PartialEq".to_owned()],
+                ),
+                "Eq" => (name.to_token_stream(), other, vec!["PartialEq".to_owned()]),
+                it if lists(OPERATORS, it) => (name.to_token_stream(), other, vec![it.to_owned()]),
+                _ => continue,
+            };
+            for op in of_traits.iter().map(|it| format_ident!("{it}")) {
+                let bound = quote!(#left: #private::Operator<#private::op::#op, #right>,);
+                operators.insert(bound.to_string(), bound);
+            }
+        }
+        // A literal that is passed for it then has a type.
+        bounds.extend((!operators.is_empty()).then(|| quote!(#name: #wgweave::lang::KernelType,)));
+        bounds.extend(operators.into_values());
+    }
+    bounds
 }
 
 /// The struct that shares the function's name, visibility and generics. Being braced, it takes
 /// the name only among types.
 pub fn twin_struct(function: &ItemFn, attributes: TokenStream) -> TokenStream {
     let (visibility, ident) = (&function.vis, &function.sig.ident);
-    let generics = function.sig.generics.params.iter().map(|param| match param {
-        GenericParam::Type(param) => param.ident.to_token_stream(),
-        other => other.to_token_stream(),
+    let generics = function.sig.generics.params.iter().filter_map(|param| match param {
+        GenericParam::Type(param) => Some(param.ident.to_token_stream()),
+        GenericParam::Const(param) => Some(param.to_token_stream()),
+        GenericParam::Lifetime(_) => None,
     });
     let types = function.sig.generics.type_params().map(|param| &param.ident);
     let allow = allow_all_lints();

@@ -10,9 +10,9 @@ use syn::{
 };
 
 use crate::body::{self, Role, SCALAR_TYPES, Source};
-use crate::callee;
 use crate::item::{self, bare_type, has_marker, reject};
 use crate::screen::{lists, screen};
+use crate::signature::parameters;
 use crate::tokens::{allow_all_lints, local, name_of, private, tracer, wgweave};
 
 /// One parameter, as each generated method uses it.
@@ -30,7 +30,11 @@ struct Argument {
 
 pub fn expand(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
     item::check_signature(&function.sig)?;
-    let parameters = callee::parameters(&function.sig);
+    item::reject_lifetimes(
+        &function.sig.generics,
+        "a kernel needs no named lifetimes; remove this one",
+    )?;
+    let parameters = parameters(&function.sig);
     let arguments: Vec<_> = parameters.iter().map(argument).collect::<Result<_>>()?;
     let (ident, name) = (&function.sig.ident, name_of(&function.sig.ident));
     let (wgweave, private, allow) = (wgweave(), private(), allow_all_lints());
@@ -68,7 +72,7 @@ pub fn expand(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
     let summary = format!("Launches the kernel `{name}`.");
     let twin = item::twin_struct(function, quote!(#[doc = #summary]));
     let ((generics, generic_arguments, _), bounds) =
-        (function.sig.generics.split_for_impl(), item::static_bounds(&function.sig.generics));
+        (function.sig.generics.split_for_impl(), item::twin_bounds(&function.sig.generics));
     Ok(quote! {
         #twin
 
@@ -121,7 +125,9 @@ fn build(
         role: Role::Kernel,
         parameters,
         arguments: arguments.iter().map(|argument| argument.declaration.clone()).collect(),
+        generics: [Some(&function.sig.generics), None],
         output: quote!(),
+        typed_by: None,
         returns: false,
         block: (*function.block).clone(),
     })?;
@@ -189,8 +195,8 @@ fn argument(PatType { attrs, pat, ty, .. }: &PatType) -> Result<Argument> {
             );
         }
         (Type::Reference(reference), _) => match bare_type(&reference.elem) {
-            Type::Slice(slice) => {
-                let (element, writable) = (bare_type(&slice.elem), reference.mutability.is_some());
+            buffer if let Some((element, rank)) = buffer_of(buffer) => {
+                let (element, writable) = (bare_type(element), reference.mutability.is_some());
                 let atomic = argument_of(element, "Atomic");
                 let mutability = (writable || atomic.is_some()).then(|| quote!(mut));
                 let stored = match (atomic, element) {
@@ -203,6 +209,7 @@ fn argument(PatType { attrs, pat, ty, .. }: &PatType) -> Result<Argument> {
                     {
                         quote!(#element)
                     }
+                    _ if rank.is_some() => quote!(#element),
                     _ => {
                         let stored = quote::format_ident!("__Stored_{name}");
                         view = Some((
@@ -214,7 +221,30 @@ fn argument(PatType { attrs, pat, ty, .. }: &PatType) -> Result<Argument> {
                 };
                 signature = quote!(#ident: &#mutability #wgweave::Tensor<#stored>);
                 let element = quote_spanned!(element.span()=> #private::element_type::<#element>());
-                quote_spanned!(span=> #tracer.buffer(#name, #element, #writable))
+                match rank {
+                    Some(rank) => {
+                        quote_spanned!(span=> #tracer.shaped_buffer(#name, #element, #writable, #rank))
+                    }
+                    None => quote_spanned!(span=> #tracer.buffer(#name, #element, #writable)),
+                }
+            }
+            value
+                if !["SampledTexture", "StorageTexture"]
+                    .iter()
+                    .any(|it| argument_of(value, it).is_some()) =>
+            {
+                if let Some(token) = reference.mutability {
+                    return reject(
+                        token,
+                        "a kernel cannot change a parameter; write its results to a `&mut [T]`",
+                    );
+                }
+                let field = quote_spanned!(value.span()=> <#value as #private::Field>);
+                signature = quote!(#ident: impl ::core::borrow::Borrow<#value>);
+                passed = Some(
+                    quote!(#field::pass(*::core::borrow::Borrow::borrow(&#ident), #private::value_arg)),
+                );
+                quote_spanned!(span=> #tracer.borrow(#tracer.parameter(#name, #field::field_type())))
             }
             texture => {
                 let (sampled, stored) = (
@@ -224,12 +254,6 @@ fn argument(PatType { attrs, pat, ty, .. }: &PatType) -> Result<Argument> {
                 signature = match (sampled, stored, reference.mutability) {
                     (Some(format), _, None) => quote!(#ident: &#wgweave::Texture<#format>),
                     (_, Some(format), Some(_)) => quote!(#ident: &mut #wgweave::Texture<#format>),
-                    (None, None, _) => {
-                        return reject(
-                            ty,
-                            "a kernel takes values as they are, and buffers as `&[T]` or `&mut [T]`",
-                        );
-                    }
                     _ => {
                         return reject(
                             ty,
@@ -240,6 +264,12 @@ fn argument(PatType { attrs, pat, ty, .. }: &PatType) -> Result<Argument> {
                 quote_spanned!(span=> #tracer.texture(#name, <#texture as #private::Referent>::referent_type()))
             }
         },
+        (Type::ImplTrait(_), _) => {
+            return reject(
+                ty,
+                "a launch passes data; for code, declare a generic that is bound by a `#[function]` trait",
+            );
+        }
         (_, true) => {
             passed = None;
             quote_spanned!(span=> #tracer.constant(#ident))
@@ -254,13 +284,22 @@ fn argument(PatType { attrs, pat, ty, .. }: &PatType) -> Result<Argument> {
     Ok(Argument { ident: ident.clone(), declaration, signature, passed, view })
 }
 
+/// The elements of a slice or of an `NdSlice`, and the rank of the latter.
+fn buffer_of(ty: &Type) -> Option<(&Type, Option<&GenericArgument>)> {
+    match ty {
+        Type::Slice(slice) => Some((&slice.elem, None)),
+        Type::Path(it)
+            if let PathArguments::AngleBracketed(generics) =
+                &it.path.segments.last()?.arguments =>
+        {
+            Some((argument_of(ty, "NdSlice")?, Some(generics.args.get(1)?)))
+        }
+        _ => None,
+    }
+}
+
 /// The `T` of `Name<T>`.
 fn argument_of<'t>(ty: &'t Type, name: &str) -> Option<&'t Type> {
     let Type::Path(path) = ty else { return None };
-    let last = path.path.segments.last().filter(|last| last.ident == name)?;
-    let PathArguments::AngleBracketed(generics) = &last.arguments else { return None };
-    match generics.args.first()? {
-        GenericArgument::Type(argument) => Some(argument),
-        _ => None,
-    }
+    item::type_argument(path.path.segments.last().filter(|last| last.ident == name)?)
 }

@@ -3,8 +3,10 @@
 //! Each attribute keeps the user's code as written, and adds hidden *twins* that record it with
 //! the tracer of `wgweave-dsl`.
 //!
-//! - `kernel`, `function`, `methods`, `derive`, `snippet`, `library`: what each macro generates.
-//! - `item`, `callee`, `tokens`: what they share.
+//! - `kernel`, `function`, `methods`, `operators`, `derive`, `snippet`, `library`: what each macro
+//!   generates.
+//! - `item`, `signature`, `callee`, `tokens`: what they share.
+//! - `standard`: the methods of Rust's own types.
 //! - `screen`: faults that can be seen anywhere in a function, without context.
 //! - `body`: statements and expressions, as calls to the tracer.
 
@@ -16,8 +18,11 @@ mod item;
 mod kernel;
 mod library;
 mod methods;
+mod operators;
 mod screen;
+mod signature;
 mod snippet;
+mod standard;
 mod tokens;
 
 use proc_macro::TokenStream;
@@ -25,8 +30,9 @@ use syn::{Error, Item};
 
 /// Turns a Rust function into a GPU kernel, and leaves it callable as plain Rust.
 ///
-/// `&[T]` is a read-only buffer, `&mut [T]` and `&[Atomic<T>]` are read-write buffers, and a value
-/// is a launch parameter. One that is marked `#[comptime]` is a constant of the kernel, which is
+/// `&[T]` is a read-only buffer, `&mut [T]` and `&[Atomic<T>]` are read-write buffers, and an
+/// `NdSlice` is either with its tensor's shape. Any other value, or `&` of one, is a launch
+/// parameter. One that is marked `#[comptime]` is a constant of the kernel, which is
 /// built again for each value. `workgroup_size` is a constant number, or an array of two or three;
 /// it is 256 if left out. `fast_math` lets the `f32` functions be the hardware's own, which are
 /// less exact and need not give Rust's results for a NaN, an infinity or a huge angle.
@@ -48,10 +54,11 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 /// Makes a function callable from kernels, also those of other crates. It stays callable as plain
-/// Rust, and becomes a WGSL function. It takes values, references and slices, and gives a value.
+/// Rust, and becomes a WGSL function. One that takes a closure or an iterator, or that gives a
+/// reference, is inlined instead.
 ///
-/// On an `impl` block, it does so for every function there. A trait needs it on the `trait` and on
-/// each of its `impl` blocks.
+/// On an `impl` block, it does so for every function there, and that may be an `impl` of an operator
+/// or of `From`. A trait of your own needs it on the `trait` and on each of its `impl` blocks.
 #[proc_macro_attribute]
 pub fn function(options: TokenStream, item: TokenStream) -> TokenStream {
     let (options, item) = (proc_macro2::TokenStream::from(options), item.into());
@@ -71,7 +78,7 @@ pub fn function(options: TokenStream, item: TokenStream) -> TokenStream {
     quote::quote!(#refusal #expanded).into()
 }
 
-/// Lets a struct, or an enum with no fields, be used in kernels: as a local, a parameter, a
+/// Lets a struct or an enum be used in kernels: as a local, a parameter, a
 /// constant and the element of a tensor. The type must be `Copy`, and its fields `KernelValue`s.
 #[proc_macro_derive(KernelValue)]
 pub fn derive_kernel_value(item: TokenStream) -> TokenStream {
@@ -98,4 +105,18 @@ pub fn library(options: TokenStream, item: TokenStream) -> TokenStream {
         item = quote::quote!(#[inline] #item);
     }
     item::expand(item, |item| library::expand(&options.to_string(), item)).into()
+}
+
+/// The library's fallbacks for the methods of Rust's own types. Not a public API.
+#[doc(hidden)]
+#[proc_macro]
+pub fn standard_methods(_: TokenStream) -> TokenStream {
+    standard::expand().into()
+}
+
+/// The swizzles of a vector with these axes, as methods. Not a public API.
+#[doc(hidden)]
+#[proc_macro]
+pub fn swizzles(axes: TokenStream) -> TokenStream {
+    library::swizzles(&axes.to_string()).into()
 }

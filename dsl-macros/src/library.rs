@@ -5,8 +5,9 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::{Attribute, ImplItem, Item, Pat, Result, Signature, Type, Visibility};
 
-use crate::callee::{self, Body};
+use crate::callee::Body;
 use crate::item::reject;
+use crate::signature::{parameters, result_type};
 use crate::tokens::{name_of, replace};
 use crate::{function, methods};
 
@@ -64,7 +65,7 @@ fn builder_method(
         (None, None) => (quote!(&self), quote!(self.tracer()), Vec::new()),
     };
     let mut inputs = vec![first];
-    for parameter in callee::parameters(signature).into_iter().skip(values.len()) {
+    for parameter in parameters(signature).into_iter().skip(values.len()) {
         let Pat::Ident(pat) = &*parameter.pat else { continue };
         let name = format_ident!("{}", name_of(&pat.ident).trim_start_matches('_'));
         let (ty, value) = match &*parameter.ty {
@@ -88,7 +89,7 @@ fn builder_method(
         values.push(value);
     }
     let call = quote!(tracer.call(&[#(#values),*], #callee));
-    let (output, result) = match callee::result_type(signature).map(spelled) {
+    let (output, result) = match result_type(signature).map(spelled) {
         Some(ty) => (quote!(-> crate::builder::Expr<#ty>), quote!(crate::builder::Expr::of(#call))),
         None => (quote!(), quote!(#call;)),
     };
@@ -103,4 +104,23 @@ fn builder_method(
             #result
         }
     }
+}
+
+/// A method for each way to choose two, three or four of the axes. The tracer knows them by their names.
+pub fn swizzles(axes: &str) -> TokenStream {
+    let longer = |names: &Vec<String>| {
+        Some(
+            names
+                .iter()
+                .flat_map(|name| axes.chars().map(move |axis| format!("{name}{axis}")))
+                .collect(),
+        )
+    };
+    let names = std::iter::successors(Some(vec![String::new()]), longer).take(5).skip(2).flatten();
+    let methods = names.map(|name| {
+        let (method, vector) = (format_ident!("{name}"), format_ident!("Vector{}", name.len()));
+        let (parts, summary) = (name.chars().map(|axis| format_ident!("{axis}")), format!("Its components `{name}`."));
+        quote!(#[doc = #summary] pub const fn #method(self) -> #vector<T> { #vector::new(#(self.#parts),*) })
+    });
+    methods.collect()
 }

@@ -10,13 +10,19 @@ use syn::{
 
 use crate::tokens::private;
 
-/// Ours, and those of Rust that add no method but operators.
-const BOUNDS: &str = "Numeric Signed Float Integer AtomicValue CoopElement Format FloatFormat Scalar \
-    KernelValue KernelType BufferElement Copy Clone Sized Send Sync Debug Display Default PartialEq \
-    Eq PartialOrd";
+/// Ours, and those of Rust that add no method which kernels would mistake for another.
+const BOUNDS: &str = "Numeric Signed Float Integer AtomicValue AtomicElement CoopElement Format \
+    FloatFormat Scalar KernelValue KernelType BufferElement Fn FnMut FnOnce";
 
-const OPERATOR_TRAITS: &str = "Add Sub Mul Div Rem Neg Not BitAnd BitOr BitXor Shl Shr Index IndexMut \
-    Deref DerefMut From Into Default Clone PartialEq PartialOrd Iterator Display";
+/// Those of Rust for which `#[function]` lets kernels call an `impl`.
+pub const OPERATORS: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not AddAssign SubAssign \
+    MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign Index \
+    IndexMut PartialEq PartialOrd From";
+
+pub const ITERATORS: &str = "Iterator IntoIterator DoubleEndedIterator ExactSizeIterator";
+
+/// The rest of Rust's that can be bounds.
+const OTHERS: &str = "Copy Clone Sized Send Sync Debug Display Default Eq Ord Into Deref DerefMut";
 
 const HARMLESS_ATTRIBUTES: &str = "allow expect warn deny doc rustfmt";
 
@@ -28,8 +34,8 @@ fn last_name(path: &Path) -> String {
     path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default()
 }
 
-pub fn is_operator_trait(path: &Path) -> bool {
-    lists(OPERATOR_TRAITS, last_name(path).trim_end_matches("Assign"))
+pub fn is_rusts_trait(path: &Path) -> bool {
+    [OPERATORS, ITERATORS, OTHERS].iter().any(|list| lists(list, &last_name(path)))
 }
 
 /// Gives the statements that check the function's bounds.
@@ -61,16 +67,17 @@ pub fn check_bounds<'b>(bounds: impl IntoIterator<Item = &'b TypeParamBound>) ->
 /// What to use in place of a type that kernels lack.
 pub fn substitute_for(ty: &str) -> Option<&'static str> {
     Some(match ty {
-        "i8" | "u8" => {
-            "a `u32`, and `unpack4x_u8` and its like from `lang::math` for the bytes in it"
-        }
-        "i16" | "i128" | "isize" => "`i32` or `i64`",
-        "u16" | "u128" | "char" => "`u32` or `u64`",
+        "i128" => "`i64`",
+        "u128" => "`u64`",
+        "char" => "`u32`, or bytes such as `b'a'`",
         "String" | "str" => "numbers, and format them with `println!` or on the host",
         "Vec" | "Box" => "an array such as `[f32; 8]`, or a buffer such as `&[f32]`",
-        "Result" => "`Option`",
         _ => return None,
     })
+}
+
+fn is_closure(bound: &TypeParamBound) -> bool {
+    matches!(bound, TypeParamBound::Trait(it) if lists("Fn FnMut FnOnce", &last_name(&it.path)))
 }
 
 #[derive(Default)]
@@ -100,7 +107,7 @@ impl Visit<'_> for Screen {
                     format!("kernels have no `{}`; use {substitute}", last_name(&it.path)),
                 );
             }
-            Type::ImplTrait(_) | Type::TraitObject(_) => {
+            Type::TraitObject(it) if !it.bounds.iter().any(is_closure) => {
                 self.reject(
                     ty,
                     "kernels cannot use this type; declare a generic, as in `<T: Trait>`",
@@ -146,14 +153,8 @@ impl Visit<'_> for Screen {
 
     fn visit_trait_bound(&mut self, bound: &TraitBound) {
         let name = last_name(&bound.path);
-        if lists("Fn FnMut FnOnce", &name) {
-            return self.reject(
-                bound,
-                "kernels have no closures; use a `#[function]` trait with one method",
-            );
-        }
-        if lists(BOUNDS, &name) || is_operator_trait(&bound.path) {
-            return;
+        if lists(BOUNDS, &name) || is_rusts_trait(&bound.path) {
+            return visit::visit_trait_bound(self, bound);
         }
         let (private, mut path) = (private(), bound.path.clone());
         let Some(last) = path.segments.last_mut() else { return };
@@ -167,6 +168,9 @@ impl Visit<'_> for Screen {
             }
         }});
     }
+
+    // It is screened when it gets its own twins.
+    fn visit_item_fn(&mut self, _: &syn::ItemFn) {}
 
     // The host evaluates these, so they may use all of Rust.
     fn visit_item_const(&mut self, _: &syn::ItemConst) {}

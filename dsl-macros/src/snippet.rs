@@ -34,7 +34,7 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
     let values = quote!(#(let #names = #private::Capture::capture(#captured, #tracer);)*);
     let written = quote!(#block);
     let written = without_markers(&written).unwrap_or(written);
-    let traced = body::translate_snippet(block, &stand_ins, &values, &result)?;
+    let traced = body::translate_snippet(block, &names, &stand_ins, &values, &result)?;
     Ok(quote! {{
         let #tracer = #private::tracer_for(&#builder);
         let (#(#captured,)*) = (#(#names,)*);

@@ -148,3 +148,34 @@ pub fn method_twin(name: &Ident) -> Ident {
 pub fn path_twin(name: &Ident) -> Ident {
     format_ident!("{}__needs_the_function_attribute_on_its_impl", name, span = name.span())
 }
+
+/// The functions that declare workgroup memory.
+pub const DECLARES_MEMORY: &str = "workgroup_memory workgroup_array workgroup_scratch";
+
+/// Whether any identifier of the stream passes the test.
+pub fn mentions(stream: TokenStream, test: &dyn Fn(&Ident) -> bool) -> bool {
+    stream.into_iter().any(|tree| match tree {
+        TokenTree::Ident(ident) => test(&ident),
+        TokenTree::Group(group) => mentions(group.stream(), test),
+        _ => false,
+    })
+}
+
+/// Replaces each `Self::Output`.
+pub fn replace_output(stream: TokenStream, with: &TokenStream) -> TokenStream {
+    let mut trees: Vec<TokenTree> = Vec::new();
+    for tree in stream {
+        let start = trees.len().saturating_sub(3);
+        let follows_self = || trees[start..].iter().map(ToString::to_string).eq(["Self", ":", ":"]);
+        match tree {
+            TokenTree::Ident(name) if name == "Output" && follows_self() => {
+                trees.splice(start.., with.clone());
+            }
+            TokenTree::Group(group) => {
+                trees.push(regroup(&group, replace_output(group.stream(), with)))
+            }
+            other => trees.push(other),
+        }
+    }
+    trees.into_iter().collect()
+}

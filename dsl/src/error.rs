@@ -3,6 +3,8 @@
 use std::fmt;
 use std::panic::Location;
 
+use wgweave_ir::TooWide;
+
 /// A kernel could not be built. It names the kernel and, where there is one, the Rust line.
 #[derive(Clone, PartialEq, Eq)]
 pub struct BuildError {
@@ -106,6 +108,9 @@ pub enum BuildErrorKind {
     /// A `usize` constant needs more than 32 bits.
     #[error("{0} does not fit in a `usize`, which is 32 bits wide in a kernel")]
     UsizeTooLarge(u64),
+    /// An `isize` constant needs more than 32 bits.
+    #[error("{0} does not fit in an `isize`, which is 32 bits wide in a kernel")]
+    IsizeTooLarge(i64),
     /// Kernels cannot do this; the text says what to write instead.
     #[error("{0}")]
     Unsupported(String),
@@ -121,6 +126,15 @@ pub enum BuildErrorKind {
         /// The shader's compute entry points.
         found: Vec<String>,
     },
+}
+
+impl BuildErrorKind {
+    pub(crate) fn too_wide(value: TooWide) -> Self {
+        match value {
+            TooWide::Usize(value) => Self::UsizeTooLarge(value),
+            TooWide::Isize(value) => Self::IsizeTooLarge(value),
+        }
+    }
 }
 
 fn describe_fields(known: &[String]) -> String {

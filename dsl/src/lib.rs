@@ -19,7 +19,7 @@ mod wgsl;
 
 pub use error::{BuildError, BuildErrorKind};
 pub use grid::{Grid, GridError, GridSize};
-pub use half::f16;
+pub use half::{bf16, f16};
 pub use host::{HostRunError, run_on_host};
 pub use kernel::{
     Binding, BindingKind, CpuCall, CpuCallError, CpuFunction, Feature, Kernel, Message,
@@ -28,7 +28,9 @@ pub use kernel::{
 /// What generated code and the runtime need. Not a public API: any release may change it.
 #[doc(hidden)]
 pub mod __private {
-    pub use wgweave_ir::{self as ir, BinaryOp, Edge, TextureFormat, TextureType, Type, UnaryOp};
+    pub use wgweave_ir::{
+        self as ir, BinaryOp, Edge, TextureFormat, TextureType, TooWide, Type, UnaryOp,
+    };
 
     pub use crate::builder::capture::{Capture, tracer_for};
     pub use crate::glue::*;
@@ -42,9 +44,9 @@ pub mod __private {
     pub use crate::kernel::shader::{ParameterBlock, Prepared, Shader, Variant};
     pub use crate::lang::encoding::{
         Sink, Source, bits_of, check_encodable, decode_into, encode, encode_into, from_plain_bytes,
-        has_usize, parameter_words, plain_bytes,
+        has_pointer_sized, parameter_words, plain_bytes, words_of_elements,
     };
     pub use crate::lang::placement::Placed;
-    pub use crate::trace::{Callee, Passing, RangeShape, Tracer, Value};
+    pub use crate::trace::{Callee, OwnOperator, Passing, RangeShape, Tracer, Value};
     pub use crate::wgsl::{Target, with_stack_for};
 }

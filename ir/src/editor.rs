@@ -31,6 +31,9 @@ pub(crate) trait Rewrite<'m>: Sized {
     /// Is shown one node.
     fn node(&mut self, id: NodeId);
 
+    /// Is called after the last node of each block.
+    fn end_block(&mut self) {}
+
     fn block(&mut self, mut block: Block) -> Block {
         let editor = self.editor();
         let fresh = Block { nodes: Vec::with_capacity(block.nodes.len()), ..Block::default() };
@@ -40,6 +43,7 @@ pub(crate) trait Rewrite<'m>: Sized {
         while let Some(id) = self.editor().next() {
             self.node(id);
         }
+        self.end_block();
         let editor = self.editor();
         editor.pending = outer.1;
         let mut written = replace(&mut editor.written, outer.0);

@@ -1,7 +1,8 @@
 //! What a launch gives a kernel, in the layout that every back end shares.
 //!
 //! The parameters are one list of four-byte words, in the order declared. A scalar takes one word,
-//! or two if it has 64 bits, and an `f16` travels as an `f32`.
+//! or two if it has 64 bits, and an `f16` travels as an `f32`. A buffer with a rank takes a word for
+//! each of its axes.
 
 use std::ops::Range;
 
@@ -9,6 +10,10 @@ use crate::messages::{FIRST_FAILURE, MessageSite, PRINTED_WORDS};
 use crate::{Argument, Module, Op, Root, Type};
 
 impl Argument {
+    pub fn new(name: &str, ty: Type, writable: bool) -> Self {
+        Self { name: name.to_owned(), ty, writable, rank: None, is_packed: false }
+    }
+
     /// It is a value, and no buffer or texture.
     pub fn is_parameter(&self) -> bool {
         !matches!(self.ty, Type::Slice(_) | Type::Texture(_))
@@ -16,7 +21,7 @@ impl Argument {
 }
 
 impl Module {
-    /// The words of each argument. A buffer or a texture has none.
+    /// The words of each argument. Those of a buffer are its shape.
     pub fn parameter_words(&self) -> Vec<Range<usize>> {
         let mut end = 0;
         let words = self.arguments.iter().map(|argument| {
@@ -24,6 +29,7 @@ impl Module {
             if argument.is_parameter() {
                 argument.ty.for_each_scalar(&mut |scalar| end += scalar.words());
             }
+            end += argument.rank.unwrap_or(0);
             start..end
         });
         words.collect()
@@ -34,7 +40,7 @@ impl Module {
         let mut sizes = vec![0; self.shared.len()];
         for node in self.nodes.iter().filter(|_| !self.shared.is_empty()) {
             if let Some(Root::Shared(index)) = node.op.place().map(|place| place.root) {
-                sizes[index] = self.shared[index].ty.size().next_multiple_of(16) as u64;
+                sizes[index] = self.shared[index].ty.widened().size().next_multiple_of(16) as u64;
             }
         }
         sizes.into_iter().sum()
@@ -52,12 +58,12 @@ impl Module {
     pub fn table_bytes(&self, tables: &[usize]) -> Vec<u8> {
         let (mut bytes, mut end) = (Vec::new(), 0);
         for table in tables.iter().map(|&index| &self.tables[index]) {
-            let start = table.ty.place_after(&mut end);
+            let ty = table.ty.widened();
+            let start = ty.place_after(&mut end);
             // No type is aligned to more than a vector of four `f64`s is.
             bytes.resize(end.next_multiple_of(32), 0);
-            for ((offset, _), scalar) in table.ty.scalar_offsets().into_iter().zip(&*table.scalars)
-            {
-                scalar.write_to(&mut bytes[start + offset..]);
+            for ((offset, _), scalar) in ty.scalar_offsets().into_iter().zip(&*table.scalars) {
+                scalar.sized().write_to(&mut bytes[start + offset..]);
             }
         }
         bytes

@@ -16,6 +16,10 @@
 //! Arithmetic is that of a release build of Rust, and never traps: `x / 0` is `x`, and `x % 0` is 0.
 //! The count of a shift is a `u32` below the width of the value, so the tracer masks it.
 //!
+//! A [small](ScalarType::is_small) number is held in 32 bits, and has no arithmetic. The tracer casts
+//! it to the type that holds it, and casts a result back once that is in range, so neither cast
+//! changes a bit.
+//!
 //! - `module`, `block`, `op`, `operators`, `method`, `span`: what a node is.
 //! - `scalar`, `types`, `storage`: types, and their layout in a buffer.
 //! - `literal`, `fold`: constants, and the operations that need no node.
@@ -48,7 +52,7 @@ mod verify;
 pub use block::{Block, NodeId};
 pub use editor::{Editor, edit};
 pub use fold::Folded;
-pub use literal::Literal;
+pub use literal::{Literal, TooWide, isize_bits, isize_of_bits};
 pub use method::{Bits, Cost, Evaluator, Method, Receivers, Signature};
 pub use module::{Argument, Function, Module, Name, Node, Shared, Table};
 pub use op::{Label, MatrixAccess, Op, Place, Precondition, Range, Root};

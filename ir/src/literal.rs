@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 
-use half::f16;
+use half::{bf16, f16};
 
 use crate::{BinaryOp, Method, ScalarType, UnaryOp};
 
@@ -19,6 +19,31 @@ pub enum Literal {
     F16(f16),
     F32(f32),
     F64(f64),
+    I8(i8),
+    U8(u8),
+    I16(i16),
+    U16(u16),
+    Isize(i32),
+    BF16(bf16),
+}
+
+/// A number of the host that does not fit in the 32 bits that its type has in a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TooWide {
+    Usize(u64),
+    Isize(i64),
+}
+
+/// An `isize` as bits. Those of one that fits in an `i32` are the `i32`'s, and no other's are.
+#[inline]
+pub fn isize_bits(value: i64) -> u64 {
+    value.wrapping_add(1 << 31) as u64 ^ 1 << 31
+}
+
+/// The reverse of [`isize_bits`].
+#[inline]
+pub fn isize_of_bits(bits: u64) -> i64 {
+    ((bits ^ 1 << 31) as i64).wrapping_sub(1 << 31)
 }
 
 impl PartialEq for Literal {
@@ -47,32 +72,45 @@ impl Literal {
             Self::F16(_) => ScalarType::F16,
             Self::F32(_) => ScalarType::F32,
             Self::F64(_) => ScalarType::F64,
+            Self::I8(_) => ScalarType::I8,
+            Self::U8(_) => ScalarType::U8,
+            Self::I16(_) => ScalarType::I16,
+            Self::U16(_) => ScalarType::U16,
+            Self::Isize(_) => ScalarType::Isize,
+            Self::BF16(_) => ScalarType::BF16,
         }
     }
 
-    /// From the bits of a host value. Gives back a `usize` that does not fit in 32 bits, apart
-    /// from `usize::MAX`, which stays the largest so that it still works as a sentinel.
-    pub fn from_bits(ty: ScalarType, bits: u64) -> Result<Self, u64> {
+    /// From the bits of a host value. `usize::MAX` stays the largest, so that it still works as a
+    /// sentinel.
+    pub fn from_bits(ty: ScalarType, bits: u64) -> Result<Self, TooWide> {
+        use ScalarType::*;
         Ok(match ty {
-            ScalarType::Usize if bits > u32::MAX.into() && bits != u64::MAX => return Err(bits),
-            ScalarType::Bool => Self::Bool(bits != 0),
-            ScalarType::F16 => Self::F16(f16::from_bits(bits as u16)),
-            ScalarType::F32 => Self::F32(f32::from_bits(bits as u32)),
-            ScalarType::F64 => Self::F64(f64::from_bits(bits)),
-            ScalarType::I32
-            | ScalarType::U32
-            | ScalarType::Usize
-            | ScalarType::I64
-            | ScalarType::U64 => Self::from_integer(bits.into(), ty),
+            Usize if bits >> 32 != 0 && bits != u64::MAX => return Err(TooWide::Usize(bits)),
+            Isize if bits >> 32 != 0 => return Err(TooWide::Isize(isize_of_bits(bits))),
+            Bool => Self::Bool(bits != 0),
+            F16 => Self::F16(f16::from_bits(bits as u16)),
+            BF16 => Self::BF16(bf16::from_bits(bits as u16)),
+            F32 => Self::F32(f32::from_bits(bits as u32)),
+            F64 => Self::F64(f64::from_bits(bits)),
+            I8 | U8 | I16 | U16 | I32 | U32 | Isize | Usize | I64 | U64 => {
+                Self::from_integer(bits.into(), ty)
+            }
         })
     }
 
+    /// Those that a buffer holds.
     pub fn to_bits(self) -> u64 {
         match self {
             Self::F16(value) => value.to_bits().into(),
+            Self::BF16(value) => value.to_bits().into(),
             Self::F32(value) => value.to_bits().into(),
             Self::F64(value) => value.to_bits(),
-            Self::I32(value) => (value as u32).into(),
+            Self::I8(value) => (value as u8).into(),
+            Self::U8(value) => value.into(),
+            Self::I16(value) => (value as u16).into(),
+            Self::U16(value) => value.into(),
+            Self::I32(value) | Self::Isize(value) => (value as u32).into(),
             Self::U32(value) | Self::Usize(value) => value.into(),
             Self::I64(value) => value as u64,
             Self::U64(value) => value,
@@ -80,10 +118,19 @@ impl Literal {
         }
     }
 
-    /// The words that it travels as, lowest first. An `f16` travels as an `f32`.
+    /// The same number, in the type that holds it outside a buffer.
+    pub fn sized(self) -> Self {
+        match self {
+            Self::BF16(value) => Self::F32(f32::from_bits(u32::from(value.to_bits()) << 16)),
+            _ if self.ty().is_integer() => self.cast(self.ty().sized()),
+            _ => self,
+        }
+    }
+
+    /// The words that it travels as, lowest first. A number of under 32 bits is widened.
     pub fn words(self) -> impl Iterator<Item = u32> {
         let is_half = self.ty() == ScalarType::F16;
-        let bits = if is_half { self.cast(ScalarType::F32) } else { self }.to_bits();
+        let bits = if is_half { self.cast(ScalarType::F32) } else { self.sized() }.to_bits();
         [bits as u32, (bits >> 32) as u32].into_iter().take(self.ty().words())
     }
 
@@ -92,32 +139,35 @@ impl Literal {
         let low = words.next().unwrap_or(0);
         match ty {
             ScalarType::F16 => f16::from_f32(f32::from_bits(low)).to_bits().into(),
+            ScalarType::BF16 => (low >> 16).into(),
             _ if ty.words() == 2 => u64::from(words.next().unwrap_or(0)) << 32 | u64::from(low),
-            _ => low.into(),
+            _ => (low & u32::MAX >> (32 - ty.bits())).into(),
         }
     }
 
     pub fn integer(self) -> Option<i128> {
         match self {
-            Self::I32(value) => Some(value.into()),
+            Self::I8(value) => Some(value.into()),
+            Self::U8(value) => Some(value.into()),
+            Self::I16(value) => Some(value.into()),
+            Self::U16(value) => Some(value.into()),
+            Self::I32(value) | Self::Isize(value) => Some(value.into()),
             Self::U32(value) | Self::Usize(value) => Some(value.into()),
             Self::I64(value) => Some(value.into()),
             Self::U64(value) => Some(value.into()),
-            Self::Bool(_) | Self::F16(_) | Self::F32(_) | Self::F64(_) => None,
+            Self::Bool(_) | Self::F16(_) | Self::BF16(_) | Self::F32(_) | Self::F64(_) => None,
         }
     }
 
     pub fn float(self) -> Option<f64> {
         match self {
             Self::F16(value) => Some(value.into()),
+            Self::BF16(value) => Some(value.into()),
             Self::F32(value) => Some(value.into()),
             Self::F64(value) => Some(value),
-            Self::Bool(_)
-            | Self::I32(_)
-            | Self::U32(_)
-            | Self::Usize(_)
-            | Self::I64(_)
-            | Self::U64(_) => None,
+            Self::Bool(_) | Self::I8(_) | Self::U8(_) | Self::I16(_) | Self::U16(_) => None,
+            Self::I32(_) | Self::U32(_) | Self::Isize(_) | Self::Usize(_) => None,
+            Self::I64(_) | Self::U64(_) => None,
         }
     }
 
@@ -125,12 +175,18 @@ impl Literal {
     pub fn from_integer(value: i128, ty: ScalarType) -> Self {
         match ty {
             ScalarType::Bool => Self::Bool(value & 1 == 1),
+            ScalarType::I8 => Self::I8(value as i8),
+            ScalarType::U8 => Self::U8(value as u8),
+            ScalarType::I16 => Self::I16(value as i16),
+            ScalarType::U16 => Self::U16(value as u16),
             ScalarType::I32 => Self::I32(value as i32),
             ScalarType::U32 => Self::U32(value as u32),
+            ScalarType::Isize => Self::Isize(value as i32),
             ScalarType::Usize => Self::Usize(value as u32),
             ScalarType::I64 => Self::I64(value as i64),
             ScalarType::U64 => Self::U64(value as u64),
             ScalarType::F16 => Self::F16(f16::from_f32(value as f32)),
+            ScalarType::BF16 => Self::BF16(bf16::from_f32(value as f32)),
             ScalarType::F32 => Self::F32(value as f32),
             ScalarType::F64 => Self::F64(value as f64),
         }
@@ -138,16 +194,13 @@ impl Literal {
 
     /// `value as ty`
     fn from_float(value: f64, ty: ScalarType) -> Self {
+        use ScalarType::*;
         match ty {
-            ScalarType::F16 => Self::F16(f16::from_f32(value as f32)),
-            ScalarType::F32 => Self::F32(value as f32),
-            ScalarType::F64 => Self::F64(value),
-            ScalarType::Bool
-            | ScalarType::I32
-            | ScalarType::U32
-            | ScalarType::Usize
-            | ScalarType::I64
-            | ScalarType::U64 => {
+            F16 => Self::F16(f16::from_f32(value as f32)),
+            BF16 => Self::BF16(bf16::from_f32(value as f32)),
+            F32 => Self::F32(value as f32),
+            F64 => Self::F64(value),
+            Bool | I8 | U8 | I16 | U16 | I32 | U32 | Isize | Usize | I64 | U64 => {
                 Self::from_integer((value as i128).clamp(ty.limits().0, ty.limits().1), ty)
             }
         }

@@ -153,6 +153,7 @@ macro_rules! with_methods {
                     let mask = (!u32::MAX.unbounded_shl(count)).unbounded_shl(offset);
                     x & !mask | bits.unbounded_shl(offset) & mask
                 };
+                mul_high(other: T) -> T [4] = |x, other| ((u64::from(x) * u64::from(other)) >> 32) as u32;
                 dot4_u8_packed(other: T) -> T [1] = |x, other| dot_of_bytes(x, other, i32::from) as u32;
                 dot4_i8_packed(other: T) -> i32 [1] = |x, other| dot_of_bytes(x, other, |byte| (byte as i8).into());
             }
@@ -171,12 +172,12 @@ pub enum Receivers {
     Floats,
     /// Every float, but not a generic `T: Float`.
     ConcreteFloats,
-    /// `f32` and `f64`. A kernel computes an `f16` in `f32`, so the result would not be the host's.
+    /// `f32` and `f64`. A kernel computes the others in `f32`, so the result would not be the host's.
     WideFloats,
     Integers,
     /// Every integer, but not a generic `T: Integer`.
     ConcreteIntegers,
-    /// Every integer but `usize`, whose width in a kernel is not the host's.
+    /// Every integer but `usize` and `isize`, whose width in a kernel is not the host's.
     SizedIntegers,
     /// Every integer, with a result whose type depends on which.
     EachInteger,

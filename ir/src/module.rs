@@ -39,6 +39,10 @@ pub struct Argument {
     /// As the user declared it: a slice, a texture, or the value of a parameter.
     pub ty: Type,
     pub writable: bool,
+    /// How many axes its tensor must have, if the kernel sees them.
+    pub rank: Option<usize>,
+    /// `pack_buffers` has made it a buffer of words. Its length still counts the user's elements.
+    pub is_packed: bool,
 }
 
 /// A variable in workgroup memory.
@@ -238,7 +242,7 @@ impl Module {
         place.indices.iter().try_fold(root, |ty, &index| self.part_type(&ty, index))
     }
 
-    /// Looks through copies, and casts between `u32` and `usize`.
+    /// Looks through copies, and casts that change no bits.
     pub fn origin(&self, mut id: NodeId) -> NodeId {
         loop {
             match (&self[id].op, self.through_free_cast(id)) {

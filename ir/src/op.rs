@@ -12,7 +12,7 @@ pub enum Op {
     Constant(Literal),
     /// The value of the node's type whose bits are all zero.
     Zero,
-    /// The scalar of a launch parameter that starts at this word of it.
+    /// The scalar that starts at this word of a launch parameter, or an axis of a buffer.
     Parameter {
         argument: usize,
         word: usize,
@@ -126,8 +126,12 @@ pub enum Precondition {
     Divisor,
     /// The first is an index of what has this name, and below the second.
     Index(String),
+    /// The first is an index along this axis of what has this name, and below the second.
+    Axis(String, usize),
     /// The first is a bound of a slice of what has this name, and at most the second.
     Bound(String),
+    /// The first two are equal: the lengths of the slice of what has this name, and of its source.
+    SameLength(String),
     /// Both are true: a cooperative matrix lies within what has this name, and is aligned.
     Matrix(String),
 }

@@ -15,6 +15,13 @@ pub enum ScalarType {
     F16,
     F32,
     F64,
+    I8,
+    U8,
+    I16,
+    U16,
+    /// It is 32 bits wide in a kernel.
+    Isize,
+    BF16,
 }
 
 impl ScalarType {
@@ -30,12 +37,34 @@ impl ScalarType {
             Self::F16 => "f16",
             Self::F32 => "f32",
             Self::F64 => "f64",
+            Self::I8 => "i8",
+            Self::U8 => "u8",
+            Self::I16 => "i16",
+            Self::U16 => "u16",
+            Self::Isize => "isize",
+            Self::BF16 => "bf16",
         }
     }
 
-    /// The type that has the same bits, and its width in its name.
+    /// The type of WGSL that holds it, outside a buffer.
     pub fn sized(self) -> Self {
-        if self == Self::Usize { Self::U32 } else { self }
+        match self {
+            Self::U8 | Self::U16 | Self::Usize => Self::U32,
+            Self::I8 | Self::I16 | Self::Isize => Self::I32,
+            Self::BF16 => Self::F32,
+            Self::Bool | Self::I32 | Self::U32 | Self::I64 | Self::U64 => self,
+            Self::F16 | Self::F32 | Self::F64 => self,
+        }
+    }
+
+    /// It is held in a wider type, and only a buffer packs it.
+    pub fn is_small(self) -> bool {
+        self.bytes() < self.sized().bytes()
+    }
+
+    /// Its width on the host is not its width in a kernel.
+    pub fn is_pointer_sized(self) -> bool {
+        matches!(self, Self::Usize | Self::Isize)
     }
 
     /// The type whose methods stand for its own.
@@ -44,7 +73,7 @@ impl ScalarType {
     }
 
     pub fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::F32 | Self::F64)
+        matches!(self, Self::F16 | Self::BF16 | Self::F32 | Self::F64)
     }
 
     pub fn is_integer(self) -> bool {
@@ -52,15 +81,16 @@ impl ScalarType {
     }
 
     pub fn is_signed_integer(self) -> bool {
-        matches!(self, Self::I32 | Self::I64)
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::Isize | Self::I64)
     }
 
     /// Its size in a buffer, where a `bool` is a `u32`.
     pub fn bytes(self) -> usize {
         match self {
-            Self::F16 => 2,
+            Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 | Self::F16 | Self::BF16 => 2,
             Self::I64 | Self::U64 | Self::F64 => 8,
-            Self::Bool | Self::I32 | Self::U32 | Self::Usize | Self::F32 => 4,
+            Self::Bool | Self::I32 | Self::U32 | Self::Usize | Self::Isize | Self::F32 => 4,
         }
     }
 
@@ -76,15 +106,23 @@ impl ScalarType {
     /// The unsigned integer that is as wide.
     pub fn unsigned(self) -> Self {
         match self {
-            Self::Usize => self,
+            Self::Usize | Self::Isize => Self::Usize,
+            Self::I8 | Self::U8 => Self::U8,
+            Self::I16 | Self::U16 | Self::F16 | Self::BF16 => Self::U16,
             Self::I64 | Self::U64 | Self::F64 => Self::U64,
-            Self::Bool | Self::I32 | Self::U32 | Self::F16 | Self::F32 => Self::U32,
+            Self::Bool | Self::I32 | Self::U32 | Self::F32 => Self::U32,
         }
     }
 
     /// The signed integer that is as wide.
     pub fn signed(self) -> Self {
-        if self.bytes() == 8 { Self::I64 } else { Self::I32 }
+        match self.bytes() {
+            _ if self.is_pointer_sized() => Self::Isize,
+            1 => Self::I8,
+            2 => Self::I16,
+            4 => Self::I32,
+            _ => Self::I64,
+        }
     }
 
     /// The smallest and the largest value of an integer.

@@ -1,25 +1,27 @@
 //! Where the bytes of a value lie in a buffer: WGSL's rules, with two of our own.
 //!
 //! A `bool` is a `u32`, since WGSL cannot store one. The 3-vectors of a buffer have no padding
-//! between them, so that a tensor of scalars can be bound as one.
+//! between them, so that a tensor of scalars can be bound as one. Small numbers, which WGSL lacks,
+//! take only their own bytes.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::{Field, Literal, Record, RecordKind, ScalarType, Type};
 
 impl Type {
     /// A record whose fields lie in order, each as early as its alignment allows.
-    pub(crate) fn record(
+    pub fn record(
         kind: RecordKind,
-        fields: impl IntoIterator<Item = (&'static str, Self)>,
+        fields: impl IntoIterator<Item = (impl Into<Cow<'static, str>>, Self)>,
     ) -> Self {
         let mut end = 0;
-        let place = |(name, ty): (&'static str, Self)| Field {
+        let fields = fields.into_iter().map(|(name, ty)| Field {
             name: name.into(),
             offset: ty.place_after(&mut end),
             ty,
-        };
-        let fields: Vec<_> = fields.into_iter().map(place).collect();
+        });
+        let fields: Vec<_> = fields.collect();
         let alignment = fields.iter().map(|field| field.ty.alignment()).max().unwrap_or(4);
         // WGSL has no empty struct, so one is printed with a `u32` in it.
         let size = end.max(1).checked_next_multiple_of(alignment).unwrap_or(usize::MAX);
@@ -31,6 +33,27 @@ impl Type {
         let offset = end.checked_next_multiple_of(self.alignment()).unwrap_or(usize::MAX);
         *end = offset.saturating_add(self.size());
         offset
+    }
+
+    /// It has a small number, so a GPU's buffer of it is words, which kernels take apart.
+    pub fn is_packed(&self) -> bool {
+        self.contains(&mut |part| part.innermost().is_some_and(ScalarType::is_small))
+    }
+
+    /// The type that holds it outside a buffer.
+    pub fn widened(&self) -> Self {
+        match self {
+            _ if !self.is_packed() => self.clone(),
+            Self::Scalar(scalar) => scalar.sized().into(),
+            Self::Vector(scalar, len) => Self::Vector(scalar.sized(), *len),
+            Self::Matrix(scalar, size) => Self::Matrix(scalar.sized(), *size),
+            Self::Array(element, len) => Self::array(element.widened(), *len),
+            Self::Record(record) => {
+                let fields = record.fields.iter().map(|it| (it.name.clone(), it.ty.widened()));
+                Self::record(record.kind.clone(), fields)
+            }
+            _ => self.clone(),
+        }
     }
 
     /// The type that a buffer of this element is declared with.

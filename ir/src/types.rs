@@ -13,6 +13,7 @@ use crate::ScalarType;
 pub enum Type {
     Unit,
     Scalar(ScalarType),
+    /// An atomic vector is an array of these.
     Atomic(ScalarType),
     Vector(ScalarType, usize),
     /// Square, as columns.
@@ -27,7 +28,7 @@ pub enum Type {
     Texture(TextureType),
 }
 
-/// A struct, a tuple or an `Option`.
+/// A value with fields.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Record {
     pub kind: RecordKind,
@@ -52,7 +53,18 @@ pub enum RecordKind {
     Tuple,
     /// The fields are `is_some` and `value`.
     Option,
+    /// The fields are `is_ok`, `value` and `error`.
+    Result,
+    /// An enum with fields. The first tells the variant, and the variants share the others.
+    Enum(&'static [Variant]),
+    /// A shared reference, held as a copy of what it refers to.
+    Reference,
+    /// What else only the tracer understands, by its number there and a name.
+    Traced(usize, Cow<'static, str>),
 }
+
+/// A variant's name, and the name of each of its fields with its position in the record.
+pub type Variant = (&'static str, &'static [(&'static str, usize)]);
 
 /// An enum with no fields.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -114,6 +126,31 @@ impl Type {
         Self::Enum(Arc::new(Enumeration { id, name, variants, has_plain_equality }))
     }
 
+    /// The Rust enum `T`, whose variants keep their fields in `slots`, counted from 1.
+    pub fn of_enum_with_fields<T: 'static>(
+        name: &'static str,
+        variants: &'static [Variant],
+        slots: Vec<(&'static str, Self)>,
+    ) -> Self {
+        let names = variants.iter().map(|&(name, _)| name);
+        let tag = Self::of_enum::<T>(name, names.zip(0..).collect(), true);
+        Self::record(RecordKind::Enum(variants), [("variant", tag)].into_iter().chain(slots))
+    }
+
+    pub fn ordering() -> Self {
+        let variants = vec![("Less", -1), ("Equal", 0), ("Greater", 1)];
+        Self::of_enum::<std::cmp::Ordering>("Ordering", variants, true)
+    }
+
+    pub fn result(value: Self, error: Self) -> Self {
+        let fields = [("is_ok", ScalarType::Bool.into()), ("value", value), ("error", error)];
+        Self::record(RecordKind::Result, fields)
+    }
+
+    pub fn reference(to: Self) -> Self {
+        Self::record(RecordKind::Reference, [("value", to)])
+    }
+
     pub fn tuple(fields: impl IntoIterator<Item = Self>) -> Self {
         Self::record(RecordKind::Tuple, TUPLE_FIELDS.into_iter().zip(fields))
     }
@@ -134,8 +171,12 @@ impl Type {
         }
     }
 
+    pub fn record_kind(&self) -> Option<&RecordKind> {
+        if let Self::Record(record) = self { Some(&record.kind) } else { None }
+    }
+
     pub fn is_option(&self) -> bool {
-        matches!(self, Self::Record(record) if record.kind == RecordKind::Option)
+        self.record_kind() == Some(&RecordKind::Option)
     }
 
     /// How many fields or elements it has, unless that is only known when it runs.
@@ -228,6 +269,9 @@ impl Type {
     pub fn without_atomics(&self) -> Self {
         match self {
             Self::Atomic(scalar) => (*scalar).into(),
+            Self::Array(element, len) if let Self::Atomic(scalar) = **element => {
+                Self::Vector(scalar, *len)
+            }
             other => other.clone(),
         }
     }
@@ -255,7 +299,12 @@ impl fmt::Display for Type {
             Self::Array(element, len) => write!(f, "[{element}; {len}]"),
             Self::Slice(element) => write!(f, "[{element}]"),
             Self::Record(record) => match &record.kind {
-                RecordKind::Struct(_, name) => f.write_str(name),
+                RecordKind::Struct(_, name) | RecordKind::Traced(_, name) => f.write_str(name),
+                RecordKind::Enum(_) => record.fields[0].ty.fmt(f),
+                RecordKind::Reference => write!(f, "&{}", record.fields[0].ty),
+                RecordKind::Result => {
+                    write!(f, "Result<{}, {}>", record.fields[1].ty, record.fields[2].ty)
+                }
                 RecordKind::Option => write!(f, "Option<{}>", record.fields[1].ty),
                 RecordKind::Tuple => {
                     let parts: Vec<_> = self.parts().map(|part| part.to_string()).collect();

@@ -96,7 +96,8 @@ pub use ticket::Ticket;
 pub use wgpu;
 pub use wgweave_dsl::{
     Binding, BindingKind, BuildError, BuildErrorKind, CpuCall, CpuCallError, CpuFunction, Feature,
-    Grid, GridError, GridSize, HostRunError, Kernel, Message, builder, f16, lang, run_on_host,
+    Grid, GridError, GridSize, HostRunError, Kernel, Message, bf16, builder, f16, lang,
+    run_on_host,
 };
 pub use wgweave_macros::{function, kernel};
 
@@ -109,14 +110,14 @@ pub mod check {
 pub mod prelude {
     pub use crate::builder::{KernelBuilder, expr};
     pub use crate::lang::{
-        Atomic, Float, IVec2, IVec3, IVec4, Integer, KernelValue, Mat2, Mat3, Mat4, Numeric,
-        SampledTexture, Signed, StorageTexture, UVec2, UVec3, UVec4, Vec2, Vec3, Vec4, Vector2,
-        Vector3, Vector4, global_id, local_id, local_index, num_workgroups, storage_barrier,
-        workgroup_barrier, workgroup_id, workgroup_memory, workgroup_size,
+        Atomic, Float, IVec2, IVec3, IVec4, Integer, KernelValue, Mat2, Mat3, Mat4, NdSlice,
+        Numeric, Quat, SampledTexture, Signed, StorageTexture, UVec2, UVec3, UVec4, Vec2, Vec3,
+        Vec4, Vector2, Vector3, Vector4, global_id, local_id, local_index, num_workgroups,
+        storage_barrier, workgroup_barrier, workgroup_id, workgroup_memory, workgroup_size,
     };
     pub use crate::{
         Args, AsyncPipeline, Device, Grid, IndirectGrid, Kernel, Sequence, Tensor, Texture, Ticket,
-        f16, function, kernel, named,
+        bf16, f16, function, kernel, named,
     };
 }
 

@@ -65,7 +65,10 @@ impl Lowering<'_> {
         let [a, b] = operands.map(|operand| self.value(operand));
         let (first, second, zero) = (a[0].low, b[0].low, self.emit.constant(0));
         let (holds, shown) = match precondition {
-            Precondition::Index(_) => {
+            Precondition::SameLength(_) => {
+                (self.emit.compare(Eq, a[0].ty, first, second), [first, second])
+            }
+            Precondition::Index(_) | Precondition::Axis(..) => {
                 (self.emit.compare(Lt, a[0].ty, first, second), [first, second])
             }
             Precondition::Bound(_) => {

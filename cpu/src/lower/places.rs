@@ -35,6 +35,11 @@ impl Address {
     fn packing(&self) -> Packing {
         if matches!(self.space, Space::Buffer { .. }) { Packing::Buffer } else { Packing::Words }
     }
+
+    /// The bytes that move at a time for a scalar here.
+    fn unit(&self, ty: ScalarType) -> u32 {
+        if self.packing() == Packing::Buffer { ty.bytes().min(4) as u32 } else { 4 }
+    }
 }
 
 impl Lowering<'_> {
@@ -126,9 +131,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// How to reach the word, or half, that is `offset` bytes into what is at `address`.
-    fn access(&mut self, address: &Address, offset: u32, is_half: bool) -> (Access, Word) {
-        let unit = if is_half { 2 } else { 4 };
+    /// How to reach the unit that is `offset` bytes into what is at `address`.
+    fn access(&mut self, address: &Address, offset: u32, unit: u32) -> (Access, Word) {
         let (index, scale, last) = match address.terms[..] {
             [(index, stride, last)] => (index, stride / unit, last),
             _ => {
@@ -151,14 +155,14 @@ impl Lowering<'_> {
         };
         let stride = (self.emit.storage(index) < Uniformity::Varying).then_some(index.stride);
         let (space, offset) = (address.space, (address.offset + offset) / unit);
-        (Access { space, is_half, scale, offset, last, stride }, index)
+        (Access { space, unit: unit as u8, scale, offset, last, stride }, index)
     }
 
     pub(super) fn fetch(&mut self, address: &Address) -> Value {
         let scalar = |(offset, ty): (u32, ScalarType)| {
-            let is_half = ty == ScalarType::F16 && address.packing() == Packing::Buffer;
+            let unit = address.unit(ty);
             Scalar::from_words(ty, |k| {
-                let (access, index) = self.access(address, offset + 4 * k as u32, is_half);
+                let (access, index) = self.access(address, offset + 4 * k as u32, unit);
                 let (access, index) = self.watched(address, access, index, (true, false));
                 let over = match access.space {
                     Space::Private => Uniformity::Varying,
@@ -168,7 +172,14 @@ impl Lowering<'_> {
                 let word = self.emit.fresh(Op::Load(access), over, &[index.register]);
                 match ty {
                     ScalarType::Bool => self.emit.is_not_zero(word),
-                    _ if is_half => self.emit.each(Op::FromHalf, &[word]),
+                    _ if unit == 4 => word,
+                    ScalarType::F16 => self.emit.each(Op::FromHalf, &[word]),
+                    ScalarType::BF16 => self.emit.with(BinaryOp::Shl, word, 16),
+                    ScalarType::I8 | ScalarType::I16 => {
+                        let top = self.emit.with(BinaryOp::Shl, word, 32 - ty.bits());
+                        let spare = self.emit.integer((32 - ty.bits()).into(), ScalarType::U32);
+                        self.emit.binary(BinaryOp::Shr, Scalar::new(ty, top), spare).low
+                    }
                     _ => word,
                 }
             })
@@ -179,14 +190,15 @@ impl Lowering<'_> {
     pub(super) fn deposit(&mut self, address: &Address, value: &[Scalar]) {
         for ((offset, ty), scalar) in address.packing().scalars(&address.ty).into_iter().zip(value)
         {
-            let is_half = ty == ScalarType::F16 && address.packing() == Packing::Buffer;
+            let unit = address.unit(ty);
             for (offset, word) in (offset..).step_by(4).zip(scalar.words()) {
                 let word = match ty {
                     ScalarType::Bool => self.emit.one_if(word),
-                    _ if is_half => self.emit.each(Op::ToHalf, &[word]),
+                    ScalarType::F16 if unit == 2 => self.emit.each(Op::ToHalf, &[word]),
+                    ScalarType::BF16 if unit == 2 => self.emit.with(BinaryOp::Shr, word, 16),
                     _ => word,
                 };
-                let (access, index) = self.access(address, offset, is_half);
+                let (access, index) = self.access(address, offset, unit);
                 let (access, index) = self.watched(address, access, index, (false, true));
                 let inputs = [index.register, self.emit.lanes(word)];
                 self.emit.push(Op::Store(access), Uniformity::Varying, &inputs, &[]);
@@ -253,7 +265,7 @@ impl Lowering<'_> {
 
     pub(super) fn atomic(&mut self, op: AtomicOp, place: &Place, operands: &[NodeId]) -> Value {
         let indices = self.indices(place);
-        let operands: Vec<_> = operands.iter().map(|&it| self.scalar(it).low).collect();
+        let operands: Vec<_> = operands.iter().flat_map(|&it| self.scalar(it).words()).collect();
         let address = self.address(place.root, &indices);
         [self.atomic_at(op, &address, &operands)].into()
     }
@@ -265,11 +277,18 @@ impl Lowering<'_> {
         operands: &[Word],
     ) -> Scalar {
         let ty = address.ty.innermost().expect("an atomic holds a number");
-        let (access, index) = self.access(address, 0, false);
+        let (access, index) = self.access(address, 0, 4);
         let uses = (op != AtomicOp::Store, op != AtomicOp::Load);
-        let (access, index) = self.watched(address, access, index, uses);
+        let (access, mut index) = self.watched(address, access, index, uses);
+        if ty.words() == 2 {
+            let high = Access { offset: access.offset + 1, ..access };
+            index = self.watched(address, high, index, uses).1;
+        }
         let operands = operands.iter().map(|&word| self.emit.lanes(word));
         let inputs: Vec<Register> = [index.register].into_iter().chain(operands).collect();
-        Scalar::new(ty, self.emit.fresh(Op::Atomic(access, op, ty), Uniformity::Varying, &inputs))
+        let outputs: Vec<_> =
+            (0..ty.words()).map(|_| self.emit.register(Uniformity::Varying)).collect();
+        self.emit.push(Op::Atomic(access, op, ty), Uniformity::Varying, &inputs, &outputs);
+        Scalar::from_words(ty, |k| Word::new(outputs[k], Uniformity::Varying))
     }
 }

@@ -11,7 +11,7 @@ use ScalarType::*;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Scalar {
-    /// Never `Usize`.
+    /// One that WGSL has.
     pub ty: ScalarType,
     pub low: Word,
     pub high: Option<Word>,
@@ -19,7 +19,7 @@ pub struct Scalar {
 
 impl Scalar {
     pub fn new(ty: ScalarType, low: Word) -> Self {
-        Self { ty: if ty == Usize { U32 } else { ty }, low, high: None }
+        Self { ty: ty.sized(), low, high: None }
     }
 
     /// Makes each of its words, given which one it is.

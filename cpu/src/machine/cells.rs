@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU16, AtomicU32};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 use wgweave_dsl::__private::Lent;
 
@@ -11,12 +11,12 @@ use super::rows::Bits;
 use super::simd::Isa;
 use crate::code::{ALL, LANES};
 
-/// A buffer, as words and as halves. Each of its bytes is reached as only one of them, since it has
+/// A buffer, as units of each size. Each of its bytes is reached as only one of them, since it has
 /// one type. A buffer that is not aligned for a unit has none of those.
 #[derive(Clone, Copy)]
 pub enum View<'a> {
-    ReadOnly(&'a [u32], &'a [u16]),
-    Writable(&'a [AtomicU32], &'a [AtomicU16]),
+    ReadOnly(&'a [u32], &'a [u16], &'a [u8]),
+    Writable(&'a [AtomicU32], &'a [AtomicU16], &'a [AtomicU8], &'a [AtomicU64]),
 }
 
 impl<'a> View<'a> {
@@ -34,21 +34,28 @@ impl<'a> View<'a> {
             Lent::Shared(bytes) => {
                 let (start, len) = (bytes.as_ptr(), bytes.len());
                 // SAFETY: they are aligned, lie within the borrowed bytes, and take any bits.
-                unsafe { Self::ReadOnly(&*units(start, len), &*units(start, len)) }
+                unsafe { Self::ReadOnly(&*units(start, len), &*units(start, len), bytes) }
             }
             Lent::Exclusive(bytes) => {
                 let (len, start) = (bytes.len(), bytes.as_mut_ptr());
                 // SAFETY: they are aligned, lie within the borrowed bytes, and take any bits. The
                 // borrow is exclusive, so only these atomics reach them.
-                unsafe { Self::Writable(&*units(start, len), &*units(start, len)) }
+                unsafe {
+                    Self::Writable(
+                        &*units(start, len),
+                        &*units(start, len),
+                        &*units(start, len),
+                        &*units(start, len),
+                    )
+                }
             }
         }
     }
 
     pub fn bytes(self) -> usize {
         match self {
-            Self::ReadOnly(_, halves) => size_of_val(halves),
-            Self::Writable(_, halves) => size_of_val(halves),
+            Self::ReadOnly(_, _, bytes) => bytes.len(),
+            Self::Writable(_, _, bytes, _) => bytes.len(),
         }
     }
 }
@@ -76,13 +83,6 @@ impl Readable for u32 {
     #[inline(always)]
     fn read(&self) -> u32 {
         *self
-    }
-}
-
-impl Readable for u16 {
-    #[inline(always)]
-    fn read(&self) -> u32 {
-        (*self).into()
     }
 }
 
@@ -137,21 +137,33 @@ impl Writable for AtomicU32 {
     }
 }
 
-impl Readable for AtomicU16 {
-    #[inline(always)]
-    fn read(&self) -> u32 {
-        self.load(Relaxed).into()
-    }
+macro_rules! narrow_units {
+    ($($plain:ident $atomic:ident)*) => {$(
+        impl Readable for $plain {
+            #[inline(always)]
+            fn read(&self) -> u32 {
+                (*self).into()
+            }
+        }
 
-    #[inline(always)]
-    fn read_row<I: Isa>(row: &[Self; LANES], wanted: u32) -> Row {
-        Row::from_fn(|lane| if wanted >> lane & 1 == 1 { row[lane].read() } else { 0 })
-    }
-}
+        impl Readable for $atomic {
+            #[inline(always)]
+            fn read(&self) -> u32 {
+                self.load(Relaxed).into()
+            }
 
-impl Writable for AtomicU16 {
-    #[inline(always)]
-    fn write(&self, word: u32) {
-        self.store(word as u16, Relaxed);
-    }
+            #[inline(always)]
+            fn read_row<I: Isa>(row: &[Self; LANES], wanted: u32) -> Row {
+                Row::from_fn(|lane| if wanted >> lane & 1 == 1 { row[lane].read() } else { 0 })
+            }
+        }
+
+        impl Writable for $atomic {
+            #[inline(always)]
+            fn write(&self, word: u32) {
+                self.store(word as $plain, Relaxed);
+            }
+        }
+    )*};
 }
+narrow_units!(u8 AtomicU8 u16 AtomicU16);

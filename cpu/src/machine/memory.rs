@@ -118,26 +118,41 @@ impl<'a> Machine<'a> {
     pub fn view(&self, space: Space) -> View<'a> {
         match space {
             Space::Buffer { position, .. } => self.run.views[position],
-            _ => View::ReadOnly(&self.run.program.needs.tables, &[]),
+            _ => View::ReadOnly(&self.run.program.needs.tables, &[], &[]),
         }
     }
 }
 
+/// Evaluates an expression with the units of a buffer that a step reaches.
+macro_rules! with_units {
+    ($machine:expr, $step:expr, |$units:ident| $body:expr) => {{
+        let access = Reach::of($machine, $step).access;
+        match ($machine.view(access.space), access.unit) {
+            (View::ReadOnly($units, ..), 4) => $body,
+            (View::ReadOnly(_, $units, _), 2) => $body,
+            (View::ReadOnly(.., $units), _) => $body,
+            (View::Writable($units, ..), 4) => $body,
+            (View::Writable(_, $units, ..), 2) => $body,
+            (View::Writable(_, _, $units, _), _) => $body,
+        }
+    }};
+}
+
 #[inline(always)]
-fn load_buffer<I: Isa, const IS_RUN: bool, const ADDS: bool>(machine: &Machine<'_>, step: &Step) {
-    let access = Reach::of(machine, step).access;
-    match (machine.view(access.space), access.is_half) {
-        (View::ReadOnly(words, _), false) => {
-            load_lanes::<I, _, IS_RUN, IS_RUN, ADDS>(machine, step, (words, |_| 0))
+fn load_buffer<I: Isa, const IS_RUN: bool>(machine: &Machine<'_>, step: &Step) {
+    with_units!(machine, step, |units| {
+        load_lanes::<I, _, IS_RUN, IS_RUN, false>(machine, step, (units, |_| 0))
+    })
+}
+
+#[inline(always)]
+fn add_from_buffer<I: Isa, const IS_RUN: bool>(machine: &Machine<'_>, step: &Step) {
+    match machine.view(Reach::of(machine, step).access.space) {
+        View::ReadOnly(words, ..) => {
+            load_lanes::<I, _, IS_RUN, IS_RUN, true>(machine, step, (words, |_| 0))
         }
-        (View::Writable(words, _), false) => {
-            load_lanes::<I, _, IS_RUN, IS_RUN, ADDS>(machine, step, (words, |_| 0))
-        }
-        (View::ReadOnly(_, halves), true) => {
-            load_lanes::<I, _, IS_RUN, IS_RUN, false>(machine, step, (halves, |_| 0))
-        }
-        (View::Writable(_, halves), true) => {
-            load_lanes::<I, _, IS_RUN, IS_RUN, false>(machine, step, (halves, |_| 0))
+        View::Writable(words, ..) => {
+            load_lanes::<I, _, IS_RUN, IS_RUN, true>(machine, step, (words, |_| 0))
         }
     }
 }
@@ -145,16 +160,13 @@ fn load_buffer<I: Isa, const IS_RUN: bool, const ADDS: bool>(machine: &Machine<'
 #[inline(always)]
 fn store_buffer<I: Isa, const IS_RUN: bool>(machine: &Machine<'_>, step: &Step) {
     let access = Reach::of(machine, step).access;
-    match (machine.view(access.space), access.is_half) {
-        (View::Writable(words, _), false) => {
-            store_lanes::<I, _, IS_RUN, IS_RUN>(machine, step, (words, |_| 0))
-        }
-        (View::Writable(_, halves), true) => {
-            store_lanes::<I, _, IS_RUN, IS_RUN>(machine, step, (halves, |_| 0))
-        }
-        (View::ReadOnly(..), _) => {
-            unreachable!("a buffer that the kernel writes is lent exclusively")
-        }
+    let View::Writable(words, halves, bytes, _) = machine.view(access.space) else {
+        unreachable!("a buffer that the kernel writes is lent exclusively")
+    };
+    match access.unit {
+        4 => store_lanes::<I, _, IS_RUN, IS_RUN>(machine, step, (words, |_| 0)),
+        2 => store_lanes::<I, _, IS_RUN, IS_RUN>(machine, step, (halves, |_| 0)),
+        _ => store_lanes::<I, _, IS_RUN, IS_RUN>(machine, step, (bytes, |_| 0)),
     }
 }
 
@@ -227,19 +239,13 @@ pub fn load(access: Access, over: Uniformity, simd: Simd) -> Handler {
             handler!(simd, |m, step| load_words(m, step, m.workgroup_memory()))
         }
         (_, Uniformity::Varying, true) => {
-            handler!(simd, |m, step| load_buffer::<I, true, false>(m, step))
+            handler!(simd, |m, step| load_buffer::<I, true>(m, step))
         }
         (_, Uniformity::Varying, false) => {
-            handler!(simd, |m, step| load_buffer::<I, false, false>(m, step))
+            handler!(simd, |m, step| load_buffer::<I, false>(m, step))
         }
         _ => handler!(simd, |m, step| {
-            let access = Reach::of(m, step).access;
-            match (m.view(access.space), access.is_half) {
-                (View::ReadOnly(words, _), false) => load_words(m, step, (words, |_| 0)),
-                (View::Writable(words, _), false) => load_words(m, step, (words, |_| 0)),
-                (View::ReadOnly(_, halves), true) => load_words(m, step, (halves, |_| 0)),
-                (View::Writable(_, halves), true) => load_words(m, step, (halves, |_| 0)),
-            }
+            with_units!(m, step, |units| load_words(m, step, (units, |_| 0)))
         }),
     }
 }
@@ -256,8 +262,8 @@ pub fn add_loaded(access: Access, simd: Simd) -> Handler {
                 m.workgroup_memory()
             ))
         }
-        (_, true) => handler!(simd, |m, step| load_buffer::<I, true, true>(m, step)),
-        (_, false) => handler!(simd, |m, step| load_buffer::<I, false, true>(m, step)),
+        (_, true) => handler!(simd, |m, step| add_from_buffer::<I, true>(m, step)),
+        (_, false) => handler!(simd, |m, step| add_from_buffer::<I, false>(m, step)),
     }
 }
 

@@ -52,6 +52,9 @@ macro_rules! of {
 macro_rules! for_type {
     ($ty:expr, $alias:ident, floats: $floats:expr, integers: $integers:expr) => {
         match $ty {
+            ScalarType::U8 | ScalarType::U16 | ScalarType::I8 | ScalarType::I16 | ScalarType::Isize | ScalarType::BF16 => {
+                unreachable!("it is lowered to the type that holds it")
+            }
             ScalarType::F16 | ScalarType::F32 => for_type!(@as $alias f32, $floats),
             ScalarType::F64 => for_type!(@as $alias f64, $floats),
             ScalarType::Bool | ScalarType::U32 | ScalarType::Usize => for_type!(@as $alias u32, $integers),

@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprAssign, Result};
 
 use super::effects::Effects;
-use super::expression::operator;
+use super::operator::{Side, operator};
 use super::{Body, bare, optional};
 use crate::item::reject;
 use crate::tokens::local;
@@ -42,13 +42,13 @@ impl Body<'_> {
                 );
             }
             place => {
-                let (place, none) = (self.place(place)?, optional(None));
+                let (place, none) = (self.place_for(place, true)?, optional(None));
                 return Ok(self.trace(span, "assign", quote!(#none, #value, #place)));
             }
         };
         let mut assignments = Vec::new();
         for (position, part) in (0isize..).zip(parts) {
-            let value = self.trace(span, "matched_position", quote!(#whole, #position));
+            let value = self.trace(span, "matched_position", quote!(#whole, "", #position));
             assignments.push(self.assign_to(part, value, span)?);
         }
         Ok(quote!({ let #whole = #value; #(#assignments;)* #unit }))
@@ -57,23 +57,31 @@ impl Body<'_> {
     /// In `a[i] += x`, Rust evaluates `x` first if the type is primitive, and otherwise `i`.
     pub(super) fn compound_assignment(&mut self, expr: &mut Expr) -> Result<TokenStream> {
         let Expr::Binary(binary) = expr else { return self.value(expr) };
-        let (span, op) =
-            (binary.op.span(), self.binary_op(operator(&binary.op).map_or("", |(name, _)| name)));
-        let left = Effects::of(&binary.left);
+        let (span, name) = (binary.op.span(), operator(&binary.op).map_or("", |(name, _)| name));
+        let (op, left) = (self.binary_op(name), Effects::of(&binary.left));
         let order_matters = left.may_act_or_jump()
             || (left.has_index && Effects::of(&binary.right).may_act_or_jump());
-        let value = self.checked_operand(&mut binary.right, false, Self::operand)?;
-        let target = self.place(&mut binary.left)?;
+        let sides = (!self.is_number(&binary.left))
+            .then(|| (Side::of(&mut binary.left), Side::of(&mut binary.right)));
+        let (value, target) =
+            (self.operand(&mut binary.right)?, self.place_for(&mut binary.left, true)?);
+        let place = binary.left.to_token_stream();
+        let own = sides.map_or(optional(None), |(left, right)| {
+            self.own_operator(
+                span,
+                &format!("{name}Assign"),
+                [(&mut binary.left, left), (&mut binary.right, right)],
+            )
+        });
         if !order_matters {
-            let op = optional(Some(op));
-            return Ok(self.trace(span, "assign", quote!(#op, #value, #target)));
+            return Ok(self.trace(span, "update", quote!(#op, #value, #target, #own)));
         }
-        let (slot, place) = (self.slot(span), binary.left.to_token_stream());
+        let slot = self.slot(span);
         *expr = Expr::Verbatim(quote!({ #slot.see(&#place); #expr }));
         Ok(self.trace(
             span,
             "assign_in_order",
-            quote!(#op, #slot.is_primitive(), &|| #value, &|| #target),
+            quote!(#op, (#slot.is_primitive(), #own), &|| #value, &|| #target),
         ))
     }
 }

@@ -3,7 +3,7 @@
 use syn::Expr;
 use syn::visit::{self, Visit};
 
-use super::expression::operator;
+use super::operator::operator;
 
 #[derive(Default)]
 pub(super) struct Effects {
@@ -32,7 +32,9 @@ impl Visit<'_> for Effects {
             Expr::Index(index) => self.has_index |= !matches!(*index.index, Expr::Lit(_)),
             Expr::Binary(binary) => self.may_act |= matches!(operator(&binary.op), Some((_, true))),
             Expr::MethodCall(_) | Expr::Call(_) | Expr::Assign(_) => self.may_act = true,
-            Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) => self.may_jump = true,
+            Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) | Expr::Try(_) => {
+                self.may_jump = true
+            }
             _ => {}
         }
         visit::visit_expr(self, expr);

@@ -3,43 +3,14 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{
-    BinOp, Expr, ExprBinary, ExprCast, ExprPath, ExprRange, RangeLimits, Result, Type, UnOp,
-};
+use syn::{Expr, ExprCast, Lit, RangeLimits, Result, Type, UnOp};
 
-use super::literal::{as_literal, is_constant};
+use super::literal::is_constant;
+use super::operator::operator;
 use super::witness::{TokenRange, first_span};
 use super::{Body, Role, bare, optional};
 use crate::item::reject;
 use crate::tokens::{is_capitalised, member_name, name_of};
-
-/// The tracer's name for an operator, and whether it also assigns.
-pub(super) fn operator(op: &BinOp) -> Option<(&'static str, bool)> {
-    macro_rules! table {
-        ($($plain:ident $(/ $assign:ident)?),*) => {
-            match op {
-                $(
-                    BinOp::$plain(_) => Some((stringify!($plain), false)),
-                    $(BinOp::$assign(_) => Some((stringify!($plain), true)),)?
-                )*
-                _ => None,
-            }
-        };
-    }
-    table! {
-        Add / AddAssign, Sub / SubAssign, Mul / MulAssign, Div / DivAssign, Rem / RemAssign,
-        BitAnd / BitAndAssign, BitOr / BitOrAssign, BitXor / BitXorAssign,
-        Shl / ShlAssign, Shr / ShrAssign, Eq, Ne, Lt, Le, Gt, Ge
-    }
-}
-
-/// Its syntax shows that it is a number, a vector or a matrix, or else an error already.
-pub(super) fn is_arithmetic(expr: &mut Expr) -> bool {
-    match bare(expr) {
-        Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)),
-        other => matches!(other, Expr::Lit(_) | Expr::Cast(_) | Expr::Binary(_)),
-    }
-}
 
 impl Body<'_> {
     pub(super) fn values<'e>(
@@ -57,21 +28,32 @@ impl Body<'_> {
         let expr = bare(expr);
         let span = first_span(expr);
         let (operation, arguments) = match expr {
-            Expr::Path(path) if path.path.is_ident("None") => return Ok(self.on_host(expr)),
-            Expr::Path(path) if let Some(constant) = self.named_constant(path) => {
-                ("load", constant)
+            Expr::Path(_) => return self.path(expr, true),
+            Expr::Lit(syn::ExprLit { lit: Lit::ByteStr(bytes), .. }) => {
+                ("read", bytes.to_token_stream())
             }
-            Expr::Path(path) => ("read", path.to_token_stream()),
+            Expr::Reference(reference) => match reference.mutability {
+                Some(_) => ("borrow_mut", self.place_for(&mut reference.expr, true)?),
+                None => ("borrow", self.place(&mut reference.expr)?),
+            },
+            Expr::Range(range) => {
+                let mut bound =
+                    |it: &mut Option<Box<Expr>>| it.as_mut().map(|it| self.value(it)).transpose();
+                let (start, end) =
+                    (optional(bound(&mut range.start)?), optional(bound(&mut range.end)?));
+                let is_inclusive = matches!(range.limits, RangeLimits::Closed(_));
+                ("range", quote!(#start, #end, #is_inclusive))
+            }
+            Expr::Closure(closure) => return self.closure(closure),
+            Expr::Try(it) if self.role != Role::Snippet || self.is_in_closure => {
+                let value = self.value(&mut it.expr)?;
+                return Ok(self.trace(it.question_token.span, "question", value));
+            }
             Expr::Const(_) => return Ok(self.on_host(expr)),
             Expr::Index(_)
             | Expr::Field(_)
             | Expr::Unary(syn::ExprUnary { op: UnOp::Deref(_), .. }) => ("load", self.place(expr)?),
-            Expr::Unary(unary) => {
-                let op = if let UnOp::Neg(_) = unary.op { quote!(Neg) } else { quote!(Not) };
-                let (value, private) =
-                    (self.checked_operand(&mut unary.expr, false, Self::value)?, &self.private);
-                ("unary", quote!(#private::UnaryOp::#op, #value))
-            }
+            Expr::Unary(unary) => return self.unary(unary),
             Expr::Binary(binary) if matches!(operator(&binary.op), Some((_, true))) => {
                 return self.compound_assignment(expr);
             }
@@ -80,7 +62,7 @@ impl Body<'_> {
             Expr::Cast(cast) => return self.cast(cast),
             Expr::Call(_) => return self.call(expr, false),
             Expr::MethodCall(_) => return self.method_call(expr),
-            Expr::Struct(_) => return self.structure(expr),
+            Expr::Struct(_) => return self.construct(expr),
             Expr::Macro(it) => return self.macro_call(it.mac.clone(), expr),
             Expr::Array(array) if array.elems.is_empty() => {
                 return reject(array, "a kernel's arrays have at least one element");
@@ -105,13 +87,15 @@ impl Body<'_> {
             | Expr::Continue(_) => {
                 return self.looping(expr);
             }
-            Expr::Return(leave) if self.role == Role::Snippet => {
+            Expr::Return(leave) if self.role == Role::Snippet && !self.is_in_closure => {
                 return reject(
                     leave.return_token,
                     "use the builder's `return_early`, or `break` from a labelled block",
                 );
             }
             Expr::Return(leave) => match &mut leave.expr {
+                // Nothing but rustc knows what a closure gives.
+                Some(value) if self.is_in_closure => ("leave", self.value(value)?),
                 Some(value) => ("leave", self.operand(value)?),
                 None => ("leave", self.unit()),
             },
@@ -120,124 +104,90 @@ impl Body<'_> {
         Ok(self.trace(span, operation, arguments))
     }
 
+    /// A local, a constant or a function. Unless it `is_read`, a variable is given as a place.
+    fn path(&mut self, expr: &mut Expr, is_read: bool) -> Result<TokenStream> {
+        let Expr::Path(path) = expr else { return self.value(expr) };
+        let (span, last) = (
+            first_span(&Expr::Path(path.clone())),
+            &path.path.segments.last().expect("a path has a segment").ident,
+        );
+        let is_local = self.local_at(&path.path).is_some();
+        // In an `expr!`, a name may be a local of the host.
+        let is_hosts = self.role == Role::Snippet && path.path.get_ident().is_some();
+        if is_capitalised(last) && !name_of(last).contains(char::is_lowercase) {
+            let owner = path.path.segments.iter().rev().nth(1);
+            let (name, is_associated) =
+                (name_of(last), owner.is_some_and(|it| is_capitalised(&it.ident)));
+            let constant = self.named_constant(expr, &name, is_associated);
+            return Ok(if is_read { self.trace(span, "load", constant) } else { constant });
+        }
+        match &name_of(last)[..] {
+            "None" => Ok(self.none(expr)),
+            "Some" | "Ok" | "Err" => {
+                let value = crate::tokens::local("__wrapped");
+                *expr = syn::parse_quote_spanned!(span=> |#value| #path(#value));
+                self.value(expr)
+            }
+            // A variant of a generic enum leaves its type to inference.
+            _ if is_capitalised(last) && !is_local => Ok(self.on_host(expr)),
+            _ if is_local || is_hosts => {
+                Ok(self.trace(span, if is_read { "read" } else { "path" }, path.to_token_stream()))
+            }
+            _ => self.function_value(expr),
+        }
+    }
+
+    fn none(&mut self, expr: &mut Expr) -> TokenStream {
+        let (written, extent) = (expr.to_token_stream(), TokenRange::of(expr));
+        let slot = self.slot_of(expr, extent);
+        self.trace(
+            extent.first,
+            "none_of",
+            quote!(#slot.described(), #slot.bits_of_none(#slot.typed(#written))),
+        )
+    }
+
     /// A path that may be a large constant, which the WGSL then calls by that name.
-    fn named_constant(&self, path: &ExprPath) -> Option<TokenStream> {
-        let last = &path.path.segments.last()?.ident;
-        let (name, span) = (name_of(last), path.span());
-        let is_constant = is_capitalised(last) && !name.contains(char::is_lowercase);
-        is_constant
-            .then(|| self.trace(span, "named_constant", quote_spanned!(span=> #name, &#path)))
+    fn named_constant(&mut self, expr: &mut Expr, name: &str, is_associated: bool) -> TokenStream {
+        let (span, written) = (expr.span(), expr.to_token_stream());
+        if !is_associated {
+            return self.trace(span, "named_constant", quote_spanned!(span=> #name, &#written));
+        }
+        // A constant of a generic type, like `Vector3::X`, leaves its type to inference.
+        let extent = TokenRange::of(expr);
+        let slot = self.slot_of(expr, extent);
+        self.trace(span, "named_constant", quote_spanned!(span=> #name, #slot.lent(&#written)))
     }
 
     /// Something that the host evaluates, with the type that it has where it stands.
     pub(super) fn on_host(&mut self, expr: &mut Expr) -> TokenStream {
         let (written, extent) = (expr.to_token_stream(), TokenRange::of(expr));
         let slot = self.slot_of(expr, extent);
-        self.trace(extent.first, "constant", quote!(#slot.typed(#written)))
-    }
-
-    /// An operand, or a reference, which may be made here.
-    pub(super) fn argument(&mut self, expr: &mut Expr) -> Result<TokenStream> {
-        match bare(expr) {
-            Expr::Reference(reference) => {
-                let (place, span) = (self.place(&mut reference.expr)?, reference.and_token.span);
-                Ok(self.trace(
-                    span,
-                    if reference.mutability.is_some() { "borrow_mut" } else { "borrow" },
-                    place,
-                ))
-            }
-            _ => self.operand(expr),
-        }
-    }
-
-    /// As `place`, where a reference may be made.
-    pub(super) fn place_or_reference(&mut self, expr: &mut Expr) -> Result<TokenStream> {
-        if let Expr::Reference(_) = bare(expr) { self.argument(expr) } else { self.place(expr) }
+        self.trace(extent.first, "path", quote!(#slot.typed(#written)))
     }
 
     /// What an expression refers to, without reading it.
     pub(super) fn place(&mut self, expr: &mut Expr) -> Result<TokenStream> {
+        self.place_for(expr, false)
+    }
+
+    /// As `place`. It `is_written` if the syntax shows that.
+    pub(super) fn place_for(&mut self, expr: &mut Expr, is_written: bool) -> Result<TokenStream> {
         let span = first_span(expr);
         let (operation, arguments) = match bare(expr) {
-            Expr::Path(path) if !path.path.is_ident("None") => match self.named_constant(path) {
-                Some(constant) => return Ok(constant),
-                None => ("path", path.to_token_stream()),
-            },
-            Expr::Index(index) => {
-                let base = self.place_or_reference(&mut index.expr)?;
-                match bare(&mut index.index) {
-                    Expr::Range(range) => ("slice", self.slice_bounds(base, range)?),
-                    at => ("index", self.operand(at).map(|at| quote!(#base, #at))?),
-                }
-            }
+            path @ Expr::Path(_) => return self.path(path, false),
+            Expr::Index(index) => return self.index(index, span, is_written),
             Expr::Field(field) => {
                 let (base, name) =
-                    (self.place_or_reference(&mut field.base)?, member_name(&field.member));
+                    (self.place_for(&mut field.base, is_written)?, member_name(&field.member));
                 ("field", quote!(#base, #name))
             }
             Expr::Unary(syn::ExprUnary { op: UnOp::Deref(_), expr, .. }) => {
-                ("dereference", self.place_or_reference(expr)?)
+                ("dereference", self.place(expr)?)
             }
             _ => return self.value(expr),
         };
         Ok(self.trace(span, operation, arguments))
-    }
-
-    fn slice_bounds(&mut self, base: TokenStream, range: &mut ExprRange) -> Result<TokenStream> {
-        let span = range.limits.span();
-        let start = range.start.as_mut().map(|start| self.operand(start)).transpose()?;
-        let mut end = range.end.as_mut().map(|end| self.operand(end)).transpose()?;
-        if let (RangeLimits::Closed(_), Some(last)) = (&range.limits, &end) {
-            end = Some(self.trace_binary(
-                span,
-                "Add",
-                last,
-                &self.trace(span, "constant", quote!(1usize)),
-            ));
-        }
-        let (start, end) = (optional(start), optional(end));
-        Ok(quote!(#base, #start, #end))
-    }
-
-    /// Translates an operator's operand, and has rustc check that it is no type of the user's.
-    pub(super) fn checked_operand(
-        &mut self,
-        expr: &mut Expr,
-        is_equality: bool,
-        translate: fn(&mut Self, &mut Expr) -> Result<TokenStream>,
-    ) -> Result<TokenStream> {
-        let extent = (!is_arithmetic(expr)).then(|| TokenRange::of(expr));
-        let value = translate(self, expr)?;
-        extent.into_iter().for_each(|extent| self.check_operand(expr, extent, is_equality));
-        Ok(value)
-    }
-
-    fn binary(&mut self, binary: &mut ExprBinary) -> Result<TokenStream> {
-        let span = binary.op.span();
-        let Some((name, _)) = operator(&binary.op) else {
-            let (lhs, rhs) = (self.value(&mut binary.left)?, self.value(&mut binary.right)?);
-            return Ok(match binary.op {
-                BinOp::And(_) => self.both(span, lhs, rhs),
-                _ => self.either(span, lhs, rhs),
-            });
-        };
-        // A literal can take its type from the other side, unless that is a count or a literal.
-        let is_typed_by_right =
-            !matches!(name, "Shl" | "Shr") && as_literal(&mut binary.right).is_none();
-        let (is_equality, left_is_known) =
-            (matches!(name, "Eq" | "Ne"), is_arithmetic(&mut binary.left));
-        let lhs = self.checked_operand(
-            &mut binary.left,
-            is_equality,
-            if is_typed_by_right { Self::operand } else { Self::value },
-        )?;
-        // One check is enough for one mistake. A rare `number * own_type` is found when building.
-        let rhs = match left_is_known && as_literal(&mut binary.left).is_some() {
-            true => self.checked_operand(&mut binary.right, is_equality, Self::operand)?,
-            false => self.operand(&mut binary.right)?,
-        };
-        Ok(self.trace_binary(span, name, &lhs, &rhs))
     }
 
     fn cast(&mut self, cast: &mut ExprCast) -> Result<TokenStream> {
@@ -252,41 +202,19 @@ impl Body<'_> {
         let (value, ty, tracer) = (self.value(&mut cast.expr)?, &cast.ty, &self.tracer);
         Ok(quote_spanned!(span=> #tracer.cast::<#ty>(#value)))
     }
-
-    fn structure(&mut self, expr: &mut Expr) -> Result<TokenStream> {
-        let extent = TokenRange::of(expr);
-        let Expr::Struct(literal) = expr else { return self.value(expr) };
-        let mut fields = Vec::new();
-        for field in &mut literal.fields {
-            let (name, value) = (member_name(&field.member), self.operand(&mut field.expr)?);
-            fields.push(quote!((#name, #value)));
-        }
-        let rest = optional(literal.rest.as_mut().map(|rest| self.value(rest)).transpose()?);
-        let slot = self.slot_of(expr, extent);
-        let ty = quote_spanned!(extent.first=> #slot.ty());
-        Ok(self.trace(extent.first, "structure", quote!(#ty, &[#(#fields),*], #rest)))
-    }
 }
 
 fn unsupported(expr: &Expr) -> Result<TokenStream> {
     match expr {
-        Expr::Closure(_) => reject(expr, "kernels have no closures; write a `#[function]`"),
         Expr::Let(it) => reject(
             it.let_token,
-            "a kernel's `if let` has one condition; nest the `if`s, or use `match` with a guard",
+            "this `let` can only be part of the condition of an `if` or a `while`",
         ),
-        Expr::Reference(_) | Expr::RawAddr(_) => reject(
-            expr,
-            "a kernel cannot store a reference, or choose one as it runs; pass it to a function, name it with `let`, or keep an index",
-        ),
-        Expr::Range(_) => reject(
-            expr,
-            "a kernel's ranges are not values; write this in a `for`, a slice, a pattern or `contains`",
-        ),
+        Expr::RawAddr(_) => reject(expr, "kernels have no pointers; use a reference or an index"),
         Expr::Unsafe(it) => reject(it.unsafe_token, "kernels are safe code; remove `unsafe`"),
         Expr::Try(it) => reject(
             it.question_token,
-            "kernels have no `?`; use `let Some(x) = .. else { return None };`",
+            "`expr!` has nothing to return from; `match` on this, or move it to a `#[function]`",
         ),
         _ => reject(
             expr,

@@ -37,8 +37,14 @@ impl Body<'_> {
         let Some((literal, _)) = as_literal(expr) else { return Ok(None) };
         let is_inferred = match literal {
             Lit::Int(_) | Lit::Float(_) => literal.suffix().is_empty(),
-            Lit::Bool(_) => false,
-            _ => return reject(literal, "kernels have no text, outside `println!`; use a number"),
+            Lit::Bool(_) | Lit::Byte(_) => false,
+            Lit::ByteStr(_) => return Ok(None),
+            _ => {
+                return reject(
+                    literal,
+                    "kernels have no text, outside `println!` and `expect`; use a number, or bytes such as `b'a'`",
+                );
+            }
         };
         if let Some(substitute) = substitute_for(literal.suffix()) {
             return reject(

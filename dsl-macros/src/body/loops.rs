@@ -5,26 +5,11 @@ use quote::{format_ident, quote};
 use syn::{Block, Expr, ExprForLoop, Label, Lifetime, Pat, RangeLimits, Result};
 
 use super::branch::Condition;
+use super::scope::Known;
 use super::witness::first_span;
 use super::{Body, bare};
-use crate::item::{has_marker, reject};
-use crate::screen::lists;
+use crate::item::has_marker;
 use crate::tokens::{local, name_of};
-
-/// The methods of iterators that kernels lack, or have only in another order.
-const ADAPTERS: &str = "rev step_by enumerate zip map filter skip take chain copied cloned into_iter \
-    chunks chunks_exact windows take_while skip_while flat_map cycle";
-
-/// What a `for` visits.
-struct Iteration {
-    /// Statements that come before the loop.
-    setup: TokenStream,
-    /// The arguments that describe the counter's range.
-    range: TokenStream,
-    /// It visits the elements of `__sequence`, rather than the counter itself.
-    visits_elements: bool,
-    is_enumerated: bool,
-}
 
 fn target_named(label: Option<&Lifetime>) -> syn::Ident {
     match label {
@@ -34,8 +19,8 @@ fn target_named(label: Option<&Lifetime>) -> syn::Ident {
 }
 
 /// Takes `.name(..)` off the end of an expression.
-fn peel<'e>(expr: &'e mut Expr, names: &[&str]) -> (&'e mut Expr, Option<Option<&'e mut Expr>>) {
-    let is_call = matches!(bare(expr), Expr::MethodCall(call) if names.iter().any(|name| call.method == name));
+fn peel<'e>(expr: &'e mut Expr, name: &str) -> (&'e mut Expr, Option<Option<&'e mut Expr>>) {
+    let is_call = matches!(bare(expr), Expr::MethodCall(call) if call.method == name);
     match (is_call, bare(expr)) {
         (true, Expr::MethodCall(call)) => (bare(&mut call.receiver), Some(call.args.first_mut())),
         (_, other) => (other, None),
@@ -78,10 +63,25 @@ impl Body<'_> {
             }
             Expr::Loop(it) => ("open_loop", &it.label, self.loop_body(&mut it.body)?),
             Expr::While(it) => {
-                let Condition { setup, test, bindings } = self.condition(&mut it.cond)?;
-                let (test, body) =
-                    (self.trace(span, "loop_while", test), self.loop_body(&mut it.body)?);
-                ("open_loop", &it.label, quote!({ #setup #test; #bindings #body }))
+                let (conditions, body) = self.scoped(|body| {
+                    Result::Ok((body.conditions(&mut it.cond)?, body.loop_body(&mut it.body)?))
+                })?;
+                let leave = self.trace(span, "break_from", {
+                    let unit = self.unit();
+                    quote!(#innermost, #unit)
+                });
+                let tests = conditions.into_iter().enumerate().map(
+                    |(link, Condition { setup, test, bindings })| {
+                        let test = match link {
+                            0 => self.trace(span, "loop_while", test),
+                            _ => {
+                                self.choose(span, self.not(span, test), leave.clone(), self.unit())
+                            }
+                        };
+                        quote!(#setup #test; #bindings)
+                    },
+                );
+                ("open_loop", &it.label, quote!({ #(#tests)* #body }))
             }
             other => return self.value(other),
         };
@@ -100,34 +100,36 @@ impl Body<'_> {
 
     fn for_loop(&mut self, looped: &mut ExprForLoop) -> Result<TokenStream> {
         let (span, unrolls) = (looped.for_token.span, has_marker(&looped.attrs, "unroll"));
-        let Iteration { setup, range, visits_elements, is_enumerated } =
-            self.iteration(&mut looped.expr, span)?;
-        let (target, counter, iterations, sequence) =
-            (target_named(None), local("__counter"), local("__turns"), local("__sequence"));
-        let element = self.trace(span, "matched_element", quote!(#sequence, #counter));
-        let (counted, visited) = match &*looped.pat {
-            Pat::Tuple(pair) if is_enumerated && pair.elems.len() == 2 => {
-                (Some(&pair.elems[0]), Some(&pair.elems[1]))
-            }
-            other if is_enumerated => {
-                return reject(other, "name the index and the element here, as in `(i, x)`");
-            }
-            pattern if visits_elements => (None, Some(pattern)),
-            pattern => (Some(pattern), None),
+        let (target, counter, iterations) =
+            (target_named(None), local("__counter"), local("__turns"));
+        let (name, alias) = (label_name(&looped.label), alias(&looped.label));
+        let Some(range) = self.plain_range(&mut looped.expr, span)? else {
+            let source = self.value(&mut looped.expr)?;
+            let body = self.scoped(|body| {
+                let bindings = body.bind_value(&looped.pat, quote!(#counter), Known::Unknown)?;
+                body.loop_body(&mut looped.body).map(|body| quote!(#alias #bindings #body;))
+            })?;
+            return Ok(self.trace(
+                span,
+                "for_each",
+                quote!(#source, #name, #unrolls, &|#target, #counter| { #body }),
+            ));
         };
-        let (counter_name, mut bindings) = match counted {
-            Some(Pat::Ident(it))
-                if it.mutability.is_none() && it.by_ref.is_none() && it.subpat.is_none() =>
-            {
-                (name_of(&it.ident), quote!(let #it = #counter;))
-            }
-            Some(pattern) => ("counter".to_owned(), self.bind_value(pattern, quote!(#counter))?),
-            None => ("counter".to_owned(), quote!()),
-        };
-        bindings.extend(visited.map(|pattern| self.bind_value(pattern, element)).transpose()?);
-
-        let (name, alias, body) =
-            (label_name(&looped.label), alias(&looped.label), self.loop_body(&mut looped.body)?);
+        let (counter_name, body) = self.scoped(|body| {
+            let (counter_name, bindings) = match &*looped.pat {
+                Pat::Ident(it)
+                    if it.mutability.is_none() && it.by_ref.is_none() && it.subpat.is_none() =>
+                {
+                    body.declare(&it.ident, Known::Number, false);
+                    (name_of(&it.ident), quote!(let #it = #counter;))
+                }
+                pattern => (
+                    "counter".to_owned(),
+                    body.bind_value(pattern, quote!(#counter), Known::Number)?,
+                ),
+            };
+            body.loop_body(&mut looped.body).map(|body| (counter_name, quote!(#bindings #body;)))
+        })?;
         let close = self.trace(span, "close_target", self.unit());
         Ok(if unrolls {
             let (open, next) = (
@@ -135,76 +137,41 @@ impl Body<'_> {
                 self.trace(span, "next_iteration", quote!(&mut #iterations)),
             );
             quote!({
-                #setup let (#target, mut #iterations) = #open; #alias
-                while let ::core::option::Option::Some(#counter) = #next { #bindings #body; }
+                let (#target, mut #iterations) = #open; #alias
+                while let ::core::option::Option::Some(#counter) = #next { #body }
                 #close
             })
         } else {
             let open = self.trace(span, "open_for", quote!(#name, #counter_name, #range));
-            quote!({ #setup let (#target, #counter) = #open; #alias #bindings #body; #close })
+            quote!({ let (#target, #counter) = #open; #alias #body #close })
         })
     }
 
-    fn iteration(&mut self, expr: &mut Expr, span: Span) -> Result<Iteration> {
-        let (expr, reversed_last) = peel(expr, &["rev"]);
-        let (expr, step) = peel(expr, &["step_by"]);
+    /// The arguments that describe `a..b`, perhaps with `.rev()` and `.step_by(n)`. Most loops are of
+    /// this form, which compiles faster than an iterator does.
+    fn plain_range(&mut self, expr: &mut Expr, span: Span) -> Result<Option<TokenStream>> {
+        let (expr, reversed_last) = peel(expr, "rev");
+        let (expr, step) = peel(expr, "step_by");
         let (expr, reversed_first) =
-            if reversed_last.is_none() { peel(expr, &["rev"]) } else { (expr, None) };
-        let (expr, enumerated) = peel(expr, &["enumerate"]);
+            if reversed_last.is_none() { peel(expr, "rev") } else { (expr, None) };
         let (reverse, steps_first) = (
             reversed_last.is_some() || reversed_first.is_some(),
             reversed_last.is_some() && step.is_some(),
         );
-
-        let (mut setup, mut inclusive, visits_elements) =
-            (quote!(), false, !matches!(expr, Expr::Range(_)));
-        let (start, end) = match expr {
-            Expr::Range(syn::ExprRange { start: Some(start), limits, end: Some(end), .. })
-                if enumerated.is_none() =>
-            {
-                inclusive = matches!(limits, RangeLimits::Closed(_));
-                (self.value(start)?, self.value(end)?)
-            }
-            Expr::Range(_) => {
-                return reject(
-                    expr,
-                    "a kernel loops over `a..b` or `a..=b`, with both ends, and perhaps `.rev()` and `.step_by(n)`",
-                );
-            }
-            _ => {
-                let (sequence, elements) = (local("__sequence"), self.sequence(expr, span)?);
-                setup = quote!(let #sequence = #elements;);
-                (
-                    self.trace(span, "constant", quote!(0usize)),
-                    self.trace(span, "len", quote!(#sequence)),
-                )
-            }
+        let Expr::Range(syn::ExprRange { start: Some(start), limits, end: Some(end), .. }) =
+            bare(expr)
+        else {
+            return Ok(None);
         };
+        let (inclusive, start, end) =
+            (matches!(limits, RangeLimits::Closed(_)), self.value(start)?, self.value(end)?);
         let step = step
             .flatten()
             .map_or(Ok(self.trace(span, "integer", quote!(1))), |step| self.operand(step))?;
         let private = &self.private;
-        let range = quote!([#start, #end, #step], #private::RangeShape { inclusive: #inclusive, reverse: #reverse, steps_first: #steps_first });
-        Ok(Iteration { setup, range, visits_elements, is_enumerated: enumerated.is_some() })
-    }
-
-    /// An array, or a reference to an array or a slice.
-    fn sequence(&mut self, expr: &mut Expr, span: Span) -> Result<TokenStream> {
-        match expr {
-            Expr::MethodCall(call) if call.method == "iter" || call.method == "iter_mut" => {
-                let place = self.place_or_reference(&mut call.receiver)?;
-                Ok(self.trace(
-                    span,
-                    if call.method == "iter" { "borrow" } else { "borrow_mut" },
-                    place,
-                ))
-            }
-            Expr::MethodCall(call) if lists(ADAPTERS, &call.method.to_string()) => reject(
-                &call.method,
-                "a kernel's `for` takes `.iter()`, `.iter_mut()`, `.enumerate()`, `.rev()` and `.step_by(n)`; loop over the indices instead",
-            ),
-            _ => self.argument(expr),
-        }
+        Ok(Some(
+            quote!([#start, #end, #step], #private::RangeShape { inclusive: #inclusive, reverse: #reverse, steps_first: #steps_first }),
+        ))
     }
 }
 

@@ -8,9 +8,11 @@ use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::{Expr, ExprLit, Ident, Lit, LitStr, Macro, Pat, Result, Token};
 
-use super::Body;
+use super::branch::Condition;
 use super::literal::as_literal;
+use super::operator::Side;
 use super::witness::TokenRange;
+use super::{Body, optional};
 use crate::item::reject;
 use crate::tokens::{SELF, local};
 
@@ -143,7 +145,9 @@ impl Body<'_> {
             (holds, self.formatted(arguments, message)?.unwrap_or(quote!(#written)))
         } else {
             let mut second = next()?;
-            let (mut sides, extent) = (Vec::new(), TokenRange::of(&first));
+            let extents = (!self.is_number(&first))
+                .then(|| [&first, &second].map(|it| Side::Within(TokenRange::of(it))));
+            let mut sides = Vec::new();
             for (side, name) in [(&mut first, "__left"), (&mut second, "__right")] {
                 let (name, extent, value) = (local(name), TokenRange::of(side), self.value(side)?);
                 setup.extend(quote!(let #name = #value;));
@@ -152,7 +156,9 @@ impl Body<'_> {
                     self.receive(side, extent, name.to_token_stream(), message),
                 ));
             }
-            self.check_operand(&mut first, extent, true);
+            let operator = extents.map_or(optional(None), |[left, right]| {
+                self.own_operator(span, "PartialEq", [(&mut first, left), (&mut second, right)])
+            });
             message.witness.extend(quote!(let _ = #first == #second;));
             let (op, symbol) = if kind == "assert_eq" { ("Eq", "==") } else { ("Ne", "!=") };
             let own = self
@@ -162,7 +168,8 @@ impl Body<'_> {
             let text = quote!(
                 ::std::format!("assertion `left {} right` failed{}\n  left: {:?}\n right: {:?}", #symbol, #own, #left, #right)
             );
-            (self.trace_binary(span, op, &sides[0].0, &sides[1].0), text)
+            let (op, [(lhs, _), (rhs, _)]) = (self.binary_op(op), [&sides[0], &sides[1]]);
+            (self.trace(span, "binary_operator", quote!(#op, #lhs, #rhs, #operator)), text)
         };
         let (report, abort) =
             (self.report(span, true, message, text), self.trace(span, "abort", quote!()));
@@ -222,7 +229,7 @@ impl Body<'_> {
                 passed.push(quote!(#name #argument));
                 continue;
             }
-            let (extent, value) = (TokenRange::of(&argument), self.argument(&mut argument)?);
+            let (extent, value) = (TokenRange::of(&argument), self.operand(&mut argument)?);
             let received = self.receive(&mut argument, extent, value, message);
             message.witness.extend(quote!(#argument;));
             passed.push(quote!(#name #received));
@@ -248,7 +255,20 @@ impl Body<'_> {
             input.parse::<Option<Token![,]>>().map(|_| (value, pat))
         })?;
         let (setup, matched) = self.scrutinee(&mut value, span)?;
-        let (test, _) = self.arm_head(&mut pattern, &matched)?;
+        let heads = self.scoped(|body| body.arm_heads(&mut pattern, &matched))?;
+        let no = self.trace(span, "literal", quote!(false));
+        let tests = heads.into_iter().map(|mut conditions| {
+            let last =
+                conditions.pop().map(|Condition { setup, test, .. }| quote!({ #setup #test }));
+            conditions.into_iter().rfold(
+                last.unwrap_or_default(),
+                |rest, Condition { setup, test, bindings }| {
+                    let chosen = self.choose(span, test, quote!({ #bindings #rest }), no.clone());
+                    quote!({ #setup #chosen })
+                },
+            )
+        });
+        let test = tests.reduce(|first, second| self.either(span, first, second));
         *expr = Expr::Verbatim(
             quote_spanned!(span=> (match (#value) { #pattern => true, _ => false })),
         );

@@ -6,32 +6,40 @@
 //! callee or receiver goes through a variable declared before it.
 //!
 //! - `statement`, `branch`, `loops`, `pattern`: blocks, `let` and control flow.
-//! - `expression`, `literal`, `assignment`, `call`, `method`, `message`: expressions.
+//! - `expression`, `literal`, `operator`, `assignment`, `construct`, `closure`: expressions.
+//! - `call`, `method`, `message`: calls of functions, of methods and of macros.
+//! - `scope`: the locals, and what the syntax shows of their types.
 //! - `effects`: whether the order or number of evaluations can matter.
 //! - `witness`: the rewrites of the copy.
 
 mod assignment;
 mod branch;
 mod call;
+mod closure;
+mod construct;
 mod effects;
 mod expression;
 mod literal;
 mod loops;
 mod message;
 mod method;
+mod operator;
 mod pattern;
+mod scope;
 mod statement;
 mod witness;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{Block, Expr, Ident, Pat, PatType, Result};
+use scope::{Assigned, Known, Local};
+use syn::{Block, Expr, Generics, Ident, Pat, PatType, Result};
 
+use crate::standard::Fallback;
 use crate::tokens::{private, tracer, without_markers};
 
-pub const SCALAR_TYPES: &str = "bool i32 u32 usize i64 u64 f16 f32 f64";
+pub const SCALAR_TYPES: &str = "bool i8 u8 i16 u16 i32 u32 isize usize i64 u64 f16 bf16 f32 f64";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -49,8 +57,12 @@ pub struct Source<'f> {
     pub parameters: &'f [PatType],
     /// The tracer's value for each parameter.
     pub arguments: Vec<TokenStream>,
+    /// Its own, and those of its `impl` or `trait`.
+    pub generics: [Option<&'f Generics>; 2],
     /// `-> T`, or nothing.
     pub output: TokenStream,
+    /// For an `impl Trait`, in place of that: the function that gives the body its type.
+    pub typed_by: Option<TokenStream>,
     /// It gives a value.
     pub returns: bool,
     pub block: Block,
@@ -58,21 +70,34 @@ pub struct Source<'f> {
 
 /// Statements that record the function.
 pub fn translate(source: Source<'_>) -> Result<TokenStream> {
-    let Source { name, role, parameters, arguments, output, returns, mut block } = source;
-    let (mut body, mut prologue) = (Body::new(name, role), TokenStream::new());
-    for (PatType { pat, .. }, value) in parameters.iter().zip(arguments) {
+    let Source {
+        name,
+        role,
+        parameters,
+        arguments,
+        generics,
+        output,
+        typed_by,
+        returns,
+        mut block,
+    } = source;
+    let (mut body, mut prologue) = (Body::new(name, role, &block), TokenStream::new());
+    generics.into_iter().flatten().for_each(|generics| body.declare_generics(generics));
+    for (PatType { pat, ty, .. }, value) in parameters.iter().zip(arguments) {
+        let known = body.known_type(ty);
         prologue.extend(match &**pat {
             Pat::Ident(it) if it.mutability.is_none() && it.by_ref.is_none() => {
+                body.declare(&it.ident, known, false);
                 quote!(let #it = #value;)
             }
-            pattern => body.bind_value(pattern, value)?,
+            pattern => body.bind_value(pattern, value, known)?,
         });
     }
     let traced = body.block(&mut block, returns)?;
     let inputs = parameters.iter().map(|PatType { pat, ty, .. }| quote!(#pat: #ty));
     Ok(body.finish(
         quote!(|#(#inputs),*| #output),
-        block.into_token_stream(),
+        typed_by.map_or(block.to_token_stream(), |typed_by| quote!(#typed_by(#block))),
         quote!(#prologue #traced),
     ))
 }
@@ -80,11 +105,13 @@ pub fn translate(source: Source<'_>) -> Result<TokenStream> {
 /// Translates the block of an `expr!`, whose type goes into the slot `result`.
 pub fn translate_snippet(
     mut block: Block,
+    names: &[&Ident],
     stand_ins: &TokenStream,
     values: &TokenStream,
     result: &Ident,
 ) -> Result<TokenStream> {
-    let mut body = Body::new(None, Role::Snippet);
+    let mut body = Body::new(None, Role::Snippet, &block);
+    names.iter().for_each(|name| body.declare(name, Known::Unknown, false));
     let traced = body.block(&mut block, false)?;
     Ok(body.finish(
         quote!(||),
@@ -104,15 +131,21 @@ struct Body<'f> {
     depth: usize,
     /// How many loops are open.
     loops: usize,
+    is_in_closure: bool,
+    /// Oldest first.
+    locals: Vec<Local>,
+    assigned: Assigned,
+    /// The type parameters that are numbers.
+    numeric_types: Vec<Ident>,
     /// The `let` statements before the witness.
     pins: Vec<TokenStream>,
     /// The twins that are looked for, each of which needs something to be found in its absence.
-    method_twins: BTreeSet<Ident>,
+    method_twins: BTreeMap<Ident, Fallback>,
     path_twins: BTreeSet<Ident>,
 }
 
 impl<'f> Body<'f> {
-    fn new(function: Option<&'f Ident>, role: Role) -> Self {
+    fn new(function: Option<&'f Ident>, role: Role, block: &Block) -> Self {
         let (pins, method_twins, path_twins) = Default::default();
         Self {
             function,
@@ -121,6 +154,10 @@ impl<'f> Body<'f> {
             private: private(),
             depth: 0,
             loops: 0,
+            is_in_closure: false,
+            locals: Vec::new(),
+            assigned: Assigned::within(block),
+            numeric_types: Vec::new(),
             pins,
             method_twins,
             path_twins,
@@ -137,7 +174,7 @@ impl<'f> Body<'f> {
         let witness = without_markers(&witness).unwrap_or(witness);
         // rustc types unreachable code, and leaves borrowing to be checked once, in the original.
         quote! {
-            use #private::{SlotOfValue as _, arithmetic as __arithmetic, equatable as __equatable};
+            use #private::{OfAnyType as _, SlotOfReference as _, SlotOfValue as _, StandardMethods as _};
             #fallbacks
             #(#pins)*
             let _ = #closure { loop {}; #witness };

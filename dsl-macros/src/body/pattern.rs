@@ -3,9 +3,11 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
+use syn::visit::Visit;
 use syn::{Expr, Ident, Pat, RangeLimits, Result};
 
 use super::Body;
+use super::scope::Known;
 use crate::item::reject;
 use crate::tokens::{is_capitalised, local, member_name, name_of};
 
@@ -32,28 +34,87 @@ struct Matching {
     is_refutable: bool,
     /// The alternatives of a `|` are kept apart, in `choices`.
     splits: bool,
+    is_guarded: bool,
     tests: Vec<TokenStream>,
     choices: Vec<Vec<TokenStream>>,
-    bindings: Vec<(Ident, TokenStream)>,
+    bindings: Vec<Binding>,
 }
 
-impl Matching {
-    fn statements(&self) -> TokenStream {
-        self.bindings.iter().map(|(name, value)| quote!(let #name = #value;)).collect()
+struct Binding {
+    name: Ident,
+    value: TokenStream,
+    is_mutable: bool,
+}
+
+/// Whether a pattern that can fail gives anything a name.
+pub(super) fn binds_names(pattern: &Pat) -> bool {
+    struct Names(bool);
+    impl Visit<'_> for Names {
+        fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
+            self.0 |= !is_capitalised(&pattern.ident);
+        }
+    }
+    let mut names = Names(false);
+    names.visit_pat(pattern);
+    names.0
+}
+
+fn variant_name(path: &syn::Path) -> String {
+    path.segments.last().map(|last| name_of(&last.ident)).unwrap_or_default()
+}
+
+fn is_rest(pattern: &Pat) -> bool {
+    match pattern {
+        Pat::Ident(syn::PatIdent { subpat: Some((_, inner)), .. }) => is_rest(inner),
+        other => matches!(other, Pat::Rest(_)),
     }
 }
 
 impl Body<'_> {
-    /// The statements that bind a pattern which cannot fail.
-    pub(super) fn bind_value(&mut self, pattern: &Pat, value: TokenStream) -> Result<TokenStream> {
+    /// The statements that bind a pattern which cannot fail, to a value of which this is `known`.
+    pub(super) fn bind_value(
+        &mut self,
+        pattern: &Pat,
+        value: TokenStream,
+        known: Known,
+    ) -> Result<TokenStream> {
         let (mut matching, matched) = (Matching::default(), local("__matched"));
-        if let Pat::Ident(syn::PatIdent { subpat: None, .. }) = pattern {
-            self.walk(pattern, value, &mut matching)?;
-            return Ok(matching.statements());
+        match pattern {
+            Pat::Type(typed) => self.bind_value(&typed.pat, value, self.known_type(&typed.ty)),
+            Pat::Ident(syn::PatIdent { subpat: None, .. }) => {
+                self.walk(pattern, value, &mut matching)?;
+                Ok(self.statements(&matching, known))
+            }
+            _ => {
+                self.walk(pattern, matched.to_token_stream(), &mut matching)?;
+                let of_parts = match (pattern, known) {
+                    (Pat::Slice(it), Known::Sequence(element))
+                        if !it.elems.iter().any(is_rest) && *element == Known::Number =>
+                    {
+                        *element
+                    }
+                    _ => Known::Unknown,
+                };
+                let statements = self.statements(&matching, of_parts);
+                Ok(quote!(let #matched = #value; #statements))
+            }
         }
-        self.walk(pattern, matched.to_token_stream(), &mut matching)?;
-        let statements = matching.statements();
-        Ok(quote!(let #matched = #value; #statements))
+    }
+
+    /// A `let` for each binding, whose name it puts in scope.
+    fn statements(&mut self, matching: &Matching, known: Known) -> TokenStream {
+        let statements = matching.bindings.iter().map(|Binding { name, value, is_mutable }| {
+            self.declare(name, known.clone(), *is_mutable);
+            let operation = match is_mutable {
+                true if self.assigned.0.contains(name) => "assignable",
+                true => "variable",
+                false => "bind",
+            };
+            let text = name_of(name);
+            let value = self.trace(name.span(), operation, quote!(#text, #value));
+            quote!(let #name = #value;)
+        });
+        statements.collect()
     }
 
     /// Whether `matched` matches, and the statements that then bind its parts.
@@ -62,20 +123,23 @@ impl Body<'_> {
         pattern: &Pat,
         matched: &Ident,
     ) -> Result<(TokenStream, TokenStream)> {
-        let (mut ways, statements) = self.ways_and_bindings(pattern, matched, false)?;
+        let (mut ways, statements) = self.ways_and_bindings(pattern, matched, None)?;
         Ok((ways.remove(0), statements))
     }
 
-    /// A pattern's test and its bindings. If it `splits`, each choice among alternatives has a test.
+    /// A pattern's test and its bindings. One with a guard tells whether it `splits`, which gives each
+    /// choice among alternatives a test.
     pub(super) fn ways_and_bindings(
         &mut self,
         pattern: &Pat,
         matched: &Ident,
-        splits: bool,
+        splits: Option<bool>,
     ) -> Result<(Vec<TokenStream>, TokenStream)> {
-        let mut matching = Matching { is_refutable: true, splits, ..Matching::default() };
+        let (is_guarded, splits) = (splits.is_some(), splits == Some(true));
+        let mut matching =
+            Matching { is_refutable: true, splits, is_guarded, ..Matching::default() };
         self.walk(pattern, matched.to_token_stream(), &mut matching)?;
-        let statements = matching.statements();
+        let statements = self.statements(&matching, Known::Unknown);
         Ok((self.ways(pattern, matching)?, statements))
     }
 
@@ -120,8 +184,12 @@ impl Body<'_> {
             Pat::Reference(it) => {
                 return self.walk(&it.pat, self.trace(span, "dereference", value), matching);
             }
-            Pat::Ident(it) if matching.is_refutable && it.ident == "None" => {
-                matching.tests.push(self.trace(span, "matches_none", value));
+            Pat::Ident(syn::PatIdent { ident, .. }) if matching.is_refutable && ident == "None" => {
+                matching.tests.push(self.trace(span, "is_variant", quote!(#value, "None")));
+                return Ok(());
+            }
+            Pat::Path(it) if it.path.segments.len() > 1 && variant_name(&it.path) == "None" => {
+                matching.tests.push(self.trace(span, "is_variant", quote!(#value, "None")));
                 return Ok(());
             }
             Pat::Ident(syn::PatIdent { ident, subpat: None, .. })
@@ -130,6 +198,9 @@ impl Body<'_> {
                 syn::parse_quote!(#ident)
             }
             Pat::Ident(it) => return self.binding(it, value, matching),
+            Pat::Lit(it @ syn::ExprLit { lit: syn::Lit::ByteStr(_), .. }) => {
+                return reject(it, "write these bytes as an array pattern, such as `[b'a', b'b']`");
+            }
             Pat::Lit(it) => Expr::Lit(it.clone()),
             Pat::Path(it) => Expr::Path(it.clone()),
             Pat::Range(range) => {
@@ -142,22 +213,10 @@ impl Body<'_> {
                 return Ok(());
             }
             Pat::Or(alternatives) => return self.alternatives(alternatives, &value, matching),
-            Pat::TupleStruct(it)
-                if it.path.segments.last().is_some_and(|last| last.ident == "Some") =>
-            {
-                matching
-                    .tests
-                    .push(self.not(span, self.trace(span, "matches_none", value.clone())));
-                let inner = self.trace(span, "matched_field", quote!(#value, "value"));
-                return it
-                    .elems
-                    .iter()
-                    .try_for_each(|pattern| self.walk(pattern, inner.clone(), matching));
-            }
-            Pat::TupleStruct(it) => return self.positions(it.elems.iter(), &value, matching),
-            Pat::Tuple(it) => return self.positions(it.elems.iter(), &value, matching),
+            Pat::TupleStruct(it) => return self.tuple_variant(it, &value, matching),
+            Pat::Tuple(it) => return self.positions(it.elems.iter(), &value, "", matching),
             Pat::Slice(it) => {
-                let count = it.elems.iter().filter(|part| !matches!(part, Pat::Rest(_))).count();
+                let count = it.elems.iter().filter(|part| !is_rest(part)).count();
                 let (len, least) = (
                     self.trace(span, "len", value.clone()),
                     self.trace(span, "constant", quote!(#count)),
@@ -168,14 +227,16 @@ impl Body<'_> {
                     &len,
                     &least,
                 ));
-                return self.positions(it.elems.iter(), &value, matching);
+                return self.positions(it.elems.iter(), &value, "", matching);
             }
             Pat::Struct(it) => {
+                let variant = variant_name(&it.path);
+                matching.tests.push(self.trace(span, "is_variant", quote!(#value, #variant)));
                 return it.fields.iter().try_for_each(|field| {
                     let name = member_name(&field.member);
                     self.walk(
                         &field.pat,
-                        self.trace(span, "matched_field", quote!(#value, #name)),
+                        self.trace(span, "matched_field", quote!(#value, #variant, #name)),
                         matching,
                     )
                 });
@@ -192,30 +253,41 @@ impl Body<'_> {
         Ok(())
     }
 
+    fn tuple_variant(
+        &mut self,
+        pattern: &syn::PatTupleStruct,
+        value: &TokenStream,
+        matching: &mut Matching,
+    ) -> Result<()> {
+        let (span, variant) = (pattern.span(), variant_name(&pattern.path));
+        matching.tests.push(self.trace(span, "is_variant", quote!(#value, #variant)));
+        let (tests, choices) = (matching.tests.len(), matching.choices.len());
+        self.positions(pattern.elems.iter(), value, &variant, matching)?;
+        let inner = matching.tests[tests..]
+            .iter_mut()
+            .chain(matching.choices[choices..].iter_mut().flatten());
+        for test in inner.filter(|_| variant == "Some") {
+            *test = self.trace(span, "test_inside", quote!(#value, &|| #test));
+        }
+        Ok(())
+    }
+
     fn binding(
         &mut self,
         pattern: &syn::PatIdent,
         value: TokenStream,
         matching: &mut Matching,
     ) -> Result<()> {
-        let (span, name) = (pattern.ident.span(), name_of(&pattern.ident));
-        match &pattern.subpat {
-            Some((_, rest)) if matches!(**rest, Pat::Rest(_)) => {
-                return reject(
-                    pattern,
-                    "a kernel's patterns cannot name the rest; use `..`, and slice with `&x[a..b]`",
-                );
-            }
-            Some((_, inner)) => self.walk(inner, value.clone(), matching)?,
-            None => {}
+        if let Some((_, inner)) = &pattern.subpat {
+            self.walk(inner, value.clone(), matching)?;
         }
-        let bound = match (pattern.by_ref, pattern.mutability) {
-            (Some(_), Some(_)) => self.trace(span, "borrow_mut", value),
-            (Some(_), None) => self.trace(span, "borrow", value),
-            (None, Some(_)) => self.trace(span, "variable", quote!(#name, #value)),
-            (None, None) => self.trace(span, "bind", quote!(#name, #value)),
+        let (name, span) = (pattern.ident.clone(), pattern.ident.span());
+        let (value, is_mutable) = match (pattern.by_ref, pattern.mutability) {
+            (Some(_), Some(_)) => (self.trace(span, "borrow_mut", value), false),
+            (Some(_), None) => (self.trace(span, "borrow", value), false),
+            (None, mutability) => (value, mutability.is_some()),
         };
-        matching.bindings.push((pattern.ident.clone(), bound));
+        matching.bindings.push(Binding { name, value, is_mutable });
         Ok(())
     }
 
@@ -225,19 +297,35 @@ impl Body<'_> {
         value: &TokenStream,
         matching: &mut Matching,
     ) -> Result<()> {
-        let (span, mut tests) = (pattern.span(), Vec::new());
-        let splits = matching.splits && !are_distinct_integers(pattern);
-        for case in &pattern.cases {
-            let mut own = Matching { is_refutable: true, splits, ..Matching::default() };
+        let (span, mut tests, mut bindings) = (pattern.span(), Vec::new(), Vec::<Binding>::new());
+        let (splits, is_guarded) =
+            (matching.splits && !are_distinct_integers(pattern), matching.is_guarded);
+        // From the last, since a name takes its value from the first alternative that matches.
+        for case in pattern.cases.iter().rev() {
+            let mut own =
+                Matching { is_refutable: true, splits, is_guarded, ..Matching::default() };
             self.walk(case, value.clone(), &mut own)?;
-            if let Some((name, _)) = own.bindings.first() {
+            let named = std::mem::take(&mut own.bindings);
+            if let Some(Binding { name, .. }) = named.first().filter(|_| is_guarded) {
                 return reject(
                     name,
-                    "a kernel's `|` patterns cannot bind names; write an arm for each, or bind the whole with `name @ (..)`",
+                    "under a guard, a kernel binds names in a `|` only if that is the whole pattern; write `a | b if guard`",
                 );
             }
-            tests.extend(self.ways(case, own)?);
+            let ways = self.ways(case, own)?;
+            for binding in named {
+                match bindings.iter_mut().find(|later| later.name == binding.name) {
+                    Some(later) => {
+                        later.value =
+                            self.choose(span, ways[0].clone(), binding.value, later.value.clone())
+                    }
+                    None => bindings.push(binding),
+                }
+            }
+            tests.extend(ways.into_iter().rev());
         }
+        tests.reverse();
+        matching.bindings.extend(bindings);
         if splits {
             matching.choices.push(tests);
             return Ok(());
@@ -255,17 +343,20 @@ impl Body<'_> {
         &mut self,
         parts: impl ExactSizeIterator<Item = &'p Pat>,
         whole: &TokenStream,
+        variant: &str,
         matching: &mut Matching,
     ) -> Result<()> {
-        let (count, mut from_end) = (parts.len() as isize, false);
-        for (position, part) in (0isize..).zip(parts) {
-            from_end |= matches!(part, Pat::Rest(_));
-            let position = if from_end { position - count } else { position };
-            self.walk(
-                part,
-                self.trace(part.span(), "matched_position", quote!(#whole, #position)),
-                matching,
-            )?;
+        let (count, mut from_end) = (parts.len(), false);
+        for (before, part) in parts.enumerate() {
+            let value = if is_rest(part) {
+                let after = count - before - 1;
+                from_end = true;
+                self.trace(part.span(), "matched_rest", quote!(#whole, #before, #after))
+            } else {
+                let position = before as isize - if from_end { count as isize } else { 0 };
+                self.trace(part.span(), "matched_position", quote!(#whole, #variant, #position))
+            };
+            self.walk(part, value, matching)?;
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Block, Expr, Item, Local, Pat, Result, Stmt, Type};
 
 use super::literal::as_literal;
+use super::scope::Known;
 use super::witness::first_span;
 use super::{Body, Role, bare};
 use crate::item::{bare_type, reject};
@@ -15,6 +16,7 @@ impl Body<'_> {
     /// A block's value, which is returned from the function if `returns`.
     pub(super) fn block(&mut self, block: &mut Block, returns: bool) -> Result<TokenStream> {
         self.depth += 1;
+        let outer = self.locals.len();
         let (mut statements, mut value) = (TokenStream::new(), self.unit());
         let count = block.stmts.len();
         for (position, statement) in block.stmts.iter_mut().enumerate() {
@@ -37,10 +39,14 @@ impl Body<'_> {
                 Stmt::Item(item @ (Item::Const(_) | Item::Use(_) | Item::Type(_))) => {
                     item.to_tokens(&mut statements)
                 }
+                Stmt::Item(Item::Fn(function)) => {
+                    statements.extend(crate::function::expand_nested(function)?)
+                }
                 other => return reject(other, "move this item out of the function"),
             }
         }
         self.depth -= 1;
+        self.locals.truncate(outer);
         Ok(quote!({ #statements #value }))
     }
 
@@ -52,13 +58,15 @@ impl Body<'_> {
             Expr::If(branch) => self.branch(branch, true),
             Expr::Match(matched) => self.match_arms(matched, true),
             Expr::Block(inner) if inner.label.is_none() => self.block(&mut inner.block, true),
-            _ => self.operand(expr).map(|value| self.trace(span, "leave", value)),
+            _ => self.operand(expr).map(|value| self.trace(span, "tail", value)),
         }
     }
 
     /// `let x;`, which is assigned later.
     fn declaration(&mut self, statement: &mut Stmt) -> Result<TokenStream> {
         let Stmt::Local(Local { pat, .. }) = statement else { return Ok(quote!()) };
+        let known =
+            if let Pat::Type(typed) = pat { self.known_type(&typed.ty) } else { Known::Unknown };
         let Pat::Ident(syn::PatIdent { ident, .. }) = untyped(pat) else {
             return reject(pat, "declare one name at a time, or give this pattern its value here");
         };
@@ -68,8 +76,9 @@ impl Body<'_> {
             Expr::Verbatim(quote!(#statement #slot.see(&#ident))),
             Some(Default::default()),
         );
-        let first = self.trace(span, "zero", quote_spanned!(span=> #slot.ty()));
-        let variable = self.trace(span, "variable", quote!(#name, #first));
+        let first = self.trace(span, "zero", quote_spanned!(span=> #slot.described()));
+        let variable = self.trace(span, "assignable", quote!(#name, #first));
+        self.declare(&ident, known, true);
         Ok(quote!(let #ident = #variable;))
     }
 
@@ -80,57 +89,51 @@ impl Body<'_> {
             _ => None,
         };
         let (pattern, expr) = (untyped(&statement.pat), &mut *init.expr);
-        if let (Pat::Ident(syn::PatIdent { mutability: Some(token), .. }), Expr::Reference(_)) =
-            (pattern, bare(expr))
-        {
-            return reject(
-                token,
-                "a kernel cannot point a reference elsewhere; remove this `mut`, or keep an index",
-            );
-        }
         if let (Pat::Tuple(names), Expr::Tuple(values), None) = (pattern, bare(expr), &init.diverge)
             && names.elems.len() == values.elems.len()
             && !names.elems.iter().any(|name| matches!(name, Pat::Rest(_)))
         {
             return self.several_lets(names, values);
         }
+        let known = annotation.map_or_else(|| self.known(expr), |ty| self.known_type(ty));
         let value = match annotation {
             Some(ty) if as_literal(expr).is_some() => {
                 let typed = local("__typed");
                 self.trace(expr.span(), "literal", quote!({ let #typed: #ty = #expr; #typed }))
             }
-            _ if matches!(bare(expr), Expr::Call(_)) => {
-                self.call(bare(expr), self.role == Role::Kernel && self.depth == 1)?
-            }
-            _ => self.place_or_reference(expr)?,
+            _ if matches!(bare(expr), Expr::Call(_)) => self.call(
+                bare(expr),
+                self.role != Role::Snippet && self.depth == 1 && !self.is_in_closure,
+            )?,
+            _ => self.place(expr)?,
         };
         let Some((token, otherwise)) = &mut init.diverge else {
-            return self.bind_value(pattern, value);
+            return self.bind_value(pattern, value, known);
         };
 
         let (span, matched) = (token.span, local("__matched"));
-        let (test, bindings) = self.test_and_bind(pattern, &matched)?;
         let (scrutinee, otherwise) = (self.trace(span, "scrutinee", value), self.value(otherwise)?);
+        let (test, bindings) = self.test_and_bind(pattern, &matched)?;
         let check = self.choose(span, self.not(span, test), otherwise, self.unit());
         Ok(quote!(let #matched = #scrutinee; #check; #bindings))
     }
 
-    /// `let (a, b) = (x, y);` makes no tuple, so its values may be references.
+    /// `let (a, b) = (x, y);` makes no tuple.
     fn several_lets(
         &mut self,
         names: &syn::PatTuple,
         values: &mut syn::ExprTuple,
     ) -> Result<TokenStream> {
-        let (mut evaluated, mut bindings) = (TokenStream::new(), TokenStream::new());
-        for (position, (name, expr)) in names.elems.iter().zip(&mut values.elems).enumerate() {
-            let value = if let Expr::Reference(_) = bare(expr) {
-                self.argument(expr)?
-            } else {
-                self.value(expr)?
-            };
-            let part = local(&format!("__part_{position}"));
+        let (mut evaluated, mut bindings, mut parts) =
+            (TokenStream::new(), TokenStream::new(), Vec::new());
+        for (position, expr) in values.elems.iter_mut().enumerate() {
+            let (part, known, value) =
+                (local(&format!("__part_{position}")), self.known(expr), self.value(expr)?);
             evaluated.extend(quote!(let #part = #value;));
-            bindings.extend(self.bind_value(name, part.into_token_stream())?);
+            parts.push((part, known));
+        }
+        for (name, (part, known)) in names.elems.iter().zip(parts) {
+            bindings.extend(self.bind_value(name, part.into_token_stream(), known)?);
         }
         Ok(quote!(#evaluated #bindings))
     }

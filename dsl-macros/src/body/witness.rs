@@ -8,6 +8,7 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Expr, Ident, Index};
 
 use super::Body;
+use crate::tokens::local;
 
 /// The spans of an expression's first and last tokens.
 #[derive(Clone, Copy)]
@@ -49,6 +50,8 @@ pub(super) fn first_span(expr: &Expr) -> Span {
         Expr::ForLoop(it) => it.for_token.span,
         Expr::While(it) => it.while_token.span,
         Expr::Loop(it) => it.loop_token.span,
+        Expr::Try(it) => first_span(&it.expr),
+        Expr::Reference(it) => it.and_token.span,
         other => crate::item::first_span(other),
     }
 }
@@ -90,25 +93,34 @@ impl Body<'_> {
         slot
     }
 
-    /// Has rustc check that kernels know this operator for the type of `expr`.
-    pub(super) fn check_operand(&self, expr: &mut Expr, extent: TokenRange, is_equality: bool) {
-        let check =
-            Ident::new(if is_equality { "__equatable" } else { "__arithmetic" }, extent.first);
-        let borrowed = quote_spanned!(extent.first=> &(#expr));
-        extent.wrap(expr, check.into_token_stream(), borrowed);
+    /// As `slot_of`, for a call. If that is in error, so is the rewrite, and no further error follows
+    /// from it. `check` is statements, which can use the value as `__made`.
+    pub(super) fn slot_of_result(
+        &mut self,
+        expr: &mut Expr,
+        extent: TokenRange,
+        check: TokenStream,
+    ) -> Ident {
+        let (slot, made, field) =
+            (self.slot(extent.first), local("__made"), Index { index: 0, span: extent.last });
+        let arm = quote!(#made => { #slot.see(&#made); #check (#made,) });
+        *expr = Expr::Verbatim(quote_spanned!(extent.first=> (match (#expr) { #arm }).#field));
+        slot
     }
 
     /// Traits whose methods are found only if there is no twin: a twin takes `&self`, and these
-    /// `&&self`; an inherent function comes before a trait's.
+    /// `&mut &self`; an inherent function comes before a trait's.
     pub(super) fn fallbacks(&self) -> TokenStream {
-        let (private, wgweave) = (&self.private, crate::tokens::wgweave());
-        let (methods, functions) = (self.method_twins.iter(), self.path_twins.iter());
+        let (private, wgweave, functions) =
+            (&self.private, crate::tokens::wgweave(), self.path_twins.iter());
+        let methods = self
+            .method_twins
+            .iter()
+            .map(|(twin, it)| it.method(twin, quote!(), quote!(&mut self), private));
         let methods = (methods.len() > 0).then(|| {
             quote! {
-                trait __NoTwin<R> {
-                    #(fn #methods(&self) -> #private::NoTwin<R> { #private::NoTwin(::core::marker::PhantomData) })*
-                }
-                impl<R> __NoTwin<R> for &R {}
+                trait __Fallback<__G> { #(#methods)* }
+                impl<__R: ?Sized, __G> __Fallback<__G> for &__R {}
             }
         });
         let functions = (functions.len() > 0).then(|| {

@@ -53,11 +53,12 @@ tuples! {
     A 0 B 1 C 2 D 3 E 4 F 5;
 }
 
-/// A struct whose fields are being given.
+/// A struct or a variant whose fields are being given.
 #[must_use = "a struct is recorded by its `finish`"]
 #[derive(Debug)]
 pub struct Fields<'b, T> {
     builder: &'b KernelBuilder,
+    variant: &'b str,
     given: Vec<(&'b str, Value)>,
     whole: PhantomData<*const T>,
 }
@@ -73,7 +74,12 @@ impl<'b, T: KernelValue> Fields<'b, T> {
     /// The struct. A field that is missing, unknown or of the wrong type is an error of the kernel.
     #[track_caller]
     pub fn finish(self) -> Expr<T> {
-        Expr::of(self.builder.tracer.structure(T::kernel_type(), &self.given, None))
+        Expr::of(self.builder.tracer.construct(
+            T::kernel_type().into(),
+            self.variant,
+            &self.given,
+            None,
+        ))
     }
 }
 
@@ -86,14 +92,38 @@ impl KernelBuilder {
 
     /// `T { .. }`, as in `b.structure::<Point>().with("x", x).with("y", 0.0f32).finish()`.
     pub fn structure<T: KernelValue>(&self) -> Fields<'_, T> {
-        Fields { builder: self, given: Vec::new(), whole: PhantomData }
+        self.variant("")
+    }
+
+    /// `T::name { .. }`, for an enum with fields or a `Result`. Fields with no names are `"0"`, `"1"`
+    /// and so on: `b.variant::<Shape>("Circle").with("0", radius).finish()`.
+    pub fn variant<'b, T: KernelValue>(&'b self, name: &'b str) -> Fields<'b, T> {
+        Fields { builder: self, variant: name, given: Vec::new(), whole: PhantomData }
     }
 
     /// `Some(value)`. `None` is a plain value.
     #[track_caller]
     pub fn some<T: KernelValue>(&self, value: impl IntoExpr<T>) -> Expr<Option<T>> {
         let value = [("0", value.into_value(&self.tracer))];
-        Expr::of(self.tracer.structure(Option::<T>::kernel_type(), &value, None))
+        Expr::of(self.tracer.construct(Option::<T>::kernel_type().into(), "Some", &value, None))
+    }
+}
+
+impl<T: KernelValue> Expr<T> {
+    /// Whether an enum, an `Option` or a `Result` is the variant of this name.
+    #[track_caller]
+    pub fn is_variant(self, name: &str) -> Expr<bool> {
+        Expr::of(self.tracer().is_variant(self.value, name))
+    }
+
+    /// A field of one of its variants, which means nothing unless it is that variant. Another name
+    /// or type is an error of the kernel.
+    #[track_caller]
+    pub fn variant_field<F: KernelValue>(self, variant: &str, name: &str) -> Expr<F> {
+        let tracer = self.tracer();
+        Expr::of(
+            tracer.expect_type(tracer.matched_field(self.value, variant, name), F::kernel_type()),
+        )
     }
 }
 

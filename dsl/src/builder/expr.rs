@@ -2,7 +2,7 @@
 
 use std::ops::*;
 
-use half::f16;
+use half::{bf16, f16};
 
 use super::Expr;
 use crate::lang::operators::{Arithmetic, Equatable};
@@ -110,14 +110,14 @@ macro_rules! operators {
 }
 
 operators! {
-    Add add [f16 f32 f64 i32 u32 usize i64 u64];
-    Sub sub [f16 f32 f64 i32 u32 usize i64 u64];
-    Mul mul [f16 f32 f64 i32 u32 usize i64 u64];
-    Div div [f16 f32 f64 i32 u32 usize i64 u64];
-    Rem rem [f16 f32 f64 i32 u32 usize i64 u64];
-    BitAnd bitand [bool i32 u32 usize i64 u64];
-    BitOr bitor [bool i32 u32 usize i64 u64];
-    BitXor bitxor [bool i32 u32 usize i64 u64];
+    Add add [f16 bf16 f32 f64 i8 u8 i16 u16 i32 u32 isize usize i64 u64];
+    Sub sub [f16 bf16 f32 f64 i8 u8 i16 u16 i32 u32 isize usize i64 u64];
+    Mul mul [f16 bf16 f32 f64 i8 u8 i16 u16 i32 u32 isize usize i64 u64];
+    Div div [f16 bf16 f32 f64 i8 u8 i16 u16 i32 u32 isize usize i64 u64];
+    Rem rem [f16 bf16 f32 f64 i8 u8 i16 u16 i32 u32 isize usize i64 u64];
+    BitAnd bitand [bool i8 u8 i16 u16 i32 u32 isize usize i64 u64];
+    BitOr bitor [bool i8 u8 i16 u16 i32 u32 isize usize i64 u64];
+    BitXor bitxor [bool i8 u8 i16 u16 i32 u32 isize usize i64 u64];
 }
 
 macro_rules! shifts_and_signs {

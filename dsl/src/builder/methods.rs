@@ -1,7 +1,9 @@
 //! The methods of numbers, options and atomics, under Rust's names.
 
 use super::{Expr, IntoExpr, Var};
-use crate::lang::{Atomic, AtomicValue, Float, Integer, KernelValue, Numeric, Signed};
+use crate::lang::{
+    Atomic, AtomicElement, AtomicValue, Float, Integer, KernelValue, Numeric, Signed,
+};
 
 macro_rules! methods {
     ($like:literal: $($($name:ident)*: $parameters:tt -> $result:ty;)*) => {
@@ -30,12 +32,12 @@ macro_rules! from_table {
     (@group WideFloats $rows:tt) => { from_table!(@each "f32" [f32 u32, f64 u64] $rows); };
     (@group Integers $rows:tt) => { from_table!(@generic "i32" Integer $rows); };
     (@group ConcreteIntegers $rows:tt) => { from_table!(@generic "i32" Integer $rows); };
-    (@group SizedIntegers $rows:tt) => { from_table!(@each "i32" [i32 u32, u32 u32, i64 u64, u64 u64] $rows); };
+    (@group SizedIntegers $rows:tt) => { from_table!(@each "i32" [i8 u8, u8 u8, i16 u16, u16 u16, i32 u32, u32 u32, i64 u64, u64 u64] $rows); };
     (@group EachInteger $rows:tt) => {
-        from_table!(@each "i32" [i32 u32, u32 u32, i64 u64, u64 u64, usize usize] $rows);
+        from_table!(@each "i32" [i8 u8, u8 u8, i16 u16, u16 u16, i32 u32, u32 u32, i64 u64, u64 u64, isize usize, usize usize] $rows);
     };
-    (@group SignedIntegers $rows:tt) => { from_table!(@each "i32" [i32 u32, i64 u64] $rows); };
-    (@group UnsignedIntegers $rows:tt) => { from_table!(@each "u32" [u32 u32, u64 u64, usize usize] $rows); };
+    (@group SignedIntegers $rows:tt) => { from_table!(@each "i32" [i8 u8, i16 u16, i32 u32, i64 u64, isize usize] $rows); };
+    (@group UnsignedIntegers $rows:tt) => { from_table!(@each "u32" [u8 u8, u16 u16, u32 u32, u64 u64, usize usize] $rows); };
     (@group OverflowTests $rows:tt) => {};
     (@group LibraryFloats $rows:tt) => {};
     (@group LibraryF32 $rows:tt) => {};
@@ -100,12 +102,16 @@ impl<T: KernelValue> Expr<Option<T>> {
     methods! { "Option": is_some is_none: () -> bool; unwrap: () -> T; unwrap_or: (default: T) -> T; }
 }
 
+impl<T: KernelValue, E: KernelValue> Expr<Result<T, E>> {
+    methods! { "Result": is_ok is_err: () -> bool; unwrap: () -> T; unwrap_or: (default: T) -> T; }
+}
+
 impl<T: AtomicValue> Var<Atomic<T>> {
-    methods! { "Atomic":
-        load: () -> T;
-        swap fetch_add fetch_sub fetch_min fetch_max: (value: T) -> T;
-        compare_and_swap: (current: T, new: T) -> T;
-    }
+    methods! { "Atomic": swap: (value: T) -> T; compare_and_swap: (current: T, new: T) -> T; }
+}
+
+impl<T: AtomicElement> Var<Atomic<T>> {
+    methods! { "Atomic": load: () -> T; fetch_add fetch_sub fetch_min fetch_max: (value: T) -> T; }
 
     /// As `Atomic::store`.
     #[track_caller]

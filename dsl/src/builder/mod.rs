@@ -30,6 +30,7 @@ mod memory;
 mod messages;
 mod methods;
 mod open;
+mod shapes;
 
 use std::rc::Rc;
 
@@ -38,6 +39,7 @@ pub use branches::{Match, Pattern};
 pub use expr::{IntoExpr, Operand};
 pub use handles::{Array, Expr, Input, Var};
 pub use loops::{Exit, Loop, Steps};
+pub use shapes::Shaped;
 pub use wgweave_macros::expr;
 
 use crate::glue::Referent;

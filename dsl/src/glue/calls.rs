@@ -1,29 +1,86 @@
 //! What a call means is left to rustc. Beside each function that kernels can call goes a *twin*,
 //! which is found by the same rules and gives its [`Callee`]. What is here stands in where there
-//! is no twin: it is either one of Rust's own methods, or an error that explains itself.
+//! is no twin: it is either one of Rust's own functions, or an error that explains itself.
 
-use std::marker::PhantomData;
+use std::any::type_name;
 
-use super::{SliceOf, Slot};
+use wgweave_ir::Type;
+
+use super::{Named, Operator, Slot, op};
 use crate::lang::ScalarType;
-use crate::lang::{Atomic, Numeric};
 use crate::trace::{Callee, Tracer, Value};
 
 /// Stands in for the hidden struct that a plain Rust function lacks.
 pub struct PlainFunction {}
 
-/// Nothing has this.
+/// As [`PlainFunction`], for a name that one of Rust's own functions has.
+pub struct StandardFunction {}
+
+/// As [`PlainFunction`], for `array::from_fn`.
+pub struct FromFn {}
+
+impl PlainFunction {
+    /// What it gives is no [`MarkedFunction`].
+    pub fn __callee<F>(slot: Slot<F>) -> Slot<F> {
+        slot
+    }
+}
+
+impl StandardFunction {
+    /// The tracer makes sure that it is Rust's.
+    pub fn __callee<F>(_: Slot<F>) -> Callee {
+        Callee::standard(type_name::<F>(), None)
+    }
+}
+
+impl FromFn {
+    /// The tracer makes sure that it is Rust's.
+    pub fn __callee<F: FnOnce(C) -> [T; N], C, T, const N: usize>(_: Slot<F>) -> Callee {
+        Callee::standard(type_name::<F>(), Some(Type::array(Type::Unit, N)))
+    }
+}
+
+/// What was found for a function that kernels can call.
 #[diagnostic::on_unimplemented(
     message = "kernels can only call functions that are marked `#[function]`",
     label = "this is a plain Rust function",
     note = "add `#[function]` to its definition, or write what it does here"
 )]
-pub trait MarkedFunction {}
+pub trait MarkedFunction {
+    /// Its description.
+    fn callee(self) -> Callee;
+}
 
-impl PlainFunction {
-    /// Never compiles.
-    pub fn __callee<F: MarkedFunction>(_: Slot<F>) -> Callee {
-        Callee::missing("")
+#[diagnostic::do_not_recommend]
+impl MarkedFunction for Callee {
+    fn callee(self) -> Callee {
+        self
+    }
+}
+
+/// What was found for a path that is no local: a function, or a constant whose name has no capital.
+#[diagnostic::on_unimplemented(
+    message = "kernels can only use functions that are marked `#[function]`",
+    label = "this is a plain Rust function",
+    note = "add `#[function]` to its definition, or write a closure here"
+)]
+pub trait FoundValue<F> {
+    /// The value of the path, which names `item`.
+    #[track_caller]
+    fn value(self, tracer: &Tracer, item: &F) -> Value;
+}
+
+#[diagnostic::do_not_recommend]
+impl<F> FoundValue<F> for Callee {
+    fn value(self, tracer: &Tracer, _: &F) -> Value {
+        tracer.function_value(self)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<F: Named> FoundValue<F> for Slot<F> {
+    fn value(self, tracer: &Tracer, item: &F) -> Value {
+        item.resolve(tracer, None)
     }
 }
 
@@ -50,109 +107,66 @@ impl IsMarkedTrait for MarkedTrait {}
 /// twin, under the name of one of Rust's own.
 pub fn check_bound(_: impl IsMarkedTrait) {}
 
-/// What was found for a method of `R` that has no twin.
-pub struct NoTwin<R>(pub PhantomData<R>);
+/// What was found for `Type::from`, whose type is `F`, where that has no twin.
+pub struct Conversion<F>(Slot<F>);
 
-/// What was found for a call.
-pub trait Found {
-    /// Records the call. A method's receiver is the first argument.
+/// Is found for `Type::from` after any twin.
+pub trait OfAnyType {
+    #[allow(missing_docs, non_snake_case)]
+    fn from__needs_the_function_attribute_on_its_impl<F>(slot: Slot<F>) -> Conversion<F> {
+        Conversion(slot)
+    }
+}
+
+impl<T> OfAnyType for T {}
+
+/// What was found for `Type::name`. `Signature` is whatever else its bounds need to name.
+pub trait FoundByPath<Signature> {
+    /// Records the call.
     #[track_caller]
     fn record(self, tracer: &Tracer, name: &str, arguments: &[Value]) -> Value;
 }
 
-impl Found for Callee {
+impl FoundByPath<()> for Callee {
     fn record(self, tracer: &Tracer, _: &str, arguments: &[Value]) -> Value {
-        tracer.call(arguments, self)
+        tracer.call_described(arguments, self)
     }
 }
 
-impl Found for ScalarType {
+impl FoundByPath<()> for ScalarType {
     fn record(self, tracer: &Tracer, name: &str, arguments: &[Value]) -> Value {
         tracer.associated(self, name, arguments)
     }
 }
 
-impl<R> Found for NoTwin<R> {
-    fn record(self, tracer: &Tracer, name: &str, arguments: &[Value]) -> Value {
-        tracer.method(name, arguments)
+impl<F: Fn(A) -> B, A, B: Operator<op::From, A>> FoundByPath<(A, B)> for Conversion<F> {
+    fn record(self, tracer: &Tracer, _: &str, arguments: &[Value]) -> Value {
+        tracer.conversion::<A, B>(arguments[0])
     }
 }
 
-macro_rules! method_kinds {
-    ($($kind:ident, $check:ident, $message:tt, $note:tt: $([$($generics:tt)*] $ty:ty),*;)*) => {$(
-        /// The method that was found on an `R` is one that kernels have.
-        #[diagnostic::on_unimplemented(message = $message, label = "kernels cannot call this", note = $note)]
-        pub trait $kind<R>: Found {}
-
-        #[diagnostic::do_not_recommend]
-        impl<R> $kind<R> for Callee {}
-
-        $(
-            #[diagnostic::do_not_recommend]
-            impl<$($generics)*> $kind<$ty> for NoTwin<$ty> {}
-        )*
-
-        impl Tracer {
-            /// Records a call of a method whose name is of this kind.
-            #[track_caller]
-            pub fn $check<R>(&self, _: Slot<R>, name: &str, arguments: &[Value], found: impl $kind<R>) -> Value {
-                found.record(self, name, arguments)
-            }
-        }
-    )*};
-}
-
-method_kinds! {
-    NumberMethod, number_method, "kernels do not have this method of `{R}`",
-    "put `#[function]` on the `impl` block of a method of your own": [T: Numeric] T;
-
-    WidthMethod, width_method, "this method of `{R}` would not give the host's result in a kernel",
-    "convert a `usize` to `u32` first, and an `f16` to `f32`; put `#[function]` on the `impl` block of a method of your own":
-    [] i32, [] u32, [] i64, [] u64, [] f32, [] f64;
-
-    SliceMethod, slice_method, "kernels do not have this method of `{R}`",
-    "put `#[function]` on the `impl` block of a method of your own":
-    [T] SliceOf<T>, [T, const N: usize] [T; N];
-
-    AtomicMethod, atomic_method, "kernels do not have this method of `{R}`",
-    "put `#[function]` on the `impl` block of a method of your own": [T] Atomic<T>;
-
-    OptionMethod, option_method, "kernels do not have this method of `{R}`",
-    "put `#[function]` on the `impl` block of a method of your own": [T] Option<T>;
-}
-
-/// A method with a twin. If rustc knows no such method at all, `Gives` stays unknown, and no
-/// second error is reported.
-#[diagnostic::on_unimplemented(
-    message = "kernels do not have this method of `{R}`",
-    label = "kernels cannot call this",
-    note = "put `#[function]` on the `impl` block of a method of your own; for one of Rust's, write what it does"
-)]
-pub trait OwnMethod<R, Gives: ?Sized>: Found {}
-
-#[diagnostic::do_not_recommend]
-impl<R, Gives: ?Sized> OwnMethod<R, Gives> for Callee {}
-
-// Never holds, but rustc cannot tell until it knows `Gives`.
-#[diagnostic::do_not_recommend]
-impl<R, Gives: MarkedFunction + ?Sized> OwnMethod<R, Gives> for NoTwin<R> {}
-
 impl Tracer {
-    /// Records a call of a method that is none of Rust's own.
+    /// Records a call of a function. The callee comes last, since while it is alive, every call in
+    /// generated code needs a path for unwinding.
     #[track_caller]
-    pub fn own_method<R, Gives: ?Sized>(
-        &self,
-        _: (Slot<R>, Slot<Gives>),
-        name: &str,
-        arguments: &[Value],
-        found: impl OwnMethod<R, Gives>,
-    ) -> Value {
-        found.record(self, name, arguments)
+    pub fn call(&self, arguments: &[Value], found: impl MarkedFunction) -> Value {
+        self.call_described(arguments, found.callee())
+    }
+
+    /// The value of a path that is no local.
+    #[track_caller]
+    pub fn item_value<F>(&self, item: &F, found: impl FoundValue<F>) -> Value {
+        found.value(self, item)
     }
 
     /// Records `Type::name(arguments)`.
     #[track_caller]
-    pub fn associated_call(&self, name: &str, arguments: &[Value], found: impl Found) -> Value {
+    pub fn associated_call<S>(
+        &self,
+        name: &str,
+        arguments: &[Value],
+        found: impl FoundByPath<S>,
+    ) -> Value {
         found.record(self, name, arguments)
     }
 }

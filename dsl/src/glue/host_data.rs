@@ -8,15 +8,15 @@ use std::ptr::NonNull;
 use super::{Field, Flatten};
 use crate::lang::KernelValue;
 use crate::lang::encoding::{decode_into, encode, plain_bytes_mut};
-use wgweave_ir::Type;
+use wgweave_ir::{TooWide, Type};
 
 /// Takes the type, number and contents of a slice's elements.
-type OfSlice<'a, A> = fn(Type, usize, HostSlice<'a>) -> A;
+pub type OfSlice<'a, A> = fn(Type, usize, HostSlice<'a>) -> A;
 
-/// In place of bytes, each gives a `usize` that does not fit.
+/// In place of bytes, each gives a number that does not fit.
 #[allow(missing_docs)]
 pub enum HostSlice<'a> {
-    Shared(Result<Cow<'a, [u8]>, u64>),
+    Shared(Result<Cow<'a, [u8]>, TooWide>),
     Exclusive(Exclusive<'a>),
 }
 
@@ -28,7 +28,7 @@ pub struct Exclusive<'a> {
     values: Untyped,
     /// The elements as a buffer holds them, unless the slice does.
     copy: Vec<u8>,
-    open: unsafe fn(Untyped, &mut Vec<u8>) -> Result<&mut [u8], u64>,
+    open: unsafe fn(Untyped, &mut Vec<u8>) -> Result<&mut [u8], TooWide>,
     close: unsafe fn(Untyped, &[u8]) -> Result<(), usize>,
     borrow: PhantomData<&'a mut ()>,
 }
@@ -70,7 +70,7 @@ impl<'a> Exclusive<'a> {
     }
 
     /// Its elements as a buffer holds them: the slice itself, or a copy.
-    pub fn open(&mut self) -> Result<&mut [u8], u64> {
+    pub fn open(&mut self) -> Result<&mut [u8], TooWide> {
         // SAFETY: `new` made the function for these values.
         unsafe { (self.open)(self.values, &mut self.copy) }
     }

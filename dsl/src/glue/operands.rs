@@ -1,23 +1,14 @@
-//! The types that operators, literals and paths can have.
+//! The types that literals and paths can have.
 
 use std::marker::PhantomData;
+use std::ops::{Range, RangeInclusive};
 
 use crate::lang::encoding::{Sink, Source, for_each_scalar, read_part, write_part};
-pub use crate::lang::operators::{Arithmetic, Equatable};
+pub use crate::lang::operators::{Comparable, Equatable};
 use crate::lang::placement::Extent;
 use crate::lang::{BufferElement, KernelValue, Scalar, bits_of};
 use crate::trace::{Tracer, Value};
 use wgweave_ir::Type;
-
-/// `arithmetic(&x).0` stands for an operand in the witness.
-pub fn arithmetic<T: Arithmetic + ?Sized>(_: &T) -> &(T,) {
-    unreachable!("the witness never runs")
-}
-
-/// `equatable(&x).0` stands for an operand of `==` or `!=` in the witness.
-pub fn equatable<T: Equatable + ?Sized>(_: &T) -> &(T,) {
-    unreachable!("the witness never runs")
-}
 
 /// Tells whether an enum's `==` compares variants, as a derived one does.
 pub struct EqualityOf<T>(pub PhantomData<T>);
@@ -44,7 +35,7 @@ impl<T> NoEquality<T> for EqualityOf<T> {}
 /// The type of a literal.
 #[diagnostic::on_unimplemented(
     message = "this literal is a `{Self}`, which kernels cannot use",
-    note = "kernels have integers of 32 and 64 bits; see `lang::math` for four bytes packed in a `u32`"
+    note = "kernels have integers of up to 64 bits"
 )]
 pub trait LiteralType: KernelValue {}
 
@@ -54,13 +45,13 @@ macro_rules! literal_types {
         impl LiteralType for $ty {}
     )*};
 }
-literal_types!(bool i32 u32 usize i64 u64 f32 f64);
+literal_types!(bool i8 u8 i16 u16 i32 u32 isize usize i64 u64 f32 f64);
 
 /// What a path in a kernel can name: a local, or a Rust constant.
 #[diagnostic::on_unimplemented(
     message = "kernels cannot use values of type `{Self}`",
     label = "this is a `{Self}`",
-    note = "kernels have `bool`, numbers of 32 and 64 bits, `f16`, vectors, matrices, arrays, tuples, `Option`, and types with `#[derive(KernelValue)]`"
+    note = "kernels have `bool`, numbers of up to 64 bits, vectors, matrices, arrays, tuples, `Option`, and types with `#[derive(KernelValue)]`"
 )]
 pub trait Named {
     /// The local, or the value of the constant that has this name.
@@ -70,8 +61,8 @@ pub trait Named {
 
 #[diagnostic::do_not_recommend]
 impl Named for Value {
-    fn resolve(&self, _: &Tracer, _: Option<&str>) -> Value {
-        *self
+    fn resolve(&self, tracer: &Tracer, _: Option<&str>) -> Value {
+        tracer.current(*self)
     }
 }
 
@@ -90,7 +81,37 @@ impl<T: KernelValue> Named for &[T] {
     }
 }
 
+#[diagnostic::do_not_recommend]
+impl<T: KernelValue, const N: usize> Named for &[T; N] {
+    fn resolve(&self, tracer: &Tracer, name: Option<&str>) -> Value {
+        tracer.borrow((**self).resolve(tracer, name))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Scalar> Named for Range<T> {
+    fn resolve(&self, tracer: &Tracer, _: Option<&str>) -> Value {
+        tracer.range(Some(tracer.constant(self.start)), Some(tracer.constant(self.end)), false)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Scalar> Named for RangeInclusive<T> {
+    fn resolve(&self, tracer: &Tracer, _: Option<&str>) -> Value {
+        tracer.range(Some(tracer.constant(*self.start())), Some(tracer.constant(*self.end())), true)
+    }
+}
+
 impl Tracer {
+    /// The variant `None`, as the constant that has these `bits` if its type is a `KernelValue`.
+    #[track_caller]
+    pub fn none_of(&self, ty: Option<Type>, bits: Option<Vec<u64>>) -> Value {
+        match (ty, bits) {
+            (Some(ty), Some(bits)) => self.constant_from_bits(ty, &bits, None),
+            (ty, _) => self.none(ty),
+        }
+    }
+
     /// A value of the host.
     #[track_caller]
     pub fn constant<T: KernelValue>(&self, value: T) -> Value {

@@ -3,7 +3,10 @@
 use std::any::TypeId;
 use std::marker::PhantomData;
 
-use crate::lang::{Format, KernelType, KernelValue, SampledTexture, StorageTexture};
+use crate::lang::{
+    Format, KernelType, KernelValue, SampledTexture, StorageTexture, WorkgroupArray, bits_of,
+};
+use crate::trace::Made;
 use wgweave_ir::Type;
 
 /// Carries a type out of the witness, which is code that never runs.
@@ -26,17 +29,22 @@ impl<T: ?Sized> Slot<T> {
     pub fn see(self, _: &T) -> &(T,) {
         unreachable!("the witness never runs")
     }
+
+    /// The reference, to the type that was inferred for its referent in the witness.
+    pub fn lent(self, value: &T) -> &T {
+        value
+    }
+
+    /// A receiver for rustc to find a method on, in code that never runs.
+    pub fn never<'a>(self) -> &'a T {
+        unreachable!("a twin is looked for, and never called")
+    }
 }
 
 impl<T> Slot<T> {
     /// Fixes the slot's type to that of a function.
     pub fn pin(self, function: T) -> T {
         function
-    }
-
-    /// As `pin`, for what the pattern in `check` proves to be made by a constructor.
-    pub fn constructed(self, value: T, _check: impl Fn(T) -> bool) -> (T,) {
-        (value,)
     }
 
     /// The value, as the type that was inferred for it in the witness.
@@ -52,20 +60,9 @@ impl<T> Slot<T> {
         TypeId::of::<T>()
     }
 
-    /// The type, as a kernel has it.
-    pub fn ty(self) -> Type
-    where
-        T: KernelType,
-    {
-        T::kernel_type()
-    }
-
-    /// Any value of the type, for rustc to find a method on.
-    pub fn sample(self) -> T
-    where
-        T: Sample,
-    {
-        T::sample()
+    /// What is known of a type that is being constructed, given what `described` has found.
+    pub fn made(self, ty: Option<Type>) -> Made {
+        Made { ty, name: std::any::type_name::<T>(), has_destructor: std::mem::needs_drop::<T>() }
     }
 
     /// A value of the type, from the next scalars of a message.
@@ -82,43 +79,77 @@ pub fn function_id<F: 'static>(_: F) -> TypeId {
     TypeId::of::<F>()
 }
 
-/// Stands for `[T]`, which has no values.
-pub struct SliceOf<T>(PhantomData<T>);
+/// Gives what a function returns as an `impl Iterator` the type of its items, in the witness.
+pub fn iterator_of<Item>(_: impl IntoIterator<Item = Item>) {}
 
-macro_rules! referents {
-    ($($pointer:ty => $referent:ty;)*) => {$(
-        impl<T> Slot<$pointer> {
-            /// The type behind a reference. It is found before [`SlotOfValue::referent`].
-            pub fn referent(self) -> Slot<$referent> {
-                Slot::EMPTY
-            }
-        }
+macro_rules! closures {
+    ($($name:ident($($argument:ident)*))*) => {$(
+        /// Gives what a function returns as an `impl Fn` its signature, in the witness.
+        pub fn $name<$($argument,)* R>(_: impl FnOnce($($argument),*) -> R) {}
     )*};
 }
+closures!(closure_of_0() closure_of_1(A) closure_of_2(A B) closure_of_3(A B C) closure_of_4(A B C D));
 
-referents! {
-    &T => T;
-    &mut T => T;
-    [T] => SliceOf<T>;
-    &[T] => SliceOf<T>;
-    &mut [T] => SliceOf<T>;
+macro_rules! referents {
+    ($($twice:ty),*; $($once:ty),*) => {
+        $(impl<T: ?Sized> Slot<$twice> {
+            /// The type behind two references. It is found before those of the traits.
+            pub fn referent(self) -> Slot<T> {
+                Slot::EMPTY
+            }
+        })*
+
+        $(impl<T: ?Sized> SlotOfReference<T> for Slot<$once> {})*
+    };
+}
+referents!(&&T, &&mut T, &mut &T, &mut &mut T; &T, &mut T);
+
+/// A slot whose type is a reference to `T`.
+pub trait SlotOfReference<T: ?Sized>: Sized {
+    /// The type behind it. It is found before [`SlotOfValue::referent`].
+    fn referent(self) -> Slot<T> {
+        Slot::EMPTY
+    }
 }
 
 /// What a slot does where the methods for particular types do not apply.
-pub trait SlotOfValue: Sized {
+pub trait SlotOfValue: Copy {
     /// It is no reference.
-    fn referent(self) -> Self {
-        self
+    fn referent(&self) -> Self {
+        *self
     }
 
     /// It is generic, or has operators of its own.
-    #[allow(clippy::wrong_self_convention)]
-    fn is_primitive(self) -> bool {
+    fn is_primitive(&self) -> bool {
         false
+    }
+
+    /// No variable of WGSL can hold it.
+    fn described(&self) -> Option<Type> {
+        None
+    }
+
+    /// It is no `KernelValue`.
+    fn bits_of_none(&self, _: impl Sized) -> Option<Vec<u64>> {
+        None
     }
 }
 
 impl<T: ?Sized> SlotOfValue for Slot<T> {}
+
+impl<T: Referent + ?Sized> Slot<T> {
+    /// The type, as a kernel has it. It is found before [`SlotOfValue::described`].
+    pub fn described(self) -> Option<Type> {
+        Some(T::referent_type())
+    }
+}
+
+impl<T: KernelValue> Slot<T> {
+    /// It is found before [`SlotOfValue::bits_of_none`].
+    pub fn bits_of_none(self, none: T) -> Option<Vec<u64>> {
+        Some(bits_of(&[none]))
+    }
+}
 
 /// A type whose operators are built into Rust. No bound implies it.
 pub trait Primitive {}
@@ -126,36 +157,12 @@ pub trait Primitive {}
 macro_rules! primitives {
     ($($ty:ty)*) => {$(impl Primitive for $ty {})*};
 }
-primitives!(bool i32 u32 usize i64 u64 f32 f64);
+primitives!(bool i8 u8 i16 u16 i32 u32 isize usize i64 u64 f32 f64);
 
 impl<T: Primitive> Slot<T> {
     /// It is found before [`SlotOfValue::is_primitive`].
     pub fn is_primitive(self) -> bool {
         true
-    }
-}
-
-/// What a method can be called on.
-#[diagnostic::on_unimplemented(
-    message = "kernels cannot use values of type `{Self}`",
-    label = "this is called on a `{Self}`",
-    note = "add `#[derive(KernelValue)]` to a type of your own, or the bound `KernelValue` to a generic one"
-)]
-pub trait Sample {
-    /// Any value.
-    fn sample() -> Self;
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: KernelType> Sample for T {
-    fn sample() -> Self {
-        T::zero_value()
-    }
-}
-
-impl<T> Sample for SliceOf<T> {
-    fn sample() -> Self {
-        Self(PhantomData)
     }
 }
 
@@ -184,14 +191,15 @@ impl<T: KernelType> Referent for [T] {
     }
 }
 
+#[diagnostic::do_not_recommend]
+impl<T: KernelType> Referent for WorkgroupArray<T> {
+    fn referent_type() -> Type {
+        <[T]>::referent_type()
+    }
+}
+
 macro_rules! textures {
     ($($texture:ident: $storage:literal),*) => {$(
-        impl<F: Format> Sample for $texture<F> {
-            fn sample() -> Self {
-                Self::from_fn([1, 1], |_, _| bytemuck::Zeroable::zeroed())
-            }
-        }
-
         impl<F: Format> Referent for $texture<F> {
             fn referent_type() -> Type {
                 Type::Texture(wgweave_ir::TextureType { format: F::FORMAT, storage: $storage })
@@ -202,6 +210,11 @@ macro_rules! textures {
 textures!(SampledTexture: false, StorageTexture: true);
 
 /// The type of a function that gives nothing.
-pub fn unit_type() -> Type {
-    Type::Unit
+pub fn unit_type() -> Option<Type> {
+    Some(Type::Unit)
 }
+
+/// The type is `T`. As a bound, this lets rustc infer either from the other.
+pub trait Is<T> {}
+
+impl<T> Is<T> for T {}

@@ -64,7 +64,9 @@ impl Binding {
         let is_vector_of = |vector: &Type, scalar: &Type| matches!((vector, scalar), (Type::Vector(own, _), Type::Scalar(other)) if own == other);
         given == ty
             || match &self.placement {
-                Placement::Buffer(buffer) => buffer.mixed || is_vector_of(ty, given),
+                Placement::Buffer(buffer) => {
+                    buffer.mixed || buffer.shape.is_none() && is_vector_of(ty, given)
+                }
                 Placement::Parameter { by_scalars, .. } => {
                     *by_scalars
                         && given.innermost() == ty.innermost()
@@ -89,8 +91,13 @@ impl fmt::Display for Binding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { name, ty, placement } = self;
         match placement {
-            Placement::Buffer(buffer) if buffer.writable => write!(f, "{name}: &mut [{ty}]"),
-            Placement::Buffer(_) => write!(f, "{name}: &[{ty}]"),
+            Placement::Buffer(buffer) => {
+                write!(f, "{name}: &{}", if buffer.writable { "mut " } else { "" })?;
+                match &buffer.shape {
+                    Some(axes) => write!(f, "NdSlice<{ty}, {}>", axes.len()),
+                    None => write!(f, "[{ty}]"),
+                }
+            }
             Placement::Texture(texture) if texture.ty.storage => write!(f, "{name}: &mut {ty}"),
             Placement::Texture(_) => write!(f, "{name}: &{ty}"),
             Placement::Parameter { .. } => write!(f, "{name}: {ty}"),

@@ -30,6 +30,8 @@ pub enum Feature {
     },
     /// `sample` on a texture of 32-bit floats.
     SampleF32,
+    /// `Atomic<i64>` and `Atomic<u64>`
+    AtomicInt64,
 }
 
 impl fmt::Display for Feature {
@@ -43,6 +45,7 @@ impl fmt::Display for Feature {
                 write!(f, "{size}×{size} cooperative matrices of `{input}` with `{sum}` sums")
             }
             Self::SampleF32 => f.write_str("sampling of 32-bit float textures"),
+            Self::AtomicInt64 => f.write_str("64-bit atomics"),
         }
     }
 }
@@ -61,6 +64,8 @@ pub(super) fn of_shader(
             Some(Scalar::I64 | Scalar::U64) => Some(Feature::Int64),
             _ => None,
         });
+        let is_wide_atomic = matches!(ty, TypeInner::Atomic(scalar) if scalar.width == 8);
+        features.extend(is_wide_atomic.then_some(Feature::AtomicInt64));
         matrices.extend(matrix(ty));
     };
     module.types.iter().for_each(|(_, ty)| note_type(&ty.inner, &mut features));

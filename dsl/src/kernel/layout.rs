@@ -1,5 +1,7 @@
 //! Where a launch puts a kernel's arguments. Only the runtime reads this.
 
+use std::ops::Range;
+
 use wgweave_ir::TextureType;
 
 /// What a launch needs to know about a kernel as a whole, on any device.
@@ -70,4 +72,6 @@ pub struct BufferLayout {
     /// `Some(others)` if a launch sets every element without reading any, as long as its grid's
     /// x axis and the buffers with these binding indices are at least as long.
     pub overwritten_within: Option<Vec<usize>>,
+    /// The words that receive the tensor's shape, one for each axis that it must have.
+    pub shape: Option<Range<usize>>,
 }

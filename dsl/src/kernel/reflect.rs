@@ -202,6 +202,7 @@ impl Reflection<'_> {
             scalar_type(first).filter(|_| scalars.iter().all(|&other| other == first));
         let buffer = BufferLayout {
             slot,
+            shape: None,
             writable,
             min_bytes: u64::from(self.size(ty)).next_multiple_of(4),
             // A binding is whole words, and `arrayLength` would count the padding.

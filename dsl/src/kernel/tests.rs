@@ -16,7 +16,7 @@ fn calling(method: Method, receiver: ScalarType, signature: Signature, fast_math
     let operands = [receiver].into_iter().chain(signature.parameters).map(|ty| {
         let argument = module.arguments.len();
         let name = format!("operand_{argument}");
-        module.arguments.push(Argument { name, ty: ty.into(), writable: false });
+        module.arguments.push(Argument::new(&name, ty.into(), false));
         module.add(Op::Parameter { argument, word: 0 }, ty.into(), span)
     });
     let call = Op::Method(method, operands.collect());

@@ -123,6 +123,7 @@ fn bindings(module: &Module) -> Vec<Binding> {
                     stride: element.stride() as u64,
                     mixed: false,
                     overwritten_within,
+                    shape: argument.rank.map(|_| words),
                 };
                 (element.without_atomics(), Placement::Buffer(buffer))
             }

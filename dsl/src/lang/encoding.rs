@@ -1,13 +1,13 @@
 //! Host values, as the bytes of a buffer and as the words of a launch.
 //!
-//! Each function that can fail gives back a `usize` that does not fit in 32 bits.
+//! Each function that can fail gives back a `usize` or an `isize` that does not fit in 32 bits.
 
 #![allow(missing_docs)]
 
 use std::borrow::Cow;
 
 use super::KernelValue;
-use wgweave_ir::{Literal, ScalarType, Type};
+use wgweave_ir::{Literal, ScalarType, TooWide, Type};
 
 /// A place among a value's bytes. What only wants its scalars in order has none.
 pub trait Cursor {
@@ -22,6 +22,12 @@ pub trait Cursor {
 /// Takes the scalars of a value, each with its size in a buffer.
 pub trait Sink: Cursor {
     fn put(&mut self, bits: u64, bytes: usize);
+
+    /// As `put`, for a number.
+    #[inline(always)]
+    fn put_scalar(&mut self, _: ScalarType, bits: u64, bytes: usize) {
+        self.put(bits, bytes);
+    }
 }
 
 /// Gives the scalars of a value, each of the size that is asked for.
@@ -142,20 +148,23 @@ pub fn from_plain_bytes<T: KernelValue>(bytes: &[u8]) -> Option<&[T]> {
 }
 
 /// Whether some values of the type fail [`check_encodable`].
-pub fn has_usize<T: KernelValue>() -> bool {
-    T::kernel_type().contains(&mut |ty| ty.innermost() == Some(ScalarType::Usize))
+pub fn has_pointer_sized<T: KernelValue>() -> bool {
+    T::kernel_type().contains(&mut |ty| ty.innermost().is_some_and(ScalarType::is_pointer_sized))
 }
 
 /// Whether a buffer can hold these values.
-pub fn check_encodable<T: KernelValue>(values: &[T]) -> Result<(), u64> {
-    /// Only a `usize` can have more bits than its size in a buffer.
-    struct Widths(Result<(), u64>);
+pub fn check_encodable<T: KernelValue>(values: &[T]) -> Result<(), TooWide> {
+    /// Only a `usize` or an `isize` can have more bits than its size in a buffer.
+    struct Widths(Result<(), TooWide>);
     impl Cursor for Widths {}
     impl Sink for Widths {
         #[inline(always)]
-        fn put(&mut self, bits: u64, bytes: usize) {
+        fn put(&mut self, _: u64, _: usize) {}
+
+        #[inline(always)]
+        fn put_scalar(&mut self, ty: ScalarType, bits: u64, bytes: usize) {
             if bytes == 4 && bits >> 32 != 0 {
-                self.0 = self.0.and(Literal::from_bits(ScalarType::Usize, bits).map(drop));
+                self.0 = self.0.and(Literal::from_bits(ty, bits).map(drop));
             }
         }
     }
@@ -172,11 +181,11 @@ pub fn encode_into<T: KernelValue>(values: &[T], bytes: &mut [u8]) {
 }
 
 /// The contents of a buffer that holds `values`. Padding is zeros.
-pub fn encode<T: KernelValue>(values: &[T]) -> Result<Cow<'_, [u8]>, u64> {
+pub fn encode<T: KernelValue>(values: &[T]) -> Result<Cow<'_, [u8]>, TooWide> {
     if let Some(bytes) = plain_bytes(values) {
         return Ok(Cow::Borrowed(bytes));
     }
-    has_usize::<T>().then(|| check_encodable(values)).transpose()?;
+    has_pointer_sized::<T>().then(|| check_encodable(values)).transpose()?;
     let mut bytes = vec![0; values.len() * T::PLACED.stride()];
     encode_into(values, &mut bytes);
     Ok(Cow::Owned(bytes))
@@ -198,11 +207,26 @@ pub fn decode_into<T: KernelValue, Slot>(
 }
 
 /// Adds the words that a parameter travels as, given the bits of its scalars.
-pub fn parameter_words(ty: &Type, bits: &[u64], words: &mut impl Extend<u32>) -> Result<(), u64> {
+pub fn parameter_words(
+    ty: &Type,
+    bits: &[u64],
+    words: &mut impl Extend<u32>,
+) -> Result<(), TooWide> {
     let (mut bits, mut fault) = (bits.iter(), Ok(()));
     ty.for_each_scalar(&mut |scalar| {
         let literal = Literal::from_bits(scalar, bits.next().copied().unwrap_or(0));
         fault = fault.and(literal.map(|literal| words.extend(literal.words())));
     });
     fault
+}
+
+/// The words that an array travels as, given its elements as a buffer holds them.
+pub fn words_of_elements(element: &Type, bytes: &[u8]) -> Vec<u32> {
+    let offsets = element.scalar_offsets();
+    let scalars = bytes.chunks(element.stride().max(1)).flat_map(|bytes| {
+        offsets.iter().flat_map(move |&(at, ty)| {
+            Literal::from_bits(ty, Element { bytes, at }.take(ty.bytes()))
+        })
+    });
+    scalars.flat_map(Literal::words).collect()
 }

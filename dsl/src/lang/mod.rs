@@ -1,7 +1,9 @@
 //! What kernels are written with. Everything here is also working Rust on the host.
 //!
 //! - The ids, barriers and [`workgroup_memory`](fn@workgroup_memory), and [`Atomic`].
-//! - [`Vec3`], [`Mat4`] and their like, with the names that glam uses.
+//! - [`workgroup_sum`](fn@workgroup_sum) and its like, and [`random`] numbers.
+//! - [`NdSlice`]: a buffer with its tensor's shape.
+//! - [`Vec3`], [`Mat4`], [`Quat`] and their like, with the names that glam uses.
 //! - The `subgroup_` functions, and the cooperative matrices [`CoopA`], [`CoopB`] and [`CoopC`].
 //! - [`SampledTexture`] and [`StorageTexture`].
 //! - [`math`]: WGSL's builtins that Rust's numbers lack.
@@ -21,22 +23,29 @@ mod matrix;
 mod numeric;
 pub(crate) mod operators;
 pub(crate) mod placement;
+mod quaternion;
+pub mod random;
 mod scalar;
+mod shaped;
 mod subgroup;
 mod texture;
 mod types;
 mod vector;
+mod workgroup;
 
-pub use atomic::{Atomic, AtomicValue};
+pub use atomic::{Atomic, AtomicElement, AtomicValue};
 pub use builtins::*;
 pub use cooperative::{CoopA, CoopB, CoopC, CoopElement};
 pub(crate) use encoding::bits_of;
 pub use layout::TypeLayout;
 pub use matrix::*;
 pub use numeric::{Float, Integer, Numeric, Signed};
+pub use quaternion::{DQuat, EulerRot, Quat, Quaternion};
 pub use scalar::{Scalar, ScalarType};
+pub use shaped::NdSlice;
 pub use subgroup::*;
 pub use texture::*;
 pub use types::{BufferElement, KernelType, KernelValue, ViewOf};
 pub use vector::*;
 pub use wgweave_macros::KernelValue;
+pub use workgroup::*;

@@ -3,13 +3,14 @@
 //! Their methods live in supertraits that nobody imports. A bound makes them callable on `T`,
 //! while `min` and `max` on a plain `u32` stay unambiguous.
 
+use std::iter::{Product, Sum};
 use std::ops::*;
 
-use half::f16;
+use half::{bf16, f16};
 
 use super::Scalar;
 
-/// Any number: `i32`, `u32`, `usize`, `i64`, `u64`, `f16`, `f32` or `f64`.
+/// Any number: an integer of up to 64 bits, `f16`, `bf16`, `f32` or `f64`.
 ///
 /// Besides arithmetic and comparison, it has `T::ZERO`, `T::ONE`, `T::MIN`, `T::MAX`, `min`, `max`,
 /// `clamp`, and `to_f32` and `T::from_f32`, which convert as `as` does. So does
@@ -19,8 +20,8 @@ pub trait Numeric: methods::Number {}
 /// A number with a sign. It adds negation, `abs` and `signum`.
 pub trait Signed: Numeric + Neg<Output = Self> + methods::WithSign {}
 
-/// `f16`, `f32` or `f64`. It adds `T::INFINITY`, `T::NEG_INFINITY`, `T::NAN`, `T::EPSILON` and the
-/// float methods, which an `f16` computes in `f32`.
+/// `f16`, `bf16`, `f32` or `f64`. It adds `T::INFINITY`, `T::NEG_INFINITY`, `T::NAN`, `T::EPSILON`
+/// and the float methods, which the first two compute in `f32`.
 pub trait Float: Signed + methods::Real {}
 
 /// An integer. It adds bit operations, shifts by a `u32`, `pow`, `count_ones`, and the wrapping,
@@ -43,7 +44,7 @@ pub trait Integer:
 }
 
 #[allow(clippy::wrong_self_convention)]
-mod methods {
+pub(super) mod methods {
     use super::*;
 
     pub trait Number:
@@ -58,9 +59,15 @@ mod methods {
         + MulAssign
         + DivAssign
         + RemAssign
+        + Sum
+        + Product
+        + for<'a> Sum<&'a Self>
+        + for<'a> Product<&'a Self>
     {
         const ZERO: Self;
         const ONE: Self;
+        /// For the constants of vectors. That of an unsigned integer is never used.
+        const MINUS_ONE: Self;
         const MIN: Self;
         const MAX: Self;
         fn from_f32(value: f32) -> Self;
@@ -74,12 +81,13 @@ mod methods {
     }
 
     macro_rules! number {
-        ($ty:ident, $order:ident, [$plus:ident $minus:ident], [$zero:expr, $one:expr], $from:expr, $to:expr) => {
+        ($ty:ident, $order:ident, [$plus:ident $minus:ident], [$zero:expr, $one:expr, $minus_one:expr], $from:expr, $to:expr) => {
             impl Numeric for $ty {}
 
             impl Number for $ty {
                 const ZERO: Self = $zero;
                 const ONE: Self = $one;
+                const MINUS_ONE: Self = $minus_one;
                 const MIN: Self = $ty::MIN;
                 const MAX: Self = $ty::MAX;
                 fn from_f32(value: f32) -> Self {
@@ -107,9 +115,10 @@ mod methods {
         };
     }
 
-    number!(f16, f16, [add sub], [f16::ZERO, f16::ONE], f16::from_f32, f16::to_f32);
-    number!(f32, f32, [add sub], [0.0, 1.0], f32::from, f32::from);
-    number!(f64, f64, [add sub], [0.0, 1.0], f64::from, |x| x as f32);
+    number!(f16, f16, [add sub], [f16::ZERO, f16::ONE, f16::NEG_ONE], f16::from_f32, f16::to_f32);
+    number!(bf16, bf16, [add sub], [bf16::ZERO, bf16::ONE, bf16::NEG_ONE], bf16::from_f32, bf16::to_f32);
+    number!(f32, f32, [add sub], [0.0, 1.0, -1.0], f32::from, f32::from);
+    number!(f64, f64, [add sub], [0.0, 1.0, -1.0], f64::from, |x| x as f32);
 
     /// Declares a trait of methods, and has each type forward them to its own, or to those of `f32`.
     macro_rules! forwarded {
@@ -151,6 +160,12 @@ mod methods {
         }
     }
 
+    impl Narrow<f32> for bf16 {
+        fn narrow(wide: f32) -> Self {
+            Self::from_f32(wide)
+        }
+    }
+
     impl Narrow<bool> for bool {
         fn narrow(wide: bool) -> Self {
             wide
@@ -164,10 +179,10 @@ mod methods {
         };
         (@groups Ordered $ordered:tt Numbers [$($numbers:tt)*] Signed $signed:tt Floats [$($floats:tt)*]
             ConcreteFloats $concrete:tt WideFloats $wide:tt Integers [$($integers:tt)*] $($rest:tt)*) => {
-            forwarded!(WithSign [] for i32, i64, f32, f64, f16 f32: $signed);
-            forwarded!(Real [INFINITY NEG_INFINITY NAN EPSILON] for f32, f64, f16 f32: [$($numbers)* $($floats)*]);
+            forwarded!(WithSign [] for i8, i16, i32, isize, i64, f32, f64, f16 f32, bf16 f32: $signed);
+            forwarded!(Real [INFINITY NEG_INFINITY NAN EPSILON] for f32, f64, f16 f32, bf16 f32: [$($numbers)* $($floats)*]);
             // The tracer makes the last five from other methods.
-            forwarded!(Whole [] for i32, u32, usize, i64, u64: [
+            forwarded!(Whole [] for i8, u8, i16, u16, i32, u32, isize, usize, i64, u64: [
                 $($numbers)* $($integers)*
                 wrapping_add(other: T) -> T;
                 wrapping_sub(other: T) -> T;
@@ -182,17 +197,22 @@ mod methods {
     macro_rules! integers {
         ($($ty:ident)*) => {$(
             impl Integer for $ty {}
-            number!($ty, Ord, [wrapping_add wrapping_sub], [0, 1], |x| x as $ty, |x| x as f32);
+            number!($ty, Ord, [wrapping_add wrapping_sub], [0, 1, !0], |x| x as $ty, |x| x as f32);
         )*};
     }
-    integers!(i32 u32 usize i64 u64);
+    integers!(i8 u8 i16 u16 i32 u32 isize usize i64 u64);
 }
 
+impl Signed for i8 {}
+impl Signed for i16 {}
+impl Signed for isize {}
+impl Signed for bf16 {}
 impl Signed for i32 {}
 impl Signed for i64 {}
 impl Signed for f16 {}
 impl Signed for f32 {}
 impl Signed for f64 {}
 impl Float for f16 {}
+impl Float for bf16 {}
 impl Float for f32 {}
 impl Float for f64 {}

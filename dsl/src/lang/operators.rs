@@ -1,10 +1,14 @@
-//! Which types have the operators that kernels know.
+//! Which types have the operators and conversions that kernels know without a `#[function]`.
+
+use std::cmp::Ordering;
+
+use super::{KernelType, Scalar};
 
 /// A type whose operators kernels know.
 #[diagnostic::on_unimplemented(
     message = "kernels have no operators on `{Self}`",
     label = "this is a `{Self}`",
-    note = "write the operation as a method in a `#[function]` impl; cast an enum with `as`; give a generic type the bound `Numeric`"
+    note = "use `expr!` for an operator of your own; cast an enum with `as`; give a generic type the bound `Numeric`"
 )]
 pub trait Arithmetic {}
 
@@ -12,17 +16,27 @@ pub trait Arithmetic {}
 #[diagnostic::on_unimplemented(
     message = "kernels have no `==` on `{Self}`",
     label = "this is a `{Self}`",
-    note = "compare a struct's fields, or write a method that does; give a generic type the bound `Numeric`"
+    note = "derive `PartialEq` beside `KernelValue`; give a generic type the bound `Numeric`"
 )]
 pub trait Equatable {}
 
-#[diagnostic::do_not_recommend]
-impl<T: Arithmetic> Arithmetic for &T {}
-#[diagnostic::do_not_recommend]
-impl<T: Equatable> Equatable for &T {}
-#[diagnostic::do_not_recommend]
-impl<T: Equatable> Equatable for &mut T {}
-#[diagnostic::do_not_recommend]
-impl<T: Equatable> Equatable for Option<T> {}
-#[diagnostic::do_not_recommend]
-impl<T: Equatable, const N: usize> Equatable for [T; N] {}
+/// A type whose `<` kernels know.
+pub trait Comparable {}
+
+/// A number, or some numbers, whose `From` kernels know.
+pub trait Convertible: KernelType {}
+
+macro_rules! implement {
+    ($($name:ident: $([$($generics:tt)*] $ty:ty),*;)*) => {$($(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> $name for $ty {}
+    )*)*};
+}
+
+implement! {
+    Arithmetic: [T: Arithmetic] &T;
+    Equatable: [T: Equatable] &T, [T: Equatable] &mut T, [T: Equatable] Option<T>, [] (), [] Ordering,
+        [T: Equatable, E: Equatable] Result<T, E>, [T: Equatable, const N: usize] [T; N];
+    Comparable: [T: Comparable] &T, [T: Comparable] &mut T, [] Ordering, [T: Comparable, const N: usize] [T; N];
+    Convertible: [T: Scalar, const N: usize] [T; N];
+}

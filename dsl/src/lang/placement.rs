@@ -47,8 +47,8 @@ impl<T> Placed<T> {
         Self::new(4, 4, false)
     }
 
-    /// A tuple or an `Option`, for which Rust promises no layout.
-    pub(super) const fn tuple(fields: &[Extent]) -> Self {
+    /// A tuple or an enum with fields, for which Rust promises no layout.
+    pub const fn tuple(fields: &[Extent]) -> Self {
         Self::fields(fields, &[])
     }
 
@@ -89,6 +89,15 @@ impl<T> Placed<T> {
     pub(super) const unsafe fn array(element: Extent, len: usize) -> Self {
         let is_plain = element.is_plain && element.size == element.padded_size();
         Self::new(element.padded_size() * len, element.alignment, is_plain)
+    }
+
+    /// # Safety
+    ///
+    /// If `T` is as large as `U`, it must have the same numbers at the same offsets.
+    #[cfg(feature = "glam")]
+    pub(super) const unsafe fn like<U>(other: Placed<U>) -> Self {
+        let Extent { size, alignment, is_plain } = other.extent;
+        Self { stride: other.stride, ..Self::new(size, alignment, is_plain) }
     }
 
     pub const fn extent(&self) -> Extent {

@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use half::f16;
+use half::{bf16, f16};
 
 use super::encoding::{Sink, Source};
 use super::placement::Placed;
 use super::{KernelType, KernelValue};
-use crate::lang::operators::{Arithmetic, Equatable};
-use wgweave_ir::Type;
+use crate::lang::operators::{Arithmetic, Comparable, Convertible, Equatable};
+use wgweave_ir::{Type, isize_bits, isize_of_bits};
 
 /// The IR has its own enum, which back ends match exhaustively. This one can gain variants.
 macro_rules! scalar_types {
@@ -22,6 +22,7 @@ macro_rules! scalar_types {
 
         #[doc(hidden)]
         impl From<ScalarType> for wgweave_ir::ScalarType {
+            #[inline]
             fn from(ty: ScalarType) -> Self {
                 match ty {
                     $(ScalarType::$variant => Self::$variant,)*
@@ -59,6 +60,18 @@ scalar_types! {
     F32,
     /// `f64`
     F64,
+    /// `i8`
+    I8,
+    /// `u8`
+    U8,
+    /// `i16`
+    I16,
+    /// `u16`
+    U16,
+    /// `isize`, which is 32 bits wide in a kernel.
+    Isize,
+    /// `bf16`
+    BF16,
 }
 
 impl fmt::Display for ScalarType {
@@ -71,18 +84,20 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// A type that is not made of others: `bool`, `i32`, `u32`, `usize`, `i64`, `u64`, `f16`, `f32`
-/// or `f64`.
+/// A type that is not made of others: `bool`, an integer of up to 64 bits, `f16`, `bf16`, `f32` or
+/// `f64`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not one of a kernel's numbers",
     label = "not a scalar",
-    note = "kernels have `bool`, `i32`, `u32`, `usize`, `i64`, `u64`, `f16`, `f32` and `f64`"
+    note = "kernels have `bool`, integers of up to 64 bits, `f16`, `bf16`, `f32` and `f64`"
 )]
 pub trait Scalar:
     sealed::Sealed
     + KernelValue
     + Arithmetic
     + Equatable
+    + Comparable
+    + Convertible
     + Default
     + PartialOrd
     + fmt::Debug
@@ -99,6 +114,10 @@ macro_rules! scalars {
         impl Arithmetic for $rust {}
         #[diagnostic::do_not_recommend]
         impl Equatable for $rust {}
+        #[diagnostic::do_not_recommend]
+        impl Comparable for $rust {}
+        #[diagnostic::do_not_recommend]
+        impl Convertible for $rust {}
 
         #[diagnostic::do_not_recommend]
         impl Scalar for $rust {
@@ -122,7 +141,7 @@ macro_rules! scalars {
 
             #[inline]
             fn flatten(&self, sink: &mut impl Sink) {
-                sink.put($to_bits(*self), const { Self::PLACED.stride() });
+                sink.put_scalar(Self::TYPE.into(), $to_bits(*self), const { Self::PLACED.stride() });
             }
 
             #[inline]
@@ -136,6 +155,12 @@ macro_rules! scalars {
 scalars! {
     bool: Bool, word, u64::from, |bits| bits != 0;
     usize: Usize, word, widen_usize, narrow_usize;
+    isize: Isize, word, widen_isize, narrow_isize;
+    i8: I8, number, |x| u64::from(x as u8), |bits| bits as i8;
+    u8: U8, number, u64::from, |bits| bits as u8;
+    i16: I16, number, |x| u64::from(x as u16), |bits| bits as i16;
+    u16: U16, number, u64::from, |bits| bits as u16;
+    bf16: BF16, number, |x: bf16| x.to_bits().into(), |bits| bf16::from_bits(bits as u16);
     i32: I32, number, |x| u64::from(x as u32), |bits| bits as i32;
     u32: U32, number, u64::from, |bits| bits as u32;
     i64: I64, number, |x| x as u64, |bits| bits as i64;
@@ -145,7 +170,7 @@ scalars! {
     f64: F64, number, f64::to_bits, f64::from_bits;
 }
 
-// The largest `usize` is the largest on both sides, so that it works as a sentinel.
+// The limits of `usize` and `isize` are the limits on both sides, so that they work as sentinels.
 
 #[inline]
 fn widen_usize(value: usize) -> u64 {
@@ -155,4 +180,22 @@ fn widen_usize(value: usize) -> u64 {
 #[inline]
 fn narrow_usize(bits: u64) -> usize {
     if bits == u32::MAX.into() { usize::MAX } else { bits as usize }
+}
+
+#[inline]
+fn widen_isize(value: isize) -> u64 {
+    isize_bits(match value {
+        isize::MAX => i32::MAX.into(),
+        isize::MIN => i32::MIN.into(),
+        _ => value as i64,
+    })
+}
+
+#[inline]
+fn narrow_isize(bits: u64) -> isize {
+    match isize_of_bits(bits) {
+        value if value == i32::MAX.into() => isize::MAX,
+        value if value == i32::MIN.into() => isize::MIN,
+        value => value as isize,
+    }
 }

@@ -1,9 +1,11 @@
 //! Which Rust types kernels can use, and where.
 
+use std::cmp::Ordering;
+
 use super::encoding::{Sink, Source, read_part, write_part};
 use super::placement::Placed;
-use super::{Atomic, AtomicValue};
-use crate::lang::operators::Equatable;
+use super::{Atomic, AtomicElement};
+use crate::lang::operators::{Comparable, Convertible, Equatable};
 use wgweave_ir::Type;
 
 /// A type that locals, functions and workgroup memory can have: a [`KernelValue`], an [`Atomic`],
@@ -22,14 +24,15 @@ pub trait KernelType: Sized + Send + Sync + 'static {
 }
 
 /// A type that can pass between the host and a kernel: in a tensor, as a parameter or as a
-/// constant. Derive it for a struct or a fieldless enum; wgweave sees to the
+/// constant. Derive it for a struct or an enum; wgweave sees to the
 /// [layout](super::TypeLayout).
 ///
-/// Scalars, vectors and matrices have it, and so do arrays, tuples and `Option`s of types that do.
+/// Scalars, vectors and matrices have it, and so do arrays, tuples, `Option`s and `Result`s of
+/// types that do.
 #[diagnostic::on_unimplemented(
     message = "kernels cannot use values of type `{Self}`",
     label = "this is a `{Self}`",
-    note = "kernels have `bool`, numbers of 32 and 64 bits, `f16`, vectors, matrices, arrays, tuples, `Option`, and types with `#[derive(KernelValue)]`"
+    note = "kernels have `bool`, numbers of up to 64 bits, vectors, matrices, arrays, tuples, `Option`, and types with `#[derive(KernelValue)]`"
 )]
 pub trait KernelValue: KernelType + Copy {
     #[doc(hidden)]
@@ -66,7 +69,7 @@ pub trait ViewOf<T> {}
 #[diagnostic::do_not_recommend]
 impl<T> ViewOf<T> for T {}
 #[diagnostic::do_not_recommend]
-impl<T: AtomicValue> ViewOf<T> for Atomic<T> {}
+impl<T: AtomicElement> ViewOf<T> for Atomic<T> {}
 
 #[diagnostic::do_not_recommend]
 impl<T: KernelType, const N: usize> KernelType for [T; N] {
@@ -104,9 +107,9 @@ impl<T: KernelValue, const N: usize> KernelValue for [T; N] {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: KernelValue> KernelType for Option<T> {
+impl<T: Payload> KernelType for Option<T> {
     fn kernel_type() -> Type {
-        Type::option(T::kernel_type())
+        Type::option(T::payload_type())
     }
 
     fn zero_value() -> Self {
@@ -127,6 +130,112 @@ impl<T: KernelValue> KernelValue for Option<T> {
     fn unflatten(source: &mut impl Source) -> Option<Self> {
         let (is_some, value) = (read_part(source)?, read_part(source));
         if is_some { value.map(Some) } else { Some(None) }
+    }
+}
+
+/// What an `Option` or a `Result` can hold.
+pub trait Payload: Sized + Send + Sync + 'static {
+    fn payload_type() -> Type;
+    fn zero_payload() -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: KernelType + Copy> Payload for T {
+    fn payload_type() -> Type {
+        T::kernel_type()
+    }
+
+    fn zero_payload() -> Self {
+        T::zero_value()
+    }
+}
+
+/// Each of these holds nothing that a kernel can see.
+macro_rules! empty_payloads {
+    ($($ty:ty: $value:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl Payload for $ty {
+            fn payload_type() -> Type {
+                Type::tuple([])
+            }
+
+            fn zero_payload() -> Self {
+                $value
+            }
+        }
+    )*};
+}
+
+empty_payloads! {
+    (): ();
+    std::num::TryFromIntError: u8::try_from(-1).expect_err("it is out of range");
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Payload, E: Payload> KernelType for Result<T, E> {
+    fn kernel_type() -> Type {
+        Type::result(T::payload_type(), E::payload_type())
+    }
+
+    fn zero_value() -> Self {
+        Err(E::zero_payload())
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: KernelValue, E: KernelValue> KernelValue for Result<T, E> {
+    const PLACED: Placed<Self> =
+        Placed::tuple(&[bool::PLACED.extent(), T::PLACED.extent(), E::PLACED.extent()]);
+
+    #[inline]
+    fn flatten(&self, sink: &mut impl Sink) {
+        let (value, error) =
+            (self.unwrap_or(T::zero_value()), self.err().unwrap_or(E::zero_value()));
+        (self.is_ok(), value, error).flatten(sink);
+    }
+
+    #[inline]
+    fn unflatten(source: &mut impl Source) -> Option<Self> {
+        let (is_ok, value, error) = (read_part(source)?, read_part(source), read_part(source));
+        if is_ok { value.map(Ok) } else { error.map(Err) }
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl KernelType for Ordering {
+    fn kernel_type() -> Type {
+        Type::ordering()
+    }
+
+    fn zero_value() -> Self {
+        Self::Equal
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl KernelValue for Ordering {
+    const PLACED: Placed<Self> = Placed::word();
+
+    #[inline]
+    fn flatten(&self, sink: &mut impl Sink) {
+        (*self as i32).flatten(sink);
+    }
+
+    #[inline]
+    fn unflatten(source: &mut impl Source) -> Option<Self> {
+        i32::unflatten(source).filter(|it| (-1..=1).contains(it)).map(|it| it.cmp(&0))
+    }
+}
+
+/// A variable holds a shared reference as a copy of what it refers to.
+#[diagnostic::do_not_recommend]
+impl<T: KernelType + Copy> KernelType for &'static T {
+    fn kernel_type() -> Type {
+        Type::reference(T::kernel_type())
+    }
+
+    fn zero_value() -> Self {
+        Box::leak(Box::new(T::zero_value()))
     }
 }
 
@@ -168,6 +277,10 @@ macro_rules! tuples {
 
         #[diagnostic::do_not_recommend]
         impl<$($part: Equatable),*> Equatable for ($($part,)*) {}
+        #[diagnostic::do_not_recommend]
+        impl<$($part: Comparable),*> Comparable for ($($part,)*) {}
+        #[diagnostic::do_not_recommend]
+        impl<$($part: Convertible),*> Convertible for ($($part,)*) {}
     };
 }
 tuples!(A B C D E F G H I J K L);

@@ -3,9 +3,7 @@
 use super::item::Item;
 use super::recorder::{Recorded, Recorder, unsupported};
 use super::{Tracer, Value};
-use wgweave_ir::{
-    BinaryOp, Intrinsic, NodeId, Op, Precondition, RecordKind, ScalarType, Type, UnaryOp,
-};
+use wgweave_ir::{BinaryOp, Intrinsic, NodeId, Op, Precondition, ScalarType, Type, UnaryOp};
 
 impl Tracer {
     /// `-value` or `!value`
@@ -19,6 +17,10 @@ impl Tracer {
     pub fn binary(&self, op: BinaryOp, lhs: Value, rhs: Value) -> Value {
         self.step(|r| {
             let (lhs, rhs) = (r.item(lhs)?, r.item(rhs)?);
+            if op.is_comparison() && r.kind_behind(lhs)?.is_some() {
+                let [lhs, rhs] = r.alike(lhs, rhs)?;
+                return r.binary(op, lhs, rhs).map(Item::Node);
+            }
             let hint = r.type_behind(rhs)?.and_then(|ty| ty.innermost());
             let lhs = r.node_like(lhs, hint)?;
             let rhs = r.right_operand(op, rhs, &r.ty(lhs))?;
@@ -43,6 +45,9 @@ fn no_operator<T>(symbol: &str, ty: &Type) -> Recorded<T> {
 impl Recorder {
     pub(super) fn unary(&mut self, op: UnaryOp, value: NodeId) -> Recorded<NodeId> {
         match self.ty(value) {
+            ty if self.is_small(value) => {
+                self.through_wide(&[value], ty, |r, wide, _| r.unary(op, wide[0]))
+            }
             ty @ (Type::Scalar(_) | Type::Vector(..)) => self.compute(Op::Unary(op, value), ty),
             Type::Matrix(scalar, _) => {
                 let factor = self.integer(-1, scalar);
@@ -82,10 +87,16 @@ impl Recorder {
                 let same = self.equal(lhs, rhs)?;
                 if op == BinaryOp::Eq { Ok(same) } else { self.unary(UnaryOp::Not, same) }
             }
+            _ if matches!(op, BinaryOp::Eq | BinaryOp::Ne) => no_operator(op.symbol(), &left),
+            _ if op.is_comparison() && left == right => self.ordered(op, lhs, rhs),
             _ if op.is_comparison() => no_operator(op.symbol(), &left),
             (Vector(..), Vector(..) | Scalar(_)) => self.binary_of_vectors(op, lhs, rhs, left),
             (Scalar(_), Vector(..)) => self.binary_of_vectors(op, lhs, rhs, right),
             (Matrix(..), Vector(..)) | (Scalar(_), Matrix(..)) => self.combine(op, lhs, rhs, right),
+            // WGSL divides no matrix.
+            (Matrix(..), Scalar(_)) if op == BinaryOp::Div => {
+                self.by_component(left, &[lhs, rhs], |r, pair| r.binary(op, pair[0], pair[1]))
+            }
             (Matrix(..), Matrix(..) | Scalar(_)) => self.combine(op, lhs, rhs, left),
             (Cooperative(_), Cooperative(_) | Scalar(_)) => self.combine(op, lhs, rhs, left),
             (Record(_) | Enum(_), _) => no_operator(op.symbol(), &left),
@@ -102,6 +113,7 @@ impl Recorder {
         use BinaryOp::*;
         let ty = self.scalar_type(lhs)?;
         match (ty, op) {
+            _ if ty.is_small() => self.small_binary(op, lhs, rhs),
             (ScalarType::Bool, Lt | Le | Gt | Ge) => self.binary_as(ScalarType::U32, op, lhs, rhs),
             // The host computes it in `f32` too.
             (ScalarType::F16, Rem) => {
@@ -144,7 +156,9 @@ impl Recorder {
         rhs: NodeId,
         ty: Type,
     ) -> Recorded<NodeId> {
-        self.push(Op::Binary(op, lhs, rhs), ty)
+        self.through_wide(&[lhs, rhs], ty, |r, wide, ty| {
+            r.push(Op::Binary(op, wide[0], wide[1]), ty)
+        })
     }
 
     /// Makes the vector `ty` one component at a time. A scalar operand serves for every one.
@@ -218,6 +232,9 @@ impl Recorder {
     pub(super) fn cast(&mut self, value: NodeId, to: ScalarType) -> Recorded<NodeId> {
         use ScalarType::*;
         let from = self.scalar_type(value)?;
+        if from != to && (from.is_small() || to.is_small()) {
+            return self.small_cast(value, to);
+        }
         // The host converts an `f16` by way of `f32`.
         let is_indirect = from != to && [from, to].contains(&F16) && ![from, to].contains(&F32);
         let value = if is_indirect { self.cast(value, F32)? } else { value };
@@ -225,10 +242,9 @@ impl Recorder {
     }
 }
 
-/// Its `==` is Rust's own, and compares part by part.
+/// Its `==` compares part by part. rustc has checked that of a struct.
 fn is_plain(ty: &Type) -> bool {
     !ty.contains(&mut |part| match part {
-        Type::Record(record) => matches!(record.kind, RecordKind::Struct(..)),
         Type::Enum(enumeration) => !enumeration.has_plain_equality,
         other => matches!(other, Type::Cooperative(_)),
     })

@@ -27,7 +27,9 @@ impl Recorder {
         }
         let first = arguments.first().map(|&first| self.type_behind(first)).transpose()?.flatten();
         match (name, first, &result) {
-            ("workgroup_memory", ..) => self.workgroup_memory(result),
+            ("workgroup_memory", ..) => self.workgroup_memory(result, true),
+            ("workgroup_array", ..) => self.workgroup_array(arguments[0], &result, true),
+            ("workgroup_scratch", ..) => self.workgroup_array(arguments[0], &result, false),
             ("workgroup_barrier", ..) => self.push_item(Op::Barrier(Barrier::Workgroup), result),
             ("storage_barrier", ..) => self.push_item(Op::Barrier(Barrier::Storage), result),
             ("workgroup_size", ..) => {
@@ -50,7 +52,8 @@ impl Recorder {
 
     fn computation(&mut self, name: &str, operands: Vec<NodeId>, result: Type) -> Recorded<NodeId> {
         if let Some(op) = name.strip_prefix("subgroup_").and_then(SubgroupOp::named) {
-            return self.push(Op::Subgroup(op, operands), result);
+            return self
+                .through_wide(&operands, result, |r, wide, ty| r.push(Op::Subgroup(op, wide), ty));
         }
         let (first, to) = (operands[0], result.innermost().unwrap_or(ScalarType::U32));
         match (name, comparison_named(name), Method::named(name)) {
@@ -63,17 +66,23 @@ impl Recorder {
                 self.push(Op::Compose(parts), result)
             }
             ("convert", ..) => self.cast(first, to),
-            ("cast", ..) => self.by_component(result, &operands, |r, parts| r.cast(parts[0], to)),
+            _ if name == "cast" || name.starts_with("as_") => {
+                self.by_component(result, &operands, |r, parts| r.cast(parts[0], to))
+            }
             ("select", ..) => self.push(
                 Op::Intrinsic(Intrinsic::Select, vec![operands[2], operands[1], first]),
                 result,
             ),
             _ if let Some(intrinsic) = Intrinsic::named(name) => {
-                self.push(Op::Intrinsic(intrinsic, operands), result)
+                self.through_wide(&operands, result, |r, wide, ty| {
+                    r.push(Op::Intrinsic(intrinsic, wide), ty)
+                })
             }
             (_, Some(op), _) => self.combine(op, first, operands[1], result),
             (.., Some(method)) if !method.receivers().are_rusts() || method.takes_vectors(to) => {
-                self.compute(Op::Method(method, operands), result)
+                self.through_wide(&operands, result, |r, wide, ty| {
+                    r.compute(Op::Method(method, wide), ty)
+                })
             }
             (.., Some(method)) => {
                 self.by_component(result, &operands, |r, parts| r.apply(method, parts))

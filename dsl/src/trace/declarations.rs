@@ -1,13 +1,13 @@
-//! Arguments, workgroup memory and `let`.
+//! Arguments and `let`.
 
 use std::sync::Arc;
 
 use super::item::{Item, View};
-use super::recorder::{FrameKind, Recorded, Recorder, unsupported};
+use super::recorder::{Recorded, Recorder, unsupported};
 use super::values::declarable;
 use super::{Tracer, Value};
 use crate::BuildErrorKind;
-use wgweave_ir::{Argument, Literal, NodeId, Op, Root, Shared, Type};
+use wgweave_ir::{Argument, Literal, NodeId, Op, Root, Type};
 
 /// What fits in the smallest uniform buffer that a device may have.
 const MAX_PARAMETER_SCALARS: usize = 4096;
@@ -52,19 +52,19 @@ impl Tracer {
         })
     }
 
-    /// Declares workgroup memory, for `bind` or `variable` to name.
-    #[track_caller]
-    pub(crate) fn workgroup_memory(&self, ty: Type) -> Value {
-        self.step(|r| r.workgroup_memory(ty))
-    }
-
     /// `let name = value;`
     #[track_caller]
     pub fn bind(&self, name: &str, value: Value) -> Value {
         self.step(|r| match r.read(r.item(value)?)? {
             Item::Unnamed(index) => Ok(r.name_shared(index, name)),
             item if r.name_table(item, name) => Ok(item),
-            item @ (Item::Unit | Item::Place(_) | Item::Reference(_)) => Ok(item),
+            item if matches!(item, Item::Unit | Item::Place(_)) || !item.is_plain() => Ok(item),
+            Item::Node(counter) if r.unnamed_counters.remove(&counter) => {
+                if r.module[counter].op == Op::Bound {
+                    r.name(counter, name);
+                }
+                Ok(Item::Node(counter))
+            }
             item => {
                 let mut id = r.node(item)?;
                 // A float literal that nothing gives a type should not need a device with `f64`.
@@ -80,18 +80,43 @@ impl Tracer {
         })
     }
 
-    /// `let mut name = value;`
+    /// `let mut name = value;`, where the name is never assigned to as a whole.
     #[track_caller]
     pub fn variable(&self, name: &str, value: Value) -> Value {
-        self.step(|r| match r.item(value)? {
-            Item::Unnamed(index) => Ok(r.name_shared(index, name)),
-            item @ (Item::Unit | Item::Reference(_)) => Ok(item),
-            item => {
-                let first = r.node(item)?;
-                let id = r.variable(first)?;
-                r.name(id, name);
-                Ok(r.root(Root::Variable(id)))
+        match self.ask(|r| r.read(r.item(value)?).map(|item| (item, r.keep(item)))) {
+            Some((Item::Reference(_), reference)) => reference,
+            Some((_, value)) => self.assignable(name, value),
+            None => self.never(),
+        }
+    }
+
+    /// `let mut name = value;`. Even a reference gets a variable.
+    #[track_caller]
+    pub fn assignable(&self, name: &str, value: Value) -> Value {
+        if let Some(Item::Iterator(_)) = self.ask(|r| r.item(value)) {
+            return self.at_caller(|| {
+                self.keep_iterator(self.iterate(value).and_then(|it| self.start(it)))
+            });
+        }
+        self.step(|r| {
+            let mut item = r.item(value)?;
+            match (item, r.referent(item)?) {
+                (Item::Unnamed(index), _) => return Ok(r.name_shared(index, name)),
+                (Item::Unit, _) | (Item::Reference(_), Item::Iterator(_)) => return Ok(item),
+                (_, closure @ Item::Bundle(_)) if r.is_stateless(closure)? => return Ok(item),
+                // It may stand for a slice, of which a part is assigned later.
+                (Item::Reference(_), Item::Node(array))
+                    if matches!(r.module[array].ty, Type::Array(..)) =>
+                {
+                    let place = r.materialise(item).map(|view| r.add_view(view))?;
+                    item = r.reference(place, true);
+                }
+                _ => {}
             }
+            let first = r.store_as_own(item, false)?;
+            let id = r.variable(first)?;
+            r.name(id, name);
+            Ok(r.root(Root::Variable(id)))
         })
     }
 }
@@ -102,29 +127,14 @@ impl Recorder {
         if arguments.iter().any(|argument| argument.name == name) {
             return Err(BuildErrorKind::RepeatedName(name.to_owned()));
         }
-        arguments.push(Argument { name: name.to_owned(), ty, writable });
+        arguments.push(Argument::new(name, ty, writable));
         Ok(arguments.len() - 1)
     }
 
     fn resource(&mut self, name: &str, ty: Type, writable: bool) -> Recorded<Item> {
         let root = Root::Buffer(self.declare(name, ty.clone(), writable)?);
         let whole = self.add_view(View { place: root.into(), ty, window: None });
-        Ok(self.reference(whole))
-    }
-
-    pub(super) fn workgroup_memory(&mut self, ty: Type) -> Recorded<Item> {
-        if !matches!(self.frame().kind, FrameKind::Kernel) {
-            return unsupported(
-                "workgroup memory lasts for the whole kernel; declare it at the kernel's top level",
-            );
-        }
-        if ty.contains(&mut |part| matches!(part, Type::Cooperative(_))) {
-            return unsupported(
-                "a cooperative matrix lives in its subgroup; `store` it to an array of numbers",
-            );
-        }
-        self.module.shared.push(Shared { name: String::new(), ty: declarable(ty)? });
-        Ok(Item::Unnamed(self.module.shared.len() - 1))
+        Ok(self.reference(whole, !writable))
     }
 
     pub(super) fn variable(&mut self, first: NodeId) -> Recorded<NodeId> {
@@ -139,11 +149,6 @@ impl Recorder {
     /// Names a node, should it need a name.
     pub(super) fn suggest_name(&mut self, id: NodeId, name: &str) {
         self.module[id].name = Some(name.into());
-    }
-
-    fn name_shared(&mut self, index: usize, name: &str) -> Item {
-        name.clone_into(&mut self.module.shared[index].name);
-        self.root(Root::Shared(index))
     }
 
     /// The whole of a variable.

@@ -3,99 +3,13 @@
 
 use std::any::TypeId;
 
+use super::callee::{Body, Callee, Declared, Passing};
 use super::item::{Item, View, Window};
 use super::recorder::{FrameKind, Recorded, Recorder, unsupported};
 use super::values::declarable;
 use super::{Tracer, Value};
 use crate::BuildErrorKind;
 use wgweave_ir::{Function, NodeId, Op, Place, Root, ScalarType, Type};
-
-/// How a parameter is declared.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Passing {
-    /// `T`
-    Value,
-    /// `#[comptime] T`
-    Constant,
-    /// `&T`
-    Shared,
-    /// `&mut T`
-    Exclusive,
-}
-
-/// A parameter's name, how it is passed, and its type without the `&`.
-type Declared = (&'static str, Passing, fn() -> Type);
-
-/// A function that kernels can call.
-pub struct Callee {
-    /// The type of the Rust function.
-    key: TypeId,
-    name: &'static str,
-    parameters: Vec<(&'static str, Passing, Type)>,
-    result: Type,
-    /// `None` for a builtin.
-    body: Option<fn(&Tracer, &[Value])>,
-    /// What `value.name()` calls on this type, which may be an inherent method of the same name.
-    found_first: TypeId,
-    fault: Option<String>,
-}
-
-impl Callee {
-    /// Describes the function whose type is `key`.
-    pub fn new(
-        key: TypeId,
-        name: &'static str,
-        parameters: &[Declared],
-        result: fn() -> Type,
-        body: Option<fn(&Tracer, &[Value])>,
-    ) -> Self {
-        let parameters = parameters.iter().map(|&(name, passing, ty)| (name, passing, ty()));
-        Self {
-            key,
-            name,
-            parameters: parameters.collect(),
-            result: result(),
-            body,
-            found_first: key,
-            fault: None,
-        }
-    }
-
-    /// Stands for a trait's method that has no body.
-    pub fn missing(name: &'static str) -> Self {
-        let fault = Some(format!(
-            "`{name}` is defined where kernels cannot see it; write it in the `impl`"
-        ));
-        Self { fault, ..Self::new(TypeId::of::<()>(), name, &[], || Type::Unit, None) }
-    }
-
-    /// Notes what `Self::name` means in the `impl` of a trait.
-    #[must_use]
-    pub fn found_first_as(self, found_first: TypeId) -> Self {
-        Self { found_first, ..self }
-    }
-
-    /// For a call as a method, which gives no way to see what rustc resolved.
-    #[must_use]
-    pub fn unless_hidden(self) -> Self {
-        let found_first = self.found_first;
-        self.called_as(found_first)
-    }
-
-    /// Another function of the same name can hide this one from Rust, and leave its description
-    /// visible. This makes sure that `called`, which rustc resolved, is the one described.
-    #[must_use]
-    pub fn called_as(mut self, called: TypeId) -> Self {
-        if called != self.key && self.fault.is_none() {
-            self.fault = Some(format!(
-                "another `{}` hides the one that kernels can call; add `#[function]` to it, or \
-                 give it another name",
-                self.name.rsplit("::").next().unwrap_or_default()
-            ));
-        }
-        self
-    }
-}
 
 /// What a recorded function is for.
 #[derive(PartialEq, Eq, Hash)]
@@ -132,13 +46,26 @@ struct Call {
     copied: Vec<(View, Item)>,
 }
 
+/// A function is inlined unless all its types are known.
+fn known_type(ty: &Option<Type>) -> Type {
+    ty.clone().unwrap_or(Type::Unit)
+}
+
 impl Tracer {
     /// Calls a function, first recording it if it is new. The callee comes last, since while it is
     /// alive, every call in generated code needs a path for unwinding.
     #[track_caller]
-    pub fn call(&self, arguments: &[Value], callee: Callee) -> Value {
-        let Some(body) = callee.body else {
-            return self.step(|r| r.call_without_body(callee, arguments));
+    pub(crate) fn call_described(&self, arguments: &[Value], callee: Callee) -> Value {
+        if let Some(fault) = callee.fault {
+            return self.refuse(fault);
+        }
+        let body = match (callee.body, callee.is_inlined) {
+            (None, true) => {
+                return self.at_caller(|| self.standard(callee.name, arguments, callee.result));
+            }
+            (None, false) => return self.step(|r| r.call_without_body(callee, arguments)),
+            (Some(body), true) => return self.call_inline(&callee, arguments, body),
+            (Some(body), false) => body,
         };
         let mut prepared = None;
         let failed = self.step(|r| {
@@ -150,7 +77,10 @@ impl Tracer {
         let known = self.recorder.borrow().specialisations.get(&wanted).copied();
         let function = known.unwrap_or_else(|| self.record_function(&callee, wanted, body));
         self.step(|r| {
-            let result = r.push_item(Op::Call { function, arguments: operands }, callee.result)?;
+            let result = r.push_item(
+                Op::Call { function, arguments: operands },
+                known_type(&callee.result),
+            )?;
             for (view, copy) in copied {
                 let value = r.node(copy)?;
                 r.store(&view, value)?;
@@ -160,22 +90,22 @@ impl Tracer {
     }
 
     #[track_caller]
-    fn record_function(
-        &self,
-        callee: &Callee,
-        wanted: Specialisation,
-        body: fn(&Self, &[Value]),
-    ) -> usize {
-        let result = callee.result.clone();
+    fn record_function(&self, callee: &Callee, wanted: Specialisation, body: Body) -> usize {
+        let result = known_type(&callee.result);
         self.recorder.borrow_mut().open(FrameKind::Function { key: callee.key, result }, true);
         let (mut parameters, mut values) = (Vec::new(), Vec::new());
         for (declared, passed) in callee.parameters.iter().zip(&wanted.arguments) {
             values.push(self.step(|r| r.receive(declared, passed, &mut parameters)));
         }
-        body(self, &values);
+        self.as_user(|| body(self, &values));
         let r = &mut *self.recorder.borrow_mut();
         let (name, body) = (callee.name.replace("::", "_"), r.close().block);
-        r.module.functions.push(Function { name, parameters, result: callee.result.clone(), body });
+        r.module.functions.push(Function {
+            name,
+            parameters,
+            result: known_type(&callee.result),
+            body,
+        });
         r.specialisations.insert(wanted, r.module.functions.len() - 1);
         r.module.functions.len() - 1
     }
@@ -183,18 +113,20 @@ impl Tracer {
 
 impl Recorder {
     fn call_without_body(&mut self, callee: Callee, arguments: &[Value]) -> Recorded<Item> {
-        callee.fault.map_or(Ok(()), unsupported)?;
         let mut items = self.items_of(arguments)?;
         for (item, (_, passing, ty)) in items.iter_mut().zip(&callee.parameters) {
             if *passing == Passing::Value {
-                *item = Item::Node(self.node_of(*item, ty)?);
+                *item = Item::Node(self.node_of(*item, &known_type(ty))?);
             }
         }
-        self.builtin(callee.name.rsplit("::").next().unwrap_or_default(), &items, callee.result)
+        self.builtin(
+            callee.name.rsplit("::").next().unwrap_or_default(),
+            &items,
+            known_type(&callee.result),
+        )
     }
 
     fn prepare(&mut self, callee: &Callee, arguments: &[Value]) -> Recorded<Call> {
-        callee.fault.clone().map_or(Ok(()), unsupported)?;
         let is_callee = |kind: &FrameKind| matches!(kind, FrameKind::Function { key, .. } if *key == callee.key);
         if self.frames.iter().any(|frame| is_callee(&frame.kind)) {
             return Err(BuildErrorKind::Recursion(callee.name.to_owned()));
@@ -202,9 +134,10 @@ impl Recorder {
         if !self.reachable() {
             return Err(BuildErrorKind::OutOfScope);
         }
-        declarable(callee.result.clone())?;
+        declarable(known_type(&callee.result))?;
         let mut call = Call::default();
         for ((name, passing, ty), item) in callee.parameters.iter().zip(self.items_of(arguments)?) {
+            let ty = &known_type(ty);
             let passed = match passing {
                 Passing::Value => self.node_of(item, ty).map(|id| self.by_value(id, &mut call))?,
                 Passing::Constant => {
@@ -259,11 +192,16 @@ impl Recorder {
         let view = match view {
             Some(view) if !is_local || exclusive || view.window.is_some() => view,
             _ => {
-                let value = self.node_like(item, ty.scalar())?;
+                let value = match self.referent(item)? {
+                    bundle @ Item::Bundle(_) if !matches!(ty, Type::Slice(_)) => {
+                        self.node_of(bundle, ty)?
+                    }
+                    _ => self.node_like(item, ty.scalar())?,
+                };
                 if !exclusive {
                     return Ok(self.by_value(value, call));
                 }
-                self.materialise(Item::Node(value))?
+                self.materialise_mut(Item::Node(value))?
             }
         };
         let (ty, is_slice) = (view.ty.clone(), view.window.is_some());
@@ -281,29 +219,18 @@ impl Recorder {
             }
             Passed::Pointer { ty, is_slice }
         } else {
-            let path = self.path(&view.place, call);
+            let path = self.path(&view.place);
+            call.operands.extend(self.varying_indices(&view.place));
             Passed::Global { root: view.place.root, path, ty, is_slice }
         };
         call.operands.extend(view.window.into_iter().flat_map(|window| [window.start, window.len]));
         Ok(passed)
     }
 
-    /// Passes the indices of a place, apart from those that select a field.
-    fn path(&self, place: &Place, call: &mut Call) -> Vec<Option<usize>> {
-        let mut ty = self.module.root_type(place.root);
-        let steps = place.indices.iter().map(|&index| {
-            let field = self.module.known_integer(index).filter(|_| ty.field_name(0).is_some());
-            call.operands.extend(field.is_none().then_some(index));
-            ty = self.module.part_type(&ty, index).unwrap_or(Type::Unit);
-            field.map(|position| position as usize)
-        });
-        steps.collect()
-    }
-
     /// Declares the parameters that carry one argument, and gives what the body calls it.
     fn receive(
         &mut self,
-        &(name, passing, ref declared): &(&str, Passing, Type),
+        &(name, passing, ref declared): &Declared,
         passed: &Passed,
         parameters: &mut Vec<NodeId>,
     ) -> Recorded<Item> {
@@ -315,10 +242,16 @@ impl Recorder {
         };
         let index = || Type::from(ScalarType::Usize);
         let (place, ty, is_slice) = match passed.clone() {
-            Passed::Constant(bits) => return self.constant(declared, &bits, Some(name)),
+            Passed::Constant(bits) => {
+                return self.constant(&known_type(declared), &bits, Some(name));
+            }
             Passed::Value(ty) => {
                 let value = Item::Node(parameter(self, "", Op::Bound, ty));
-                return Ok(if passing == Passing::Value { value } else { self.reference(value) });
+                return Ok(if passing == Passing::Value {
+                    value
+                } else {
+                    self.reference(value, true)
+                });
             }
             Passed::Pointer { ty, is_slice } => {
                 let root = Root::Variable(parameter(self, "", Op::Pointer, ty.clone()));
@@ -337,6 +270,6 @@ impl Recorder {
             len: parameter(self, "_len", Op::Bound, index()),
         });
         let target = self.add_view(View { place, ty, window });
-        Ok(self.reference(target))
+        Ok(self.reference(target, passing == Passing::Shared))
     }
 }

@@ -14,8 +14,13 @@ pub(super) enum Item {
     Place(ViewId),
     /// A place, and its value when it was reached. Which is wanted shows only later.
     Held(ViewId, NodeId),
-    /// `&` or `&mut`. It is an alias while tracing, and leaves nothing in the IR.
-    Reference(Value),
+    Reference(Reference),
+    /// Fields, of which some are no plain values. This is its index among the bundles.
+    Bundle(usize),
+    /// The field of a variant that a bundle is not, whose type nothing has shown.
+    Absent,
+    /// Its index among the iterators.
+    Iterator(usize),
     /// A literal that takes the type of whatever it is combined with.
     Integer(i128),
     Float(f32, f64),
@@ -23,8 +28,17 @@ pub(super) enum Item {
     Unnamed(usize),
 }
 
+/// `&` or `&mut`. It is an alias while tracing, and leaves nothing in the IR.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct ViewId(usize);
+pub(super) struct Reference {
+    pub target: Value,
+    pub is_shared: bool,
+    /// The place that it was read from, where an assignment puts another.
+    pub home: Option<ViewId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct ViewId(pub usize);
 
 /// A place as Rust sees it.
 #[derive(Clone)]
@@ -70,13 +84,23 @@ impl Recorder {
     /// What is behind any references.
     pub fn referent(&self, item: Item) -> Recorded<Item> {
         match item {
-            Item::Reference(target) => self.referent(self.item(target)?),
+            Item::Reference(it) => self.referent(self.item(it.target)?),
             item => Ok(item),
         }
     }
 
-    pub fn reference(&mut self, target: Item) -> Item {
-        Item::Reference(self.keep(target))
+    pub fn reference(&mut self, target: Item, is_shared: bool) -> Item {
+        Item::Reference(Reference { target: self.keep(target), is_shared, home: None })
+    }
+
+    /// A part of `whole`. As in Rust's patterns, the part of a reference is a reference to the part.
+    pub fn referring_as(&mut self, whole: Item, part: Item) -> Recorded<Item> {
+        let (mut outer, mut is_shared) = (whole, None);
+        while let Item::Reference(it) = outer {
+            (outer, is_shared) =
+                (self.item(it.target)?, Some(it.is_shared || is_shared == Some(true)));
+        }
+        Ok(is_shared.map_or(part, |is_shared| self.reference(part, is_shared)))
     }
 
     pub fn add_view(&mut self, view: View) -> Item {
@@ -122,6 +146,9 @@ impl Recorder {
                 ScalarType::Usize if u32::try_from(value).is_err() => {
                     Err(BuildErrorKind::UsizeTooLarge(value as u64))
                 }
+                ScalarType::Isize if i32::try_from(value).is_err() => {
+                    Err(BuildErrorKind::IsizeTooLarge(value as i64))
+                }
                 ty => Ok(self.literal(Literal::from_integer(value, ty))),
             },
             Item::Float(narrow, wide) => Ok(self.literal(match hint {
@@ -131,6 +158,9 @@ impl Recorder {
             Item::Unnamed(_) => unsupported(
                 "give workgroup memory a name first: `let mut tile = workgroup_memory();`",
             ),
+            item @ (Item::Bundle(_) | Item::Absent | Item::Iterator(_)) => {
+                self.store_as_own(item, true)
+            }
             _ => unsupported("this needs a value, and `()` is none"),
         }
     }
@@ -141,6 +171,9 @@ impl Recorder {
 
     /// As `node`, where only a `ty` will do.
     pub fn node_of(&mut self, item: Item, ty: &Type) -> Recorded<NodeId> {
+        if let Some(stored) = self.store_as(item, ty)? {
+            return Ok(stored);
+        }
         let id = self.node_like(item, ty.scalar())?;
         match &self.module[id].ty {
             found if found == ty => Ok(id),
@@ -155,14 +188,22 @@ impl Recorder {
         self.node_of(self.item(value)?, ty)
     }
 
-    /// A value to be kept in a variable, in another value or as a result.
     pub fn operand(&mut self, value: Value) -> Recorded<NodeId> {
-        match self.item(value)? {
-            Item::Reference(_) => unsupported(
-                "a kernel cannot store a reference, or choose one as it runs; \
-                 keep an index or a copy instead",
-            ),
-            item => self.node(item),
-        }
+        self.node(self.item(value)?)
+    }
+
+    pub fn items_of(&self, values: &[Value]) -> Recorded<Vec<Item>> {
+        values.iter().map(|&value| self.item(value)).collect()
+    }
+}
+
+impl Item {
+    pub fn node(self) -> Option<NodeId> {
+        if let Self::Node(id) = self { Some(id) } else { None }
+    }
+
+    /// It is one node of the IR, or will be once it is read.
+    pub fn is_plain(self) -> bool {
+        !matches!(self, Self::Reference(_) | Self::Bundle(_) | Self::Absent | Self::Iterator(_))
     }
 }

@@ -1,7 +1,10 @@
 //! Loops and labelled blocks, and the jumps out of them.
 
+use std::any::TypeId;
+
 use super::item::Item;
 use super::recorder::{FrameKind, Recorded, Recorder, unsupported};
+use super::storing::UNKNOWN_PLACE;
 use super::{Tracer, Value};
 use crate::BuildErrorKind;
 use wgweave_ir::{BinaryOp, Block, Label, NodeId, Op, Range, Root, ScalarType, Type};
@@ -26,6 +29,15 @@ pub struct RangeShape {
 pub struct Target {
     owner: u32,
     label: Label,
+    /// What `continue` means. An iterator may make several loops of one `for`.
+    next: Label,
+}
+
+impl Target {
+    /// One whose `break` is this one's, and whose `continue` is that of a loop inside it.
+    pub(super) fn around(self, inner: Self) -> Self {
+        Self { next: inner.next, ..self }
+    }
 }
 
 /// The iterations of an unrolled loop that have yet to be recorded.
@@ -44,6 +56,41 @@ pub(super) struct OpenTarget {
     has_break: bool,
     /// The variable that receives the value of each `break`.
     result: Option<NodeId>,
+    /// Some `break` gave a `None` that did not show its type.
+    gives_none: bool,
+}
+
+impl FrameKind {
+    fn inlined(&self) -> Option<(Option<TypeId>, &Option<Type>)> {
+        match self {
+            Self::Target(OpenTarget { kind: TargetKind::Inlined { key, result }, .. }) => {
+                Some((*key, result))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn is_inlined(&self) -> bool {
+        self.inlined().is_some()
+    }
+
+    pub fn inlined_result(&self) -> Option<Type> {
+        self.inlined()?.1.clone().filter(|ty| *ty != Type::Unit)
+    }
+
+    /// It is a call of the function with this key.
+    pub fn inlines(&self, key: TypeId) -> bool {
+        self.inlined().is_some_and(|(own, _)| own == Some(key))
+    }
+
+    /// What it holds can run more than once.
+    pub fn may_repeat(&self) -> bool {
+        use TargetKind::*;
+        matches!(
+            self,
+            Self::Function { .. } | Self::Target(OpenTarget { kind: Loop | While(_) | For(_), .. })
+        )
+    }
 }
 
 enum TargetKind {
@@ -54,15 +101,25 @@ enum TargetKind {
     /// A block that holds an `Iteration` for each value of the counter.
     Unrolled,
     Iteration,
+    /// The body of a closure, or of the function with this key. `return` breaks out of it.
+    Inlined {
+        key: Option<TypeId>,
+        result: Option<Type>,
+    },
 }
 
 impl Tracer {
     fn open_target(&self, name: &str, kind: TargetKind) -> Target {
         let r = &mut *self.recorder.borrow_mut();
         let label = r.module.add_label(name);
-        let target = OpenTarget { label, kind, has_break: false, result: None };
+        let target = OpenTarget { label, kind, has_break: false, result: None, gives_none: false };
         r.open(FrameKind::Target(target), r.reachable());
-        Target { owner: r.id, label }
+        Target { owner: r.id, label, next: label }
+    }
+
+    /// Opens the body of a call, which gives a `result` if that is known.
+    pub(super) fn open_inlined(&self, name: &str, key: Option<TypeId>, result: Option<Type>) {
+        self.open_target(name, TargetKind::Inlined { key, result });
     }
 
     /// Opens a `loop`, or the condition of a `while`.
@@ -79,7 +136,7 @@ impl Tracer {
     #[track_caller]
     pub fn loop_while(&self, condition: Value) {
         self.step(|r| {
-            let result = r.result(condition)?;
+            let result = r.result(condition)?.node();
             if result.is_some() {
                 let condition = Block { result, ..std::mem::take(&mut r.frame().block) };
                 r.set_kind(TargetKind::While(condition));
@@ -109,7 +166,8 @@ impl Tracer {
             r.name(counter, counter_name);
             r.scope_here(counter);
             r.set_kind(TargetKind::For(range));
-            Ok(Item::Node(counter))
+            let ty = r.type_behind(r.item(bounds[0])?)?.and_then(|ty| ty.scalar());
+            ty.map_or(Ok(counter), |ty| r.relabel(counter, ty)).map(Item::Node)
         });
         (target, counter)
     }
@@ -119,11 +177,18 @@ impl Tracer {
     pub(crate) fn settle_range(&self, mut bounds: [Value; 3], shape: RangeShape) -> [Value; 3] {
         bounds[usize::from(!shape.reverse)] = self.step(|r| {
             let Range { start, end, step, .. } = r.range(bounds, shape)?;
-            match r.module.known_integer(step) {
-                Some(1) => Ok(if shape.reverse { start } else { end }),
-                _ => r.last_step([start, end, step], shape),
-            }
-            .map(Item::Node)
+            let bound = match r.module.known_integer(step) {
+                Some(1) => {
+                    if shape.reverse {
+                        start
+                    } else {
+                        end
+                    }
+                }
+                _ => r.last_step([start, end, step], shape)?,
+            };
+            let ty = r.operand(bounds[0]).and_then(|start| r.scalar_type(start))?;
+            r.relabel(bound, ty).map(Item::Node)
         });
         bounds
     }
@@ -154,8 +219,8 @@ impl Tracer {
                      remove `#[unroll]`"
                 ));
             }
-            iterations =
-                Iterations { next, step, left, ty: r.scalar_type(range.counter)?, is_open: false };
+            let ty = r.operand(bounds[0]).and_then(|start| r.scalar_type(start))?;
+            iterations = Iterations { next, step, left, ty, is_open: false };
             Ok(Item::Unit)
         });
         (self.open_target(name, TargetKind::Unrolled), iterations)
@@ -181,17 +246,19 @@ impl Tracer {
     /// Closes the innermost loop or block, whose last expression is `tail`, and gives its value.
     #[track_caller]
     pub fn close_target(&self, tail: Value) -> Value {
-        self.step(|r| {
+        let tail = self.ask(|r| {
             let (depth, value) = (r.frames.len() - 1, r.result(tail)?);
-            match r.target_at(depth) {
-                Some(OpenTarget { kind: TargetKind::Block, has_break: true, .. }) => {
-                    r.set_result(depth, value)?;
-                }
-                _ => r.frame().block.result = value,
+            if let Some(OpenTarget {
+                kind: TargetKind::Block | TargetKind::Inlined { .. },
+                has_break: true,
+                ..
+            }) = r.target_at(depth)
+            {
+                r.set_result(depth, value)?;
             }
-            Ok(Item::Unit)
+            Ok(value)
         });
-        self.step(Recorder::close_target)
+        self.step(|r| r.close_target(tail.unwrap_or(Item::Never)))
     }
 
     /// The loop that `break` and `continue` mean where they have no label.
@@ -202,7 +269,8 @@ impl Tracer {
             (!matches!(target.kind, TargetKind::Block | TargetKind::Iteration))
                 .then_some(target.label)
         });
-        Target { owner: r.id, label: label.unwrap_or(Label(usize::MAX)) }
+        let label = label.unwrap_or(Label(usize::MAX));
+        Target { owner: r.id, label, next: label }
     }
 
     /// `break 'target value`
@@ -210,8 +278,7 @@ impl Tracer {
     pub fn break_from(&self, target: Target, value: Value) -> Value {
         self.step(|r| {
             let (depth, value) = (r.depth_of(target)?, r.result(value)?);
-            r.set_result(depth, value)?;
-            r.break_at(depth)
+            r.break_with(depth, value)
         })
     }
 
@@ -228,6 +295,7 @@ impl Tracer {
     #[track_caller]
     pub fn continue_with(&self, target: Target) -> Value {
         self.step(|r| {
+            let target = Target { label: target.next, ..target };
             let depth = r.depth_of(target)?;
             match r.target_at(depth).map(|target| &target.kind) {
                 Some(TargetKind::Unrolled) => r.break_at(depth + 1),
@@ -269,31 +337,60 @@ impl Recorder {
         self.push_ending(Op::Break(label), Type::Unit, true)
     }
 
+    pub(super) fn break_with(&mut self, depth: usize, value: Item) -> Recorded<Item> {
+        self.set_result(depth, value)?;
+        self.break_at(depth)
+    }
+
+    /// The frame that `return` leaves, if that is of an inlined call.
+    pub(super) fn inlined_depth(&self) -> Option<usize> {
+        let is_call =
+            |kind: &FrameKind| kind.is_inlined() || matches!(kind, FrameKind::Function { .. });
+        let depth = self.frames.iter().rposition(|frame| is_call(&frame.kind))?;
+        self.frames[depth].kind.is_inlined().then_some(depth)
+    }
+
     /// Gives the target at `depth` its value, in a variable that is declared before it.
-    fn set_result(&mut self, depth: usize, value: Option<NodeId>) -> Recorded<()> {
-        let Some(value) = value else { return Ok(()) };
-        let variable =
-            self.target_at(depth).and_then(|target| target.result).unwrap_or_else(|| {
-                let zero = self.leaf(Op::Zero, self.ty(value));
-                self.push_in(depth - 1, Op::Variable(zero), self.ty(value))
-            });
+    fn set_result(&mut self, depth: usize, value: Item) -> Recorded<()> {
+        if matches!(value, Item::Unit | Item::Never) || !self.reachable() {
+            return Ok(());
+        }
+        let variable = self.target_at(depth).and_then(|target| target.result);
+        let known = variable.map(|id| self.ty(id)).or(self.frames[depth].kind.inlined_result());
+        let ty = match known {
+            Some(ty) => ty,
+            // The variable will start as `None`.
+            None if self.is_bare_none(value) => {
+                self.target_at(depth).into_iter().for_each(|target| target.gives_none = true);
+                return Ok(());
+            }
+            None => {
+                self.stored_type(value, false)?.map_or_else(|| unsupported(UNKNOWN_PLACE), Ok)?
+            }
+        };
+        let value = self.node_of(value, &ty)?;
+        let variable = variable.unwrap_or_else(|| {
+            let zero = self.leaf(Op::Zero, ty.clone());
+            self.push_in(depth - 1, Op::Variable(zero), ty)
+        });
         self.suggest_name(variable, "result");
         self.target_at(depth).into_iter().for_each(|target| target.result = Some(variable));
         let place = Root::Variable(variable).into();
         self.push(Op::Store { place, op: None, value }, Type::Unit).map(drop)
     }
 
-    fn close_target(&mut self) -> Recorded<Item> {
+    /// A block with no `break` gives `tail`.
+    fn close_target(&mut self, tail: Item) -> Recorded<Item> {
         let frame = self.close();
-        let (FrameKind::Target(target), mut body) = (frame.kind, frame.block) else {
+        let (FrameKind::Target(target), body) = (frame.kind, frame.block) else {
             return Err(BuildErrorKind::OutsideLoop);
         };
-        let OpenTarget { label, kind, has_break, result } = target;
-        if let (TargetKind::Block | TargetKind::Unrolled, false, None) = (&kind, has_break, result)
-        {
-            return Ok(self.splice(body));
+        let OpenTarget { label, kind, has_break, result, gives_none } = target;
+        let is_block =
+            matches!(kind, TargetKind::Block | TargetKind::Unrolled | TargetKind::Inlined { .. });
+        if is_block && !has_break && result.is_none() && !gives_none {
+            return Ok(if let Item::Never = self.splice(body) { Item::Never } else { tail });
         }
-        body.result = None;
         let (runs_off_its_end, op) = match kind {
             TargetKind::Loop => (false, Op::Loop { label, body }),
             TargetKind::While(condition) => (true, Op::While { label, condition, body }),
@@ -306,14 +403,16 @@ impl Recorder {
                 let whole = self.root(Root::Variable(variable));
                 self.read(whole)
             }
+            None if gives_none => self.wrapped("None", Item::Absent),
             None => Ok(ended),
         }
     }
 
     fn range(&mut self, [start, end, step]: [Value; 3], shape: RangeShape) -> Recorded<Range> {
         let start = self.operand(start)?;
+        let end = self.operand_of(end, &self.scalar_type(start)?.into())?;
+        let (start, mut end) = (self.widen(start)?, self.widen(end)?);
         let ty = self.scalar_type(start)?;
-        let mut end = self.operand_of(end, &ty.into())?;
         let step = self.operand_of(step, &ScalarType::Usize.into())?;
         if self.is_integer_zero(step) {
             return unsupported("a loop's step must be at least 1");

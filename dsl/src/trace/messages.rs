@@ -38,7 +38,7 @@ impl Tracer {
     #[track_caller]
     pub fn give_up(&self) -> Value {
         self.step(|r| {
-            let value = r.result_type().map(|ty| r.leaf(Op::Zero, ty));
+            let value = r.function_result().map(|ty| r.leaf(Op::Zero, ty));
             r.push_ending(Op::Return(value), Type::Unit, true)
         })
     }

@@ -4,38 +4,61 @@
 //! from a function that rustc has checked. It keeps the first error and carries on, so callers
 //! handle no results. Each operation takes its Rust location from `#[track_caller]`.
 //!
+//! References, closures and iterators exist only here, and leave plain loops and loads in the IR.
+//!
 //! - `recorder`, `item`: the module under construction, and what a [`Value`] stands for.
-//! - `declarations`, `values`, `places`, `patterns`: making, naming and reaching data.
-//! - `arithmetic`, `methods`, `overflow`: operators, and the methods of Rust's own types.
-//! - `builtins`, `cooperative`: the functions of `lang` that have no body to record.
-//! - `tables`: large constants, which are kept once.
-//! - `branches`, `loops`, `functions`, `messages`: control flow, calls, `println!` and `assert!`.
+//! - `bundles`, `storing`: values that hold references, and how a variable keeps one.
+//! - `declarations`, `shared`, `values`, `tables`, `variants`: making and naming data.
+//! - `places`, `patterns`, `shapes`: reaching its parts.
+//! - `arithmetic`, `small`, `comparisons`, `conversions`, `operators`: computing with it.
+//! - `methods`, `numbers`, `overflow`, `options`, `slices`, `iterators`: Rust's own methods.
+//! - `builtins`, `cooperative`, `standard`: the functions that have no body to record.
+//! - `branches`, `loops`, `messages`: control flow, `println!` and `assert!`.
+//! - `callee`, `functions`, `inlining`: calls, of functions and of closures.
 
 mod arithmetic;
 mod branches;
 mod builtins;
+mod bundles;
+mod callee;
+mod comparisons;
+mod conversions;
 mod cooperative;
 mod declarations;
 mod functions;
+mod inlining;
 mod item;
+mod iterators;
 mod loops;
 mod messages;
 mod methods;
+mod numbers;
+mod operators;
+mod options;
 mod overflow;
 mod patterns;
 mod places;
 mod recorder;
+mod shapes;
+mod shared;
+mod slices;
+mod small;
+mod standard;
+mod storing;
 mod tables;
 mod values;
+mod variants;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::panic::Location;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-pub use functions::{Callee, Passing};
+pub use callee::{Callee, Passing};
 use item::Item;
 pub use loops::{RangeShape, Target};
+pub use operators::OwnOperator;
 use recorder::{Recorded, Recorder};
+pub use variants::Made;
 
 use wgweave_ir::Module;
 
@@ -44,6 +67,8 @@ use crate::{BuildError, BuildErrorKind, GridSize};
 /// Records one kernel.
 pub struct Tracer {
     recorder: RefCell<Recorder>,
+    /// The user's call that is being recorded in many steps, all of which take its location.
+    pinned: Cell<Option<&'static Location<'static>>>,
 }
 
 /// Something that a [`Tracer`] recorded: a value, a place, or nothing.
@@ -79,7 +104,7 @@ impl Tracer {
         } else {
             recorder.fail(BuildErrorKind::WorkgroupSize(size));
         }
-        Self { recorder: RefCell::new(recorder) }
+        Self { recorder: RefCell::new(recorder), pinned: Cell::new(None) }
     }
 
     pub(crate) fn id(&self) -> u32 {
@@ -90,14 +115,59 @@ impl Tracer {
     #[track_caller]
     fn step(&self, operation: impl FnOnce(&mut Recorder) -> Recorded<Item>) -> Value {
         let recorder = &mut *self.recorder.borrow_mut();
-        recorder.location = Location::caller();
-        let item = operation(recorder).unwrap_or_else(|kind| {
-            if recorder.reachable() {
-                recorder.fail(kind);
-            }
-            Item::Never
-        });
+        recorder.location = self.pinned.get().unwrap_or(Location::caller());
+        let item =
+            operation(recorder).and_then(|item| recorder.opened(item)).unwrap_or_else(|kind| {
+                if recorder.reachable() {
+                    recorder.fail(kind);
+                }
+                Item::Never
+            });
         recorder.keep(item)
+    }
+
+    /// As `step`, for an answer that is no value. `None` if it failed.
+    #[track_caller]
+    fn ask<T>(&self, question: impl FnOnce(&mut Recorder) -> Recorded<T>) -> Option<T> {
+        let mut answer = None;
+        self.step(|r| {
+            answer = Some(question(r)?);
+            Ok(Item::Unit)
+        });
+        answer
+    }
+
+    /// Gives every step of `record` the caller's location.
+    #[track_caller]
+    fn at_caller<T>(&self, record: impl FnOnce() -> T) -> T {
+        let location = self.pinned.get().unwrap_or(Location::caller());
+        self.with_pinned(Some(location), record)
+    }
+
+    /// Runs the user's code, whose steps have their own locations.
+    fn as_user<T>(&self, record: impl FnOnce() -> T) -> T {
+        self.with_pinned(None, record)
+    }
+
+    fn with_pinned<T>(
+        &self,
+        location: Option<&'static Location<'static>>,
+        record: impl FnOnce() -> T,
+    ) -> T {
+        let outer = self.pinned.replace(location);
+        let recorded = record();
+        self.pinned.set(outer);
+        recorded
+    }
+
+    /// The value of what has failed, or cannot be reached.
+    fn never(&self) -> Value {
+        self.recorder.borrow_mut().keep(Item::Never)
+    }
+
+    #[track_caller]
+    fn refuse(&self, message: impl Into<String>) -> Value {
+        self.step(|_| recorder::unsupported(message))
     }
 
     /// The value of a statement.

@@ -2,10 +2,11 @@
 //!
 //! As in Rust, the part of a reference is a reference to the part.
 
+use super::bundles::Kind;
 use super::item::Item;
-use super::recorder::{Recorded, Recorder, unsupported};
+use super::recorder::{Recorded, Recorder};
 use super::{Tracer, Value};
-use wgweave_ir::{BinaryOp, NodeId, Op, ScalarType, Type, UnaryOp};
+use wgweave_ir::{BinaryOp, NodeId, Op, ScalarType, Type};
 
 impl Tracer {
     /// What a `match` looks at. A place is read once, however many arms test it.
@@ -22,17 +23,30 @@ impl Tracer {
         })
     }
 
-    /// The field `name` of what a pattern matches.
+    /// The field `name` of what a pattern matches, which is a `variant` or a struct.
     #[track_caller]
-    pub fn matched_field(&self, whole: Value, name: &str) -> Value {
-        self.step(|r| r.matched_part(whole, |r, whole| r.field(whole, name)))
-    }
-
-    /// The element or tuple field at `position`, which counts from the end if it is negative.
-    #[track_caller]
-    pub fn matched_position(&self, whole: Value, position: isize) -> Value {
+    pub fn matched_field(&self, whole: Value, variant: &str, name: &str) -> Value {
         self.step(|r| {
             r.matched_part(whole, |r, whole| {
+                let fields = r.variant_fields(whole, variant)?.unwrap_or_default();
+                match fields.iter().find(|(own, _)| *own == name) {
+                    Some(&(_, position)) => r.part_at(whole, position),
+                    None => r.field(whole, name),
+                }
+            })
+        })
+    }
+
+    /// As `matched_field`, for the element or field at `position`, which counts from the end if it is
+    /// negative.
+    #[track_caller]
+    pub fn matched_position(&self, whole: Value, variant: &str, position: isize) -> Value {
+        self.step(|r| {
+            r.matched_part(whole, |r, whole| {
+                if let Some(fields) = r.variant_fields(whole, variant)? {
+                    let position = position.rem_euclid(fields.len().max(1) as isize) as usize;
+                    return r.part_at(whole, fields.get(position).map_or(0, |&(_, at)| at));
+                }
                 let mut index = r.position(position.unsigned_abs());
                 if position < 0 {
                     let count = r.count(whole)?;
@@ -43,12 +57,15 @@ impl Tracer {
         })
     }
 
-    /// The element that a `for` loop over `whole` visits.
+    /// `rest @ ..`, with this many elements before it and after it.
     #[track_caller]
-    pub fn matched_element(&self, whole: Value, index: Value) -> Value {
+    pub fn matched_rest(&self, whole: Value, before: usize, after: usize) -> Value {
         self.step(|r| {
-            let index = r.operand(index)?;
-            r.matched_part(whole, |r, whole| r.select_part(whole, index))
+            let whole = r.item(whole)?;
+            let (start, len) = (r.position(before), r.len(whole)?);
+            let len = r.binary_with(BinaryOp::Sub, len, (before + after) as i128)?;
+            let rest = r.window(whole, start, len)?;
+            r.referring_as(whole, rest)
         })
     }
 
@@ -56,30 +73,20 @@ impl Tracer {
     #[track_caller]
     pub fn matches_constant(&self, value: Value, constant: Value) -> Value {
         self.step(|r| {
-            let value = r.node(r.item(value)?)?;
-            let constant = r.operand_of(constant, &r.ty(value))?;
+            let [value, constant] = r.alike(r.item(value)?, r.item(constant)?)?;
             r.equal(value, constant).map(Item::Node)
         })
     }
 
-    /// Whether `value` matches `None`, which may be an enum's own variant.
+    /// A test of what a `Some` holds. If that may lie past its slice, it is read only if it is there.
     #[track_caller]
-    pub fn matches_none(&self, value: Value) -> Value {
-        self.step(|r| {
-            let value = r.node(r.item(value)?)?;
-            match r.ty(value) {
-                ty if ty.is_option() => r.part(value, 0).and_then(|it| r.unary(UnaryOp::Not, it)),
-                Type::Enum(ty)
-                    if let Some(&(_, at)) = ty.variants.iter().find(|it| it.0 == "None") =>
-                {
-                    let none = Op::Constant(wgweave_ir::Literal::I32(at));
-                    let none = r.leaf(none, r.ty(value));
-                    r.equal(value, none)
-                }
-                ty => unsupported(format!("a `{ty}` has no `None`; name the variant in full")),
+    pub fn test_inside(&self, option: Value, test: &dyn Fn() -> Value) -> Value {
+        match self.ask(|r| Ok(r.bundle_behind(r.item(option)?)?.map(|bundle| bundle.kind))) {
+            Some(Some(Kind::Option)) => {
+                self.choose(self.part_at(option, 0), test, &|| self.truth(false))
             }
-            .map(Item::Node)
-        })
+            _ => test(),
+        }
     }
 
     /// Whether both tests hold, or with `either`, one of them. Both have been evaluated.
@@ -90,22 +97,41 @@ impl Tracer {
             r.combine_tests(first, second, either).map(Item::Node)
         })
     }
+
+    #[track_caller]
+    pub(super) fn truth(&self, value: bool) -> Value {
+        self.step(|r| Ok(Item::Node(r.integer(value.into(), ScalarType::Bool))))
+    }
+
+    /// The same `bool`, never taken to be a constant, so that both sides of its `if` are recorded
+    /// and show their types.
+    #[track_caller]
+    pub(super) fn undecided(&self, condition: Value) -> Value {
+        self.step(|r| {
+            let mut id = r.operand(condition)?;
+            if r.module[id].known.is_some() {
+                id = r.push(Op::Copy(id), r.ty(id))?;
+                r.module[id].known = None;
+            }
+            Ok(Item::Node(id))
+        })
+    }
 }
 
 impl Recorder {
-    fn matched_part(
+    pub(super) fn matched_part(
         &mut self,
         whole: Value,
         select: impl FnOnce(&mut Self, Item) -> Recorded<Item>,
     ) -> Recorded<Item> {
         let whole = self.item(whole)?;
         let part = select(self, whole)?;
-        Ok(if let Item::Reference(_) = whole { self.reference(part) } else { part })
+        self.referring_as(whole, part)
     }
 
     fn count(&mut self, whole: Item) -> Recorded<NodeId> {
-        match self.type_behind(whole)? {
-            Some(Type::Record(record)) => Ok(self.position(record.fields.len())),
+        match (self.type_behind(whole)?, self.field_count(whole)?) {
+            (None | Some(Type::Record(_)), Some(count)) => Ok(self.position(count)),
             _ => self.len(whole),
         }
     }
@@ -116,24 +142,5 @@ impl Recorder {
             (_, Some(outcome)) => Ok(if outcome == either { b } else { a }),
             _ => self.binary(if either { BinaryOp::BitOr } else { BinaryOp::BitAnd }, a, b),
         }
-    }
-
-    /// Whether two values of one type are equal, part by part.
-    pub(super) fn equal(&mut self, a: NodeId, b: NodeId) -> Recorded<NodeId> {
-        let ty = self.ty(a);
-        if ty.scalar().is_some() {
-            return self.binary_of_scalars(BinaryOp::Eq, a, b);
-        }
-        let (parts, mut all) = (self.parts(a)?, self.integer(1, ScalarType::Bool));
-        for (position, &part) in parts.iter().enumerate() {
-            let other = self.part(b, position)?;
-            let mut same = self.equal(part, other)?;
-            if ty.is_option() && position == 1 {
-                let is_none = self.unary(UnaryOp::Not, parts[0])?;
-                same = self.combine_tests(is_none, same, true)?;
-            }
-            all = self.combine_tests(all, same, false)?;
-        }
-        Ok(all)
     }
 }

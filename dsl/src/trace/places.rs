@@ -1,22 +1,36 @@
 //! Fields, elements, slices and references: reaching them, reading them and writing them.
 
-use super::item::{Item, View, Window};
+use super::bundles::Kind;
+use super::item::{Item, Reference, View, Window};
 use super::recorder::{Recorded, Recorder, unsupported};
 use super::values::no_such_field;
-use super::{Tracer, Value};
-use wgweave_ir::{BinaryOp, Method, NodeId, Op, Precondition, Root, ScalarType, Type};
+use super::{OwnOperator, Tracer, Value};
+use wgweave_ir::{BinaryOp, Method, NodeId, Op, Precondition, RecordKind, Root, ScalarType, Type};
 
-const USIZE: Type = Type::Scalar(ScalarType::Usize);
+pub(super) const USIZE: Type = Type::Scalar(ScalarType::Usize);
 
 impl Tracer {
     /// `base[index]`: a place if `base` is one, else a value.
     #[track_caller]
     pub fn index(&self, base: Value, index: Value) -> Value {
+        if let Some([start, end]) = self.at_caller(|| self.bounds_of(index)) {
+            return self.slice(base, start, end);
+        }
         self.step(|r| {
-            let (base, index) = (r.item(base)?, r.operand_of(index, &USIZE)?);
-            r.sequence_type(base)?;
+            let base = r.item(base)?;
+            if r.kind_behind(base)? == Some(Kind::Shaped) {
+                return r.shaped_element(base, r.item(index)?);
+            }
+            let index = r.operand_of(index, &USIZE)?;
+            r.sequence_len(base)?;
             r.select_part(base, index)
         })
+    }
+
+    /// A local, as it is now.
+    #[track_caller]
+    pub(crate) fn current(&self, local: Value) -> Value {
+        self.step(|r| r.item(local))
     }
 
     /// `base.name`
@@ -36,7 +50,7 @@ impl Tracer {
     pub fn slice(&self, base: Value, start: Option<Value>, end: Option<Value>) -> Value {
         self.step(|r| {
             let base = r.item(base)?;
-            r.sequence_type(base)?;
+            r.sequence_len(base)?;
             let (mut view, whole) = (r.materialise(base)?, r.len(base)?);
             let mut bound = |value: Option<Value>| value.map(|it| r.operand_of(it, &USIZE));
             let (start, end) = (bound(start).transpose()?, bound(end).transpose()?);
@@ -59,20 +73,17 @@ impl Tracer {
     #[track_caller]
     pub fn borrow(&self, target: Value) -> Value {
         self.step(|r| match r.item(target)? {
-            Item::Held(view, _) => Ok(r.reference(Item::Place(view))),
-            target => Ok(r.reference(target)),
+            Item::Held(view, _) => Ok(r.reference(Item::Place(view), true)),
+            target => Ok(r.reference(target, true)),
         })
     }
 
     /// `&mut target`
     #[track_caller]
     pub fn borrow_mut(&self, target: Value) -> Value {
-        self.step(|r| {
-            let target = match r.item(target)? {
-                target @ Item::Reference(_) => target,
-                target => r.materialise_mut(target).map(|view| r.add_view(view))?,
-            };
-            Ok(r.reference(target))
+        self.step(|r| match r.item(target)? {
+            target @ Item::Reference(_) => Ok(r.reference(target, false)),
+            target => r.borrow_as(target, false),
         })
     }
 
@@ -80,8 +91,10 @@ impl Tracer {
     #[track_caller]
     pub fn dereference(&self, reference: Value) -> Value {
         self.step(|r| match r.item(reference)? {
-            Item::Reference(target) => r.item(target),
-            _ => unsupported("kernels have no `Deref`; name the field"),
+            Item::Reference(it) => r.item(it.target),
+            item if r.is_users(item)? => unsupported("kernels have no `Deref`; name the field"),
+            // A call takes every `&` off a generic argument, and a clone every one off its receiver.
+            item => Ok(item),
         })
     }
 
@@ -94,7 +107,11 @@ impl Tracer {
     /// A method's receiver, which is copied now if the method turns out to take it by value.
     #[track_caller]
     pub fn receiver(&self, value: Value) -> Value {
-        self.step(|r| r.hold(r.referent(r.item(value)?)?))
+        self.step(|r| {
+            let item = r.item(value)?;
+            let held = r.hold(r.referent(item)?)?;
+            r.referring_as(item, held)
+        })
     }
 
     /// `target = value`, or `target op= value`.
@@ -102,7 +119,7 @@ impl Tracer {
     pub fn assign(&self, op: Option<BinaryOp>, value: Value, target: Value) -> Value {
         self.step(|r| {
             let view = match r.item(target)? {
-                Item::Place(view)
+                Item::Place(view) | Item::Reference(Reference { home: Some(view), .. })
                     if let view = r.view(view)?
                         && !view.is_table() =>
                 {
@@ -111,7 +128,7 @@ impl Tracer {
                 Item::Unit => return Ok(Item::Unit),
                 Item::Reference(_) => {
                     return unsupported(
-                        "a kernel cannot point a reference elsewhere; change an index instead",
+                        "a kernel cannot point this reference elsewhere; change an index instead",
                     );
                 }
                 _ => return unsupported("only variables and their parts can be assigned to"),
@@ -129,7 +146,7 @@ impl Tracer {
     pub fn assign_in_order(
         &self,
         op: BinaryOp,
-        is_primitive: bool,
+        (is_primitive, own): (bool, OwnOperator),
         value: &dyn Fn() -> Value,
         target: &dyn Fn() -> Value,
     ) -> Value {
@@ -142,7 +159,7 @@ impl Tracer {
             }
             item => Ok(item),
         });
-        self.assign(Some(op), value, early.unwrap_or_else(target))
+        self.update(op, value, early.unwrap_or_else(target), own)
     }
 
     /// `of.len()`
@@ -153,21 +170,28 @@ impl Tracer {
 }
 
 impl Recorder {
-    /// The type of something that `[]` works on without the user's own `Index`.
-    pub(super) fn sequence_type(&self, item: Item) -> Recorded<Type> {
-        match self.type_behind(item)? {
-            Some(ty @ (Type::Array(..) | Type::Slice(_) | Type::Vector(..) | Type::Matrix(..))) => {
-                Ok(ty)
-            }
-            ty => unsupported(format!(
+    /// The length of something that `[]` works on without the user's own `Index`, unless it is a slice.
+    fn sequence_len(&self, item: Item) -> Recorded<Option<usize>> {
+        match (self.type_behind(item)?, self.kind_behind(item)?) {
+            (Some(Type::Slice(_) | Type::Vector(..) | Type::Matrix(..)), _)
+            | (_, Some(Kind::Array)) => self.field_count(item),
+            _ => unsupported(format!(
                 "a `{}` has no elements in a kernel; use an array, or a field that is one",
-                ty.unwrap_or(Type::Unit)
+                self.type_name(item)?
             )),
         }
     }
 
+    /// It is a struct or an enum that the user declared.
+    fn is_users(&self, item: Item) -> Recorded<bool> {
+        let ty = self.type_behind(item)?.unwrap_or(Type::Unit);
+        Ok(matches!(self.kind_behind(item)?, Some(Kind::Struct(_)))
+            || matches!(ty, Type::Enum(_))
+            || matches!(ty.record_kind(), Some(RecordKind::Struct(..) | RecordKind::Enum(_))))
+    }
+
     pub(super) fn len(&mut self, of: Item) -> Recorded<NodeId> {
-        let count = self.sequence_type(of)?.part_count();
+        let count = self.sequence_len(of)?;
         Ok(match (self.view_behind(of)?, count) {
             (Some(View { window: Some(window), .. }), _) => window.len,
             (Some(View { place, .. }), None) if let Root::Buffer(buffer) = place.root => {
@@ -179,16 +203,26 @@ impl Recorder {
 
     pub(super) fn field(&mut self, base: Item, name: &str) -> Recorded<Item> {
         let ty = self.type_behind(base)?.unwrap_or(Type::Unit);
-        let position = ty.field_position(name).ok_or_else(|| no_such_field(&ty, name))?;
-        let index = self.position(position);
-        self.select_part(base, index)
+        let position = self.field_position(base, name)?.ok_or_else(|| no_such_field(&ty, name))?;
+        self.part_at(base, position)
     }
 
     /// The field or element at `index`, through any references.
     pub(super) fn select_part(&mut self, base: Item, index: NodeId) -> Recorded<Item> {
-        let base = self.referent(base)?;
+        let part = self.stored_part(self.referent(base)?, index)?;
+        self.opened(part)
+    }
+
+    /// As `select_part`, where a reference stays as it is stored.
+    fn stored_part(&mut self, base: Item, index: NodeId) -> Recorded<Item> {
+        let position = self.module.known_integer(index);
+        if let Some((bundle, position)) = self.bundle_behind(base)?.zip(position)
+            && let Some(&(_, field)) = bundle.fields.get(position as usize)
+        {
+            return self.item(field);
+        }
         let Some(mut view) = self.view_behind(base)? else {
-            let base = self.node(base)?;
+            let base = self.store_as_own(base, false)?;
             let index = self.within(&self.ty(base), index, Root::Variable(base))?;
             return self.element(base, index).map(Item::Node);
         };
@@ -246,7 +280,7 @@ impl Recorder {
         if let Some(view) = self.view_behind(item)? {
             return Ok(view);
         }
-        let value = self.node(item)?;
+        let value = self.store_as_own(self.referent(item)?, false)?;
         let variable = self.variable(value)?;
         let whole = self.root(Root::Variable(variable));
         self.materialise(whole)
@@ -254,6 +288,11 @@ impl Recorder {
 
     /// As `materialise`, for something that will be changed. Rust changes a copy of a constant.
     pub(super) fn materialise_mut(&mut self, item: Item) -> Recorded<View> {
+        if matches!(self.referent(item)?, Item::Node(id) if self.is_stored_copy(id)) {
+            return unsupported(
+                "a kernel holds this as a copy; borrow it with `&mut` first, and change that",
+            );
+        }
         let mut view = self.materialise(item)?;
         if view.is_table() {
             let window = view.window.take();
@@ -266,6 +305,7 @@ impl Recorder {
     pub(super) fn read(&mut self, item: Item) -> Recorded<Item> {
         Ok(match self.hold(item)? {
             Item::Held(_, value) => Item::Node(value),
+            Item::Reference(it) => Item::Reference(Reference { home: None, ..it }),
             other => other,
         })
     }
@@ -291,6 +331,11 @@ impl Recorder {
     }
 
     pub(super) fn load(&mut self, view: &View) -> Recorded<NodeId> {
+        // Only the rest of an array, in a pattern, is both a slice of it and a value.
+        if let Some(count) = view.window.and_then(|it| self.module.known_integer(it.len)) {
+            let rest = self.add_view(view.clone());
+            return self.leading_elements(rest, count as usize);
+        }
         if !view.is_value() {
             return unsupported(format!(
                 "a `{}` cannot be used as a value; use its elements or methods",
@@ -314,13 +359,14 @@ impl Recorder {
         self.push_item(Op::Store { place: view.place.clone(), op: None, value }, Type::Unit)
     }
 
-    fn update(&mut self, view: &View, op: BinaryOp, value: Item) -> Recorded<Item> {
+    pub(super) fn update(&mut self, view: &View, op: BinaryOp, value: Item) -> Recorded<Item> {
         use BinaryOp::*;
         let value = self.right_operand(op, value, &view.ty)?;
         self.check_divisor(matches!(op, Div | Rem), value)?;
         // `binary` may rewrite the others, so they are spelled out as a load and a store.
         let is_plain = match (&view.ty, op) {
             (Type::Scalar(ScalarType::Bool), _) => false,
+            (ty, _) if ty.is_packed() => false,
             (Type::Scalar(scalar), Rem) if scalar.is_float() => false,
             (Type::Scalar(_), Div | Rem) => !self.is_integer_zero(value),
             (Type::Vector(..), Add | Sub | Mul) => Self::packed_type(view).is_none(),

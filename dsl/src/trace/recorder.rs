@@ -3,12 +3,16 @@
 use std::any::TypeId;
 use std::panic::Location;
 
+use super::bundles::Bundle;
 use super::functions::Specialisation;
+use super::inlining::Closure;
 use super::item::{Item, View};
+use super::iterators::Iter;
 use super::loops::OpenTarget;
+use super::storing::Stored;
 use super::tables::Tables;
 use crate::{BuildError, BuildErrorKind};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wgweave_ir::{Block, Folded, Literal, Module, NodeId, Op, ScalarType, Span, Type};
 
 /// How deep the blocks of one function may be, where each `else if` counts too. Every later stage
@@ -44,8 +48,15 @@ pub(super) struct Recorder {
     pub frames: Vec<Frame>,
     pub items: Vec<Item>,
     pub views: Vec<View>,
-    /// Closed, and waiting for their `if`.
-    pub arms: Vec<Block>,
+    pub bundles: Vec<Bundle>,
+    pub closures: Vec<Closure>,
+    pub iterators: Vec<Iter>,
+    /// What each `RecordKind::Traced` stands for.
+    pub stored: Vec<Stored>,
+    /// The counters of iterators' loops, which the first pattern to bind them names.
+    pub unnamed_counters: FxHashSet<NodeId>,
+    /// Closed and waiting for their `if`, each with its value.
+    pub arms: Vec<Option<(Frame, Item)>>,
     /// The index of the function that was recorded for each.
     pub specialisations: FxHashMap<Specialisation, usize>,
     pub tables: Tables,
@@ -64,6 +75,11 @@ impl Recorder {
             frames: Vec::new(),
             items: Vec::new(),
             views: Vec::new(),
+            bundles: Vec::new(),
+            closures: Vec::new(),
+            iterators: Vec::new(),
+            stored: Vec::new(),
+            unnamed_counters: FxHashSet::default(),
             arms: Vec::new(),
             specialisations: FxHashMap::default(),
             tables: Tables::default(),
@@ -116,6 +132,22 @@ impl Recorder {
         let frame = self.frames.pop().expect("every close follows an open");
         self.scope_is_open[frame.scope] = false;
         frame
+    }
+
+    /// Records more at the end of a block that was closed.
+    pub fn reopen<T>(&mut self, frame: Frame, record: impl FnOnce(&mut Self) -> T) -> (Frame, T) {
+        self.scope_is_open[frame.scope] = true;
+        self.frames.push(frame);
+        let recorded = record(self);
+        (self.close(), recorded)
+    }
+
+    /// The value of this type whose bits are all zero.
+    pub fn zero(&mut self, ty: Type) -> NodeId {
+        match ty {
+            Type::Scalar(scalar) => self.integer(0, scalar),
+            _ => self.leaf(Op::Zero, ty),
+        }
     }
 
     /// Adds a node that is in no block and visible everywhere.

@@ -34,10 +34,8 @@ impl Recorder {
             ty.for_each_scalar(&mut |ty| {
                 scalars.push(Literal::from_bits(ty, bits.next().unwrap_or(0)))
             });
-            let scalars = scalars
-                .into_iter()
-                .collect::<Result<_, _>>()
-                .map_err(BuildErrorKind::UsizeTooLarge);
+            let scalars =
+                scalars.into_iter().collect::<Result<_, _>>().map_err(BuildErrorKind::too_wide);
             let scalars = scalars.inspect_err(|_| self.tables.retain(|_, &mut it| it != index))?;
             tables.push(Table { name: UNNAMED.to_owned(), ty: ty.clone(), scalars });
         }

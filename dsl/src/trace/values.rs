@@ -1,14 +1,17 @@
 //! Constants, and values that are made of others.
 
+use super::bundles::Kind;
 use super::item::Item;
 use super::recorder::{Recorded, Recorder, unsupported};
 use super::tables::is_table;
 use super::{Tracer, Value};
 use crate::BuildErrorKind;
-use wgweave_ir::{Literal, NodeId, Op, RecordKind, ScalarType, TUPLE_FIELDS, Type};
+use wgweave_ir::{Literal, NodeId, Op, ScalarType, TUPLE_FIELDS, Type};
 
 /// Far more than any device can hold outside a buffer, and small enough to print.
 const MAX_SCALARS: usize = 1 << 20;
+
+pub(super) const LONG_TUPLE: &str = "a tuple has at most 12 fields; use a struct or an array";
 
 impl Tracer {
     /// A value of the host, given as the bits of its scalars. It has a name if it is a `const`.
@@ -29,16 +32,31 @@ impl Tracer {
         self.step(|_| Ok(Item::Float(narrow, wide)))
     }
 
+    /// A literal, as the type that rustc found for it.
+    #[track_caller]
+    pub fn typed(&self, literal: Value, ty: Option<Type>) -> Value {
+        self.step(|r| r.operand_of(literal, &ty.unwrap_or(Type::Unit)).map(Item::Node))
+    }
+
     /// What a variable holds before it is first assigned.
     #[track_caller]
-    pub fn zero(&self, ty: Type) -> Value {
-        self.step(|r| Ok(Item::Node(r.leaf(Op::Zero, declarable(ty)?))))
+    pub fn zero(&self, ty: Option<Type>) -> Value {
+        self.step(|r| match ty {
+            Some(ty) => Ok(Item::Node(r.leaf(Op::Zero, declarable(ty)?))),
+            None => unsupported(
+                "a kernel must know what this refers to; give it its value in this `let`",
+            ),
+        })
     }
 
     /// `[a, b, c]`
     #[track_caller]
     pub fn array(&self, elements: &[Value]) -> Value {
         self.step(|r| {
+            let items = r.items_of(elements)?;
+            if !items.iter().all(|item| item.is_plain()) {
+                return r.positional(Kind::Array, items);
+            }
             let elements = r.operands(elements)?;
             let element = elements.first().map_or(Type::Unit, |&first| r.ty(first));
             let ty = declarable(Type::array(element, elements.len()))?;
@@ -50,7 +68,7 @@ impl Tracer {
     #[track_caller]
     pub fn repeat(&self, element: Value, len: usize) -> Value {
         self.step(|r| {
-            let element = r.operand(element)?;
+            let element = r.store_as_own(r.item(element)?, false)?;
             r.push_item(Op::Repeat(element), declarable(Type::array(r.ty(element), len))?)
         })
     }
@@ -59,28 +77,13 @@ impl Tracer {
     #[track_caller]
     pub fn tuple(&self, fields: &[Value]) -> Value {
         self.step(|r| {
-            if fields.len() > TUPLE_FIELDS.len() {
-                return unsupported("a tuple has at most 12 fields; use a struct or an array");
+            let items = r.items_of(fields)?;
+            let is_node = |item: &Item| item.is_plain() && !matches!(item, Item::Unit);
+            if fields.len() > TUPLE_FIELDS.len() || !items.iter().all(is_node) {
+                return r.positional(Kind::Tuple, items);
             }
             let fields = r.operands(fields)?;
             r.tuple(fields).map(Item::Node)
-        })
-    }
-
-    /// `Name { field: value, ..rest }`, `Name(value)` or `Some(value)`.
-    #[track_caller]
-    pub fn structure(&self, ty: Type, fields: &[(&str, Value)], rest: Option<Value>) -> Value {
-        self.step(|r| {
-            let ty = declarable(ty)?;
-            match (&ty, fields) {
-                (Type::Record(record), &[(_, value)]) if record.kind == RecordKind::Option => {
-                    let value = r.operand_of(value, &record.fields[1].ty)?;
-                    let is_some = r.literal(Literal::Bool(true));
-                    r.option(is_some, value)
-                }
-                _ => r.structure(ty, fields, rest),
-            }
-            .map(Item::Node)
         })
     }
 }
@@ -117,7 +120,7 @@ impl Recorder {
         let mut bits = bits.iter().copied();
         let value = self.assemble(ty, self.frames.len() - 1, &mut |scalar| {
             let literal = Literal::from_bits(scalar, bits.next().unwrap_or(0));
-            literal.map(Op::Constant).map_err(BuildErrorKind::UsizeTooLarge)
+            literal.map(Op::Constant).map_err(BuildErrorKind::too_wide)
         });
         value.map(Item::Node)
     }
@@ -174,7 +177,7 @@ impl Recorder {
         self.push(Op::Compose(vec![is_some, value]), Type::option(self.ty(value)))
     }
 
-    fn structure(
+    pub(super) fn structure(
         &mut self,
         ty: Type,
         fields: &[(&str, Value)],

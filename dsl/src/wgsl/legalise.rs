@@ -49,6 +49,12 @@ pub(crate) fn legalise(module: &mut Module, target: &Target, style: Style) {
             Op::Cast(value) => {
                 editor[id].op = Op::Cast(resized(editor, value, editor.scalar_of(id)))
             }
+            Op::Method(Method::mul_high, ref operands) if target.has_int64 => {
+                let [a, b] = [operands[0], operands[1]].map(|it| editor.cast(it, ScalarType::U64));
+                let (product, half) =
+                    (editor.binary(BinaryOp::Mul, a, b), editor.integer(32, ScalarType::U32));
+                editor[id].op = Op::Cast(editor.binary(BinaryOp::Shr, product, half));
+            }
             Op::Method(Method::recip, ref operands)
                 if is_fast && let Some(x) = square_root_of(editor, operands[0]) =>
             {

@@ -5,6 +5,8 @@
 pub struct Target {
     /// It has an instruction for atomic float addition.
     pub adds_floats: bool,
+    /// It has 64-bit integers.
+    pub has_int64: bool,
     /// How many storage buffers one kernel can bind.
     pub max_buffers: u32,
     /// It keeps every access to a buffer within the binding, so wgpu adds no check for that.

@@ -7,6 +7,7 @@
 //! - `evaluate`: a value, given some of its inputs.
 //! - `loops`: how a loop's variables move, and whether it ends.
 //! - `iteration`: the indices that a loop's iteration decides.
+//! - `linear`: an index as a sum, which tells its alignment.
 //! - `uniformity`: how values differ between invocations that run together.
 //! - `matrices`: what a cooperative access reaches.
 //! - `cost`: how much code there is, and how much work.
@@ -19,6 +20,7 @@ mod floats;
 pub mod guards;
 mod interval;
 pub(crate) mod iteration;
+pub(crate) mod linear;
 pub(crate) mod loops;
 pub(crate) mod matrices;
 mod ranges;

@@ -61,7 +61,9 @@ impl Ranges {
         match (self.known(id), &module[id].op) {
             (Known::Integer(interval), _) => interval,
             (_, &Op::Length(buffer)) => {
-                let stride = module.arguments[buffer].ty.part(0).map_or(1, |it| it.stride().max(1));
+                let buffer = &module.arguments[buffer];
+                let element = buffer.ty.part(0).filter(|_| !buffer.is_packed);
+                let stride = element.map_or(1, |it| it.stride().max(1));
                 Interval::of_type(ScalarType::U32).within(0, MAX_BUFFER_BYTES / stride as i128)
             }
             (_, &Op::Builtin(builtin)) => of_builtin(module, builtin, 0),

@@ -455,7 +455,7 @@ fn chosen(value: Pattern, choice: Uniformity) -> Pattern {
 }
 
 fn is_word(module: &Module, id: NodeId) -> bool {
-    matches!(module[id].ty.scalar(), Some(ScalarType::I32 | ScalarType::U32 | ScalarType::Usize))
+    matches!(module[id].ty.scalar().map(ScalarType::sized), Some(ScalarType::I32 | ScalarType::U32))
 }
 
 /// Every lane of a subgroup gets the same result.

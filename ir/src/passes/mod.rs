@@ -15,6 +15,7 @@ mod hoist;
 mod inline;
 mod nest_conditions;
 mod nest_exits;
+mod pack_buffers;
 mod promote;
 mod simplify;
 mod split_variables;
@@ -114,6 +115,7 @@ pub const FINISH: &[Pass] = passes! {
     coarsen = coarsen::coarsen, if |options| options.coarsening.is_some();
     tile = tile::tile, if |options| options.is_tiled;
     remove_dead_code = dead_code::remove_dead_code, if |options| options.is_tiled && options.optimises;
+    pack_buffers = pack_buffers::pack_buffers, if |options| options.output == Output::Wgsl;
     bound_loops = bound_loops::bound_loops, if GUARDING;
     clamp_indices = clamp_indices::clamp_indices, if GUARDING;
     clamp_matrices = clamp_matrices::clamp_matrices, if |_| true;

@@ -18,7 +18,7 @@ const ID: Type = Type::Vector(ScalarType::U32, 3);
 pub fn tile(module: &mut Module, _: &Options) -> bool {
     let first_argument = module.arguments.len();
     for (name, ty) in [("tile_first", ID), ("tile_fold", ScalarType::U32.into()), ("grid", ID)] {
-        module.arguments.push(Argument { name: name.to_owned(), ty, writable: false });
+        module.arguments.push(Argument::new(name, ty, false));
     }
     let ids = builtin_leaves(module);
     let mut pass = Substitute(Editor::new(module));
@@ -55,14 +55,24 @@ pub(super) fn dispatched(editor: &mut Editor<'_>, builtin: Builtin) -> [NodeId; 
     [0, 1, 2].map(|axis| editor.part(whole, axis))
 }
 
-/// What each id is for the invocations of this workgroup.
-pub(super) fn ids_of(editor: &mut Editor<'_>, group: [NodeId; 3]) -> [(Builtin, NodeId); 2] {
-    let local = dispatched(editor, Builtin::LocalId);
-    let global = [0, 1, 2].map(|axis| {
+pub(super) fn global_id(
+    editor: &mut Editor<'_>,
+    group: [NodeId; 3],
+    local: [NodeId; 3],
+) -> [NodeId; 3] {
+    [0, 1, 2].map(|axis| {
         let start =
             editor.binary_with(BinaryOp::Mul, group[axis], editor.workgroup_size[axis].into());
         editor.binary(BinaryOp::Add, start, local[axis])
-    });
+    })
+}
+
+/// What takes the place of each id.
+pub(super) fn ids_of(
+    editor: &mut Editor<'_>,
+    group: [NodeId; 3],
+    global: [NodeId; 3],
+) -> [(Builtin, NodeId); 2] {
     [(Builtin::WorkgroupId, group), (Builtin::GlobalId, global)]
         .map(|(builtin, parts)| (builtin, editor.push(Op::Compose(parts.into()), ID)))
 }
@@ -96,7 +106,9 @@ fn find_ids(
     let within = [editor.binary(Add, x, row), y, z];
     let group = [0, 1, 2].map(|axis| editor.binary(Add, first[axis], within[axis]));
     let whole = (Builtin::NumWorkgroups, editor.push(Op::Compose(grid.into()), ID));
-    for (builtin, value) in ids_of(editor, group).into_iter().chain([whole]) {
+    let local = dispatched(editor, Builtin::LocalId);
+    let global = global_id(editor, group, local);
+    for (builtin, value) in ids_of(editor, group, global).into_iter().chain([whole]) {
         leaves
             .iter()
             .filter(|(_, it)| *it == builtin)

@@ -27,19 +27,32 @@ pub(super) fn are_right(module: &Module, id: NodeId, result: &Type) -> bool {
         };
         place.indices.iter().try_fold(module.root_type(place.root), step)
     };
+    let has_small = |id: NodeId| {
+        let is_small = |id: NodeId| module[id].ty.innermost().is_some_and(ScalarType::is_small);
+        let mut found = is_small(id);
+        module[id].op.for_each_operand(|operand| found |= is_small(operand));
+        found
+    };
     let is_writable = |place: &Place| !module.is_read_only(place.root);
     let gives = |block: &Block, ty: &Type| {
         block.result.map_or(block.diverges || *ty == Type::Unit, |it| has(it, ty))
     };
     match &module[id].op {
         Op::Constant(literal) => same(ty, &literal.ty().into()),
+        Op::Unary(..) | Op::Binary(..) | Op::Method(..) | Op::Subgroup(..) if has_small(id) => {
+            false
+        }
         Op::Copy(value) | Op::Variable(value) | Op::Unary(_, value) => has(*value, ty),
         &Op::Binary(op, a, b) => {
             scalar(b) == if op.is_shift() { Some(ScalarType::U32) } else { scalar(a) }
                 && ty.innermost().map(ScalarType::sized)
                     == if op.is_comparison() { Some(ScalarType::Bool) } else { scalar(a) }
         }
-        Op::Cast(value) => module[*value].ty.scalar().is_some() && ty.scalar().is_some(),
+        Op::Cast(value) => {
+            module[*value].ty.scalar().is_some()
+                && ty.scalar().is_some()
+                && (!has_small(id) || has(*value, ty))
+        }
         Op::Method(method, operands) => operands
             .first()
             .and_then(|&first| method.signature(scalar(first)?))

@@ -9,7 +9,7 @@ use wgweave_dsl::__private::Type;
 use crate::backend::{Backend, Span};
 use crate::device::Storage;
 use crate::reports::Suspects;
-use crate::{Device, Result};
+use crate::{Device, Error, Result};
 
 #[derive(Clone)]
 pub(crate) struct Region {
@@ -46,6 +46,18 @@ impl Region {
             bytes: range.len() as u64 * stride,
             ..self.clone()
         })
+    }
+
+    /// The same bytes, as elements of another type.
+    pub fn reinterpret(&self, element: Type) -> Result<Self> {
+        let (stride, bytes, offset) = (element.stride(), self.bytes, self.offset);
+        // No number is wider than eight bytes, and the CPU reads each where it is aligned.
+        let alignment = 1 << stride.trailing_zeros().min(3);
+        if stride == 0 || !bytes.is_multiple_of(stride as u64) || !offset.is_multiple_of(alignment)
+        {
+            return Err(Error::Reinterpret { element: element.to_string(), stride, bytes, offset });
+        }
+        Ok(Self { len: (bytes / stride as u64) as usize, element, ..self.clone() })
     }
 
     pub fn span(&self) -> Span<'_> {

@@ -88,6 +88,31 @@ pub enum ArgumentError {
         /// Its value.
         value: u64,
     },
+    /// An `isize` needs more than 32 bits.
+    #[error(
+        "`{name}` is {value}, and a kernel's `isize` is 32 bits wide; pass what fits in an `i32`"
+    )]
+    #[non_exhaustive]
+    IsizeTooLarge {
+        /// The argument.
+        name: String,
+        /// Its value.
+        value: i64,
+    },
+    /// An `NdSlice` was given a tensor with another number of axes.
+    #[error(
+        "`{name}` is an `NdSlice` of rank {rank}, and was given a tensor of shape {shape:?}; \
+         `reshape` it, or make it with `tensor_with_shape`"
+    )]
+    #[non_exhaustive]
+    WrongRank {
+        /// The argument.
+        name: String,
+        /// The number of axes that it takes.
+        rank: usize,
+        /// The shape that it was given.
+        shape: Vec<usize>,
+    },
     /// A tensor of scalars is not a whole number of the buffer's vectors.
     #[error(
         "`{name}` has {len} elements, which is not a whole number of `{vector}`s; pad the tensor"

@@ -18,6 +18,7 @@ pub use argument::ArgumentError;
 pub(crate) use panics::{catch_panic, run_callback};
 pub use sequence::SequenceError;
 pub(crate) use suggest::{advice, nearest};
+use wgweave_dsl::__private::TooWide;
 
 use crate::check::Finding;
 use crate::{BuildError, Feature, GridError, Kernel, Message, Shape};
@@ -287,6 +288,26 @@ pub enum Error {
     /// A `usize` among the values for a tensor needs more than 32 bits.
     #[error("{0} does not fit in a tensor's `usize`, which is 32 bits wide; use `u64`")]
     UsizeTooLarge(u64),
+    /// An `isize` among the values for a tensor needs more than 32 bits.
+    #[error("{0} does not fit in a tensor's `isize`, which is 32 bits wide; use `i64`")]
+    IsizeTooLarge(i64),
+    /// A tensor's bytes are not a whole number of another type's elements, or do not start where
+    /// one could.
+    #[error(
+        "{bytes} bytes at offset {offset} cannot be seen as a tensor of `{element}`, whose elements \
+         take {stride}; make the size a multiple of that, and copy a view that starts elsewhere"
+    )]
+    #[non_exhaustive]
+    Reinterpret {
+        /// The type that was asked for.
+        element: String,
+        /// The bytes from one of its elements to the next.
+        stride: usize,
+        /// The tensor's size.
+        bytes: u64,
+        /// Where it starts in the tensor that it is a view of.
+        offset: u64,
+    },
     /// An element of a tensor holds an enum that is none of its variants.
     #[error(
         "element {index} of this tensor is no valid `{element}`, since an enum in it holds none of \
@@ -412,6 +433,7 @@ fn do_without(feature: Feature) -> &'static str {
             "use `f32`, and note that a float literal which nothing gives a type is an `f64`"
         }
         Feature::SampleF32 => "use `load`, or a texture of `Rgba16Float`",
+        Feature::AtomicInt64 => "use 32-bit atomics, or another device",
         _ => "do without, or use another device",
     }
 }
@@ -429,5 +451,14 @@ const INSTALL_A_DRIVER: &str = if cfg!(target_os = "linux") {
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
+    }
+}
+
+impl Error {
+    pub(crate) fn too_wide(value: TooWide) -> Self {
+        match value {
+            TooWide::Usize(value) => Self::UsizeTooLarge(value),
+            TooWide::Isize(value) => Self::IsizeTooLarge(value),
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use smallvec::SmallVec;
-use wgweave_dsl::__private::{Flatten, HostData, HostSlice, Type, parameter_words};
+use wgweave_dsl::__private::{Flatten, HostData, HostSlice, TooWide, Type, parameter_words};
 
 use crate::command::Region;
 use crate::{Tensor, Texture};
@@ -82,6 +82,8 @@ pub struct Arg<'a>(pub(crate) Given<'a>);
 pub(crate) enum Given<'a> {
     Resource {
         region: &'a Region,
+        /// A texture has none.
+        shape: &'a [usize],
         mutable: bool,
     },
     Slice {
@@ -89,10 +91,10 @@ pub(crate) enum Given<'a> {
         len: usize,
         values: HostSlice<'a>,
     },
-    /// In place of its words, a `usize` in it that does not fit.
+    /// In place of its words, a number in it that does not fit.
     Value {
         ty: Type,
-        words: Result<SmallVec<[u32; 4]>, u64>,
+        words: Result<SmallVec<[u32; 4]>, TooWide>,
     },
 }
 
@@ -105,21 +107,25 @@ pub fn value_arg(ty: Type, flatten: &Flatten<'_>) -> Arg<'static> {
 }
 
 macro_rules! resources {
-    ($($resource:ident)*) => {$(
+    ($($resource:ident $shape:expr;)*) => {$(
         impl<'a, T> From<&'a $resource<T>> for Arg<'a> {
             fn from(resource: &'a $resource<T>) -> Self {
-                Self(Given::Resource { region: &resource.region, mutable: false })
+                Self(Given::Resource { region: &resource.region, shape: $shape(resource), mutable: false })
             }
         }
 
         impl<'a, T> From<&'a mut $resource<T>> for Arg<'a> {
             fn from(resource: &'a mut $resource<T>) -> Self {
-                Self(Given::Resource { region: &resource.region, mutable: true })
+                let resource = &*resource;
+                Self(Given::Resource { region: &resource.region, shape: $shape(resource), mutable: true })
             }
         }
     )*};
 }
-resources!(Tensor Texture);
+resources! {
+    Tensor Tensor::shape;
+    Texture |_| &[];
+}
 
 impl<'a, T: HostData<'a>> From<T> for Arg<'a> {
     fn from(data: T) -> Self {
@@ -130,7 +136,7 @@ impl<'a, T: HostData<'a>> From<T> for Arg<'a> {
 impl fmt::Display for Arg<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
-            Given::Resource { region, mutable } => {
+            Given::Resource { region, mutable, .. } => {
                 write!(f, "&{}{region}", if *mutable { "mut " } else { "" })
             }
             Given::Slice { element, values: HostSlice::Shared(_), .. } => write!(f, "&[{element}]"),

@@ -1,7 +1,9 @@
 //! Matches arguments to a kernel's bindings. Nothing here changes a tensor.
 
 use smallvec::{SmallVec, smallvec};
-use wgweave_dsl::__private::{BufferLayout, Placement, Type};
+use wgweave_dsl::__private::{
+    BufferLayout, HostSlice, Placement, TooWide, Type, words_of_elements,
+};
 
 use super::args::Given;
 use super::grid::Source;
@@ -74,19 +76,30 @@ impl<'a> Launch<'a> {
             (Placement::Parameter { words, .. }, Given::Value { ty, words: given })
                 if binding.accepts(ty) =>
             {
-                let given = given
-                    .as_ref()
-                    .map_err(|&value| ArgumentError::UsizeTooLarge { name: name(), value })?;
+                let given = given.as_ref().map_err(|&value| match value {
+                    TooWide::Usize(value) => ArgumentError::UsizeTooLarge { name: name(), value },
+                    TooWide::Isize(value) => ArgumentError::IsizeTooLarge { name: name(), value },
+                })?;
                 words.iter().zip(given).for_each(|(&word, &value)| self.words[word] = value);
                 return Ok(());
             }
-            (Placement::Buffer(layout), &Given::Resource { region, mutable })
+            // A `&[T; N]` is given as a slice.
+            (
+                Placement::Parameter { words, .. },
+                Given::Slice { element, len, values: HostSlice::Shared(Ok(bytes)) },
+            ) if binding.accepts(&Type::array(element.clone(), *len)) => {
+                let given = words_of_elements(element, bytes);
+                words.iter().zip(given).for_each(|(&word, value)| self.words[word] = value);
+                return Ok(());
+            }
+            (Placement::Buffer(layout), &Given::Resource { region, shape, mutable })
                 if !region.is_texture() && binding.accepts(&region.element) =>
             {
                 self.measure(binding, layout, region)?;
+                self.pass_shape(binding, layout, shape)?;
                 (region, mutable, self.overwrites(layout, region, all))
             }
-            (Placement::Texture(layout), &Given::Resource { region, mutable }) if matches!(region.element, Type::Texture(given) if given.format == layout.ty.format) => {
+            (Placement::Texture(layout), &Given::Resource { region, mutable, .. }) if matches!(region.element, Type::Texture(given) if given.format == layout.ty.format) => {
                 (region, mutable, false)
             }
             _ => {
@@ -105,6 +118,27 @@ impl<'a> Launch<'a> {
             return Err(ArgumentError::ReadOnly { name: name() });
         }
         self.buffers.push(Bound { name: binding.name(), region, writable, overwritten });
+        Ok(())
+    }
+
+    /// Gives an `NdSlice` its tensor's shape.
+    fn pass_shape(
+        &mut self,
+        binding: &Binding,
+        layout: &BufferLayout,
+        shape: &[usize],
+    ) -> Result<(), ArgumentError> {
+        let Some(words) = layout.shape.clone() else { return Ok(()) };
+        let name = || binding.name().to_owned();
+        if words.len() != shape.len() {
+            let (rank, shape) = (words.len(), shape.to_vec());
+            return Err(ArgumentError::WrongRank { name: name(), rank, shape });
+        }
+        for (word, &size) in self.words[words].iter_mut().zip(shape) {
+            // Only an empty tensor can have so long an axis.
+            *word = u32::try_from(size)
+                .map_err(|_| ArgumentError::UsizeTooLarge { name: name(), value: size as u64 })?;
+        }
         Ok(())
     }
 

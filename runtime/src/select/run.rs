@@ -57,13 +57,18 @@ fn launch(device: &Device, kernel: &Kernel, grid: Grid, args: &mut Args<'_>) -> 
         };
         // SAFETY: the regions are dropped with `slices`, within the borrow of `args`. A launch that
         // is recorded directly keeps none of them.
-        slices.push(unsafe {
-            bind(device, name, element, len, bytes.map_err(Error::UsizeTooLarge)?)
-        }?);
+        slices.push(unsafe { bind(device, name, element, len, bytes.map_err(Error::too_wide)?) }?);
     }
-    let tensors = slices
-        .iter()
-        .map(|it| (it.name, Arg(Given::Resource { region: &it.region, mutable: it.is_mutable })));
+    let tensors = slices.iter().map(|it| {
+        (
+            it.name,
+            Arg(Given::Resource {
+                region: &it.region,
+                shape: std::slice::from_ref(&it.region.len),
+                mutable: it.is_mutable,
+            }),
+        )
+    });
     let named = Args::from_iter(values.into_iter().chain(tensors));
     let launch = Launch::by_name(device, kernel, GridSource::Known(grid), &named)?;
     let uses: SmallVec<[_; 4]> = slices.iter().map(|slice| launch.uses(slice.name)).collect();

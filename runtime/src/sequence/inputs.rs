@@ -53,7 +53,7 @@ impl Sequence {
     }
 
     fn value<'a>(&self, input: &Input, arg: &'a Arg<'_>) -> Result<Value<'a>> {
-        let (name, too_large) = (|| input.name.clone(), |&value| Error::UsizeTooLarge(value));
+        let (name, too_large) = (|| input.name.clone(), |&value| Error::too_wide(value));
         let (value, expected, found) = match (&input.kind, &arg.0) {
             (InputKind::Parameter(binding), Given::Value { ty, words }) if binding.accepts(ty) => {
                 return Ok(Value::Parameter(words.as_ref().map_err(too_large)?));

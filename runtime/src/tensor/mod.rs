@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 pub(crate) use decode::Source;
 pub use texture::Texture;
-use wgweave_dsl::__private::{check_encodable, encode_into, has_usize, plain_bytes};
+use wgweave_dsl::__private::{check_encodable, encode_into, has_pointer_sized, plain_bytes};
 
 use crate::backend::HostBytes;
 use crate::command::chunks::{chunk_len, in_parallel};
@@ -84,8 +84,13 @@ impl Shape {
 impl<T: KernelValue> Tensor<T> {
     /// The number of elements, if the device can hold a tensor of this shape.
     pub(crate) fn len_of(device: &Device, shape: &Shape) -> Result<usize> {
-        let (count, stride) = (shape.element_count(), T::kernel_type().stride() as u128);
-        let (bytes, limit) = (count.saturating_mul(stride), device.info().limits.tensor_bytes);
+        let (count, ty) = (shape.element_count(), T::kernel_type());
+        let (stride, mut limit) = (ty.stride() as u128, device.info().limits.tensor_bytes);
+        // Kernels count the bytes of small numbers in 32 bits.
+        if ty.is_packed() {
+            limit = limit.min(u32::MAX.into());
+        }
+        let bytes = count.saturating_mul(stride);
         if bytes.max(stride) > u128::from(limit) {
             return Err(Error::too_large(shape.clone(), bytes, limit));
         }
@@ -185,8 +190,8 @@ impl<T: KernelValue> Tensor<T> {
             return act(HostBytes::Plain(bytes));
         }
         let stride = T::PLACED.stride();
-        if has_usize::<T>() {
-            let check = |chunk| check_encodable(chunk).map_err(Error::UsizeTooLarge);
+        if has_pointer_sized::<T>() {
+            let check = |chunk| check_encodable(chunk).map_err(Error::too_wide);
             in_parallel(values.chunks(chunk_len(stride, values.len())), Ok, check)?;
         }
         let encode = &|first: usize, bytes: &mut [u8]| encode_into(&values[first..], bytes);

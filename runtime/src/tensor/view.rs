@@ -60,6 +60,25 @@ impl<T> Tensor<T> {
         Ok(self.alias(self.region.clone(), shape))
     }
 
+    /// The same bytes as elements of another type, as a tensor of the same memory. It keeps its
+    /// shape if the elements are as large, and otherwise has one axis.
+    ///
+    /// The bytes are those of each type's [layout](crate::lang::TypeLayout). This is how the
+    /// bytes of a file or of `bytemuck::cast_slice` become structs, with no copy on the host.
+    ///
+    /// ```
+    /// # let device = wgweave::Device::auto()?;
+    /// let bytes = device.tensor(&[1u8, 0, 2, 1])?;
+    /// assert_eq!(bytes.reinterpret::<u16>()?.to_vec()?, [1, 258]);
+    /// # Ok::<(), wgweave::Error>(())
+    /// ```
+    pub fn reinterpret<U: KernelValue>(&self) -> Result<Tensor<U>> {
+        let region = self.region.reinterpret(U::kernel_type())?;
+        let shape = if region.len == self.len() { self.shape.clone() } else { region.len.into() };
+        Tensor::<U>::len_of(self.device(), &shape)?;
+        Ok(Tensor { lease: self.lease.clone(), ..Tensor::of_region(region, shape) })
+    }
+
     fn elements(&self, start: usize, len: usize) -> Result<Self> {
         let range = within(start as u128, start as u128 + len as u128, self.len())?;
         Ok(self.alias(self.region.part(range)?, len.into()))

@@ -12,7 +12,7 @@ use crate::support::{device, read, zeros};
 /// Shows the first run of the pass that changes the kernel.
 #[track_caller]
 fn check(name: &str, kernel: Kernel) {
-    let coarsening = (name == "coarsen").then_some(Coarsening { axis: 0, factor: 2 });
+    let coarsening = (name == "coarsen").then_some(Coarsening { axis: 0, factor: 2, run: 1 });
     let options =
         Options { is_tiled: name == "tile", coarsening, ..Options::new(Output::Wgsl, true) };
     let (mut module, all) = (module_of(&kernel), passes::PREPARE.iter().chain(passes::FINISH));

@@ -83,6 +83,32 @@ pub enum Finding {
         /// The loop that has made the most, and an invocation in it.
         at: Invocation,
     },
+    /// One of the indices into an `NdSlice` is past its axis.
+    #[non_exhaustive]
+    AxisOutOfRange {
+        /// The buffer.
+        name: String,
+        /// The axis, where 0 is the outermost.
+        axis: usize,
+        /// The index along it.
+        index: u32,
+        /// The size of the axis.
+        len: u32,
+        /// Where, and who.
+        at: Invocation,
+    },
+    /// `copy_from_slice` is given a slice of another length.
+    #[non_exhaustive]
+    LengthMismatch {
+        /// The buffer or array that is written.
+        name: String,
+        /// The length of the slice that is written.
+        len: u32,
+        /// The length of the slice that is read.
+        source_len: u32,
+        /// Where, and who.
+        at: Invocation,
+    },
 }
 
 /// One invocation, at one line of Rust.
@@ -159,6 +185,20 @@ impl fmt::Display for Finding {
                     "the index {index} is out of range for `{name}`, whose length is {len}\n  in {at}"
                 )?;
                 TEST_IT
+            }
+            Self::AxisOutOfRange { name, axis, index, len, at } => {
+                write!(
+                    f,
+                    "the index {index} is out of range for axis {axis} of `{name}`, whose size is {len}\n  in {at}"
+                )?;
+                "compare it with `shape()` first; the first index is that of the outermost axis"
+            }
+            Self::LengthMismatch { name, len, source_len, at } => {
+                write!(
+                    f,
+                    "a slice of {source_len} elements is copied to one of {len}, in `{name}`\n  in {at}"
+                )?;
+                "cut both to the same length"
             }
             Self::SliceOutOfRange { name, bound, limit, at } => {
                 write!(

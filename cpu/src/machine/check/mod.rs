@@ -129,6 +129,12 @@ impl Machine<'_> {
         Err(Box::new(match precondition.clone() {
             Precondition::Divisor => Finding::DivisionByZero { at },
             Precondition::Index(name) => Finding::OutOfRange { name, index, len, at },
+            Precondition::Axis(name, axis) => {
+                Finding::AxisOutOfRange { name, axis, index, len, at }
+            }
+            Precondition::SameLength(name) => {
+                Finding::LengthMismatch { name, len: index, source_len: len, at }
+            }
             Precondition::Bound(name) => {
                 Finding::SliceOutOfRange { name, bound: index, limit: len, at }
             }

@@ -28,7 +28,7 @@ struct Watch<'a> {
 
 impl Watch<'_> {
     fn unit_bytes(&self) -> usize {
-        if self.access.is_half { 2 } else { 4 }
+        self.access.unit.into()
     }
 
     /// Atomics never race, and nothing does in a buffer that is only read.
@@ -50,7 +50,7 @@ impl Watch<'_> {
                 None => (workgroup, unit),
                 Some(shadow) => {
                     let (pages, page) =
-                        (&shadow.pages[usize::from(self.access.is_half)], unit / PAGE);
+                        (&shadow.pages[self.access.unit.ilog2() as usize], unit / PAGE);
                     // Let go first, since two threads that each hold a page could wait for ever.
                     self.held.take_if(|(held, _)| *held != page);
                     let (_, held) = self.held.get_or_insert_with(|| (page, pages[page].lock()));

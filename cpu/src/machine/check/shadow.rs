@@ -150,8 +150,8 @@ pub type Page = Mutex<Option<Histories>>;
 
 /// Of one buffer, for one launch.
 pub struct Shadow<'a> {
-    /// For words, and for halves. A buffer that is only read has none.
-    pub pages: [Vec<Page>; 2],
+    /// For bytes, for halves and for words. A buffer that is only read has none.
+    pub pages: [Vec<Page>; 3],
     pub written: Option<(&'a Written, usize)>,
 }
 
@@ -167,7 +167,7 @@ impl<'a> Shadows<'a> {
         let (group_at, epoch_at) = (local_at + LOCAL_BITS, local_at + LOCAL_BITS + bits(groups));
         let shadow = |buffer: &Buffer<'a>| {
             let bytes = if let Lent::Exclusive(bytes) = &buffer.bytes { bytes.len() } else { 0 };
-            let pages = [4, 2]
+            let pages = [1, 2, 4]
                 .map(|unit| (0..bytes.div_ceil(unit * PAGE)).map(|_| Page::default()).collect());
             Shadow { pages, written: buffer.written }
         };
@@ -178,18 +178,18 @@ impl<'a> Shadows<'a> {
     }
 }
 
-/// Which bytes of an uninitialised tensor have been written, with a bit for every two.
+/// Which bytes of an uninitialised tensor have been written, with a bit for each.
 pub struct Written(Vec<AtomicU64>);
 
 impl Written {
     /// None of this many bytes.
     pub fn new(bytes: usize) -> Self {
-        Self((0..bytes.div_ceil(128)).map(|_| AtomicU64::new(0)).collect())
+        Self((0..bytes.div_ceil(64)).map(|_| AtomicU64::new(0)).collect())
     }
 
     /// Each word of bits that these bytes have, with theirs in it.
     fn bits(&self, bytes: Range<usize>) -> impl Iterator<Item = (&AtomicU64, u64)> {
-        let (mut bit, end) = (bytes.start / 2, bytes.end.div_ceil(2));
+        let (mut bit, end) = (bytes.start, bytes.end);
         std::iter::from_fn(move || {
             let (first, count) = (bit, end.saturating_sub(bit).min(64 - bit % 64));
             bit += count;

@@ -6,14 +6,17 @@ pub use packed::*;
 use wgweave_macros::library;
 
 use super::{Float, Numeric, Scalar, bits_of};
-use wgweave_ir::Literal;
+use wgweave_ir::{Literal, TooWide};
 
 /// `value as U`, for generic code, which cannot write that.
 #[library(builtin)]
 pub fn convert<T: Scalar, U: Numeric>(value: T) -> U {
     let bits = bits_of(&[value])[0];
-    let converted =
-        Literal::from_bits(T::TYPE.into(), bits).unwrap_or(Literal::U64(bits)).cast(U::TYPE.into());
+    let whole = Literal::from_bits(T::TYPE.into(), bits).unwrap_or_else(|wide| match wide {
+        TooWide::Usize(value) => Literal::U64(value),
+        TooWide::Isize(value) => Literal::I64(value),
+    });
+    let converted = whole.cast(U::TYPE.into());
     crate::lang::encoding::from_scalars(|| converted.to_bits()).unwrap_or(U::ZERO)
 }
 
@@ -126,6 +129,12 @@ pub fn extract_bits(x: u32, offset: u32, count: u32) -> u32 {
 pub fn insert_bits(x: u32, bits: u32, offset: u32, count: u32) -> u32 {
     let mask = (!u32::MAX.unbounded_shl(count)).unbounded_shl(offset);
     x & !mask | bits.unbounded_shl(offset) & mask
+}
+
+/// The high half of the 64-bit product. It needs no device feature.
+#[library(builtin)]
+pub fn mul_high(a: u32, b: u32) -> u32 {
+    ((u64::from(a) * u64::from(b)) >> 32) as u32
 }
 
 /// The position of the highest bit that is set, or `u32::MAX` if none is.

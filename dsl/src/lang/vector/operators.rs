@@ -1,8 +1,10 @@
 //! Operators on vectors. The right side is a vector of the same type, or one scalar for all.
+//! Either side may be a reference, as an iterator gives it.
 
+use std::iter::{Product, Sum};
 use std::ops::*;
 
-use half::f16;
+use half::{bf16, f16};
 
 use super::{Vector2, Vector3, Vector4};
 use crate::lang::{Integer, Numeric, Scalar, Signed};
@@ -43,6 +45,30 @@ macro_rules! binary {
                 *self = self.$method(rhs);
             }
         }
+
+        impl<T: $($bound)*> $assign<&Self> for $vector<T> {
+            #[inline]
+            fn $assign_method(&mut self, rhs: &Self) {
+                *self = self.$method(*rhs);
+            }
+        }
+
+        binary!(@borrowed [$($bound)*] $op $method $vector<T>:
+            $vector<T>, &$vector<T>; &$vector<T>, $vector<T>; &$vector<T>, &$vector<T>; &$vector<T>, T;);
+    };
+    (@borrowed $bound:tt $op:ident $method:ident $output:ty: $($left:ty, $right:ty;)*) => {
+        $(binary!(@pair $bound $op $method $output, $left, $right);)*
+    };
+    (@pair [$($bound:tt)*] $op:ident $method:ident $output:ty, $left:ty, $right:ty) => {
+        impl<T: $($bound)*> $op<$right> for $left {
+            type Output = $output;
+
+            #[inline]
+            #[allow(clippy::clone_on_copy, clippy::suspicious_arithmetic_impl)]
+            fn $method(self, rhs: $right) -> $output {
+                self.clone().$method(rhs.clone())
+            }
+        }
     };
 }
 
@@ -62,6 +88,22 @@ macro_rules! scalar_on_the_left {
     )*};
 }
 
+macro_rules! total {
+    ($vector:ident: $($total:ident $method:ident $first:ident $op:ident),*) => {$(
+        impl<T: Numeric> $total for $vector<T> {
+            fn $method<I: Iterator<Item = Self>>(items: I) -> Self {
+                items.fold(Self::$first, Self::$op)
+            }
+        }
+
+        impl<'a, T: Numeric> $total<&'a Self> for $vector<T> {
+            fn $method<I: Iterator<Item = &'a Self>>(items: I) -> Self {
+                items.copied().$method()
+            }
+        }
+    )*};
+}
+
 macro_rules! operators {
     ($($vector:ident [$($axis:ident)*];)*) => {$(
         binary! { $vector [$($axis)*],
@@ -74,7 +116,18 @@ macro_rules! operators {
             [Scalar + BitOr<Output = T>] BitOr bitor BitOrAssign bitor_assign;
             [Scalar + BitXor<Output = T>] BitXor bitxor BitXorAssign bitxor_assign;
         }
-        scalar_on_the_left!($vector: i32 u32 i64 u64 f16 f32 f64);
+        scalar_on_the_left!($vector: i8 u8 i16 u16 i32 u32 isize usize i64 u64 f16 bf16 f32 f64);
+
+        total!($vector: Sum sum ZERO add, Product product ONE mul);
+
+        impl<T: Signed> Neg for &$vector<T> {
+            type Output = $vector<T>;
+
+            #[inline]
+            fn neg(self) -> $vector<T> {
+                -*self
+            }
+        }
 
         impl<T: Signed> Neg for $vector<T> {
             type Output = Self;

@@ -7,7 +7,7 @@ use wgweave_ir::{AtomicOp, Module, NodeId, Op, Place, Root, ScalarType, Type};
 
 /// For each argument: it is a buffer of `Atomic<f32>` that could be one of `atomic<f32>`.
 pub(super) fn native_float_buffers(module: &Module) -> Vec<bool> {
-    let is_candidate = |ty: &Type| matches!(ty, Type::Slice(element) if **element == Type::Atomic(ScalarType::F32));
+    let is_candidate = |ty: &Type| ty.contains(&mut |part| *part == Type::Atomic(ScalarType::F32));
     let mut native: Vec<_> =
         module.arguments.iter().map(|argument| is_candidate(&argument.ty)).collect();
     for node in &module.nodes {

@@ -108,10 +108,10 @@ impl<'m> Printer<'m> {
                 _ if argument.writable => "<storage, read_write>",
                 _ => "<storage, read>",
             };
-            let ty = match self.native_floats[index] {
-                true => "array<atomic<f32>>".to_owned(),
-                false => self.types.name(&module.root_type(Root::Buffer(index))),
-            };
+            let mut ty = self.types.name(&module.root_type(Root::Buffer(index)));
+            if self.native_floats[index] {
+                ty = ty.replace("atomic<u32>", "atomic<f32>");
+            }
             bound.push(format!("var{space} {name}: {ty}"));
         }
         if !module.messages.is_empty() {

@@ -131,10 +131,8 @@ impl Printer<'_> {
         match ty {
             ScalarType::Bool => Code::infix(words.remove(0), "!=", Code::atom("0u")),
             ScalarType::F16 => Code::call("f16", words),
-            ScalarType::I32 | ScalarType::U32 | ScalarType::Usize | ScalarType::F32 => {
-                words.remove(0)
-            }
-            ScalarType::I64 | ScalarType::U64 | ScalarType::F64 => {
+            _ if ty.words() == 1 => words.remove(0),
+            _ => {
                 let bits = self.helper("join_halves".to_owned(), [Code::call("vec2", words)]);
                 Code::call(&format!("bitcast<{ty}>"), [bits])
             }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::plan::Form;
 use super::{Names, Plan, Style, Word};
 use wgweave_ir::{
-    Block, Builtin, Edge, Module, NodeId, Op, Place, Root, ScalarType, TextureOp, Type,
+    Argument, Block, Builtin, Edge, Module, NodeId, Op, Place, Root, ScalarType, TextureOp, Type,
 };
 
 pub(super) struct Globals {
@@ -89,14 +89,16 @@ fn passed_lengths(module: &Module, plan: &Plan, style: Style) -> BTreeSet<usize>
         _ => None,
     });
     // A binding is whole words, so `arrayLength` could count its padding.
-    let is_inexact = |ty: &Type| ty.part(0).is_some_and(|element| element.stride() % 4 != 0);
-    needed.filter(|&at| style.passes_lengths || is_inexact(&module.arguments[at].ty)).collect()
+    let is_inexact = |buffer: &Argument| {
+        buffer.is_packed || buffer.ty.part(0).is_some_and(|element| element.stride() % 4 != 0)
+    };
+    needed.filter(|&at| style.passes_lengths || is_inexact(&module.arguments[at])).collect()
 }
 
 /// The name and type of each word of a parameter. Immediates cannot hold arrays, and only some
 /// devices allow other widths there.
 fn parameter_words(name: String, ty: &Type, words: &mut Vec<(String, &'static str)>) {
-    match ty.scalar() {
+    match ty.scalar().map(ScalarType::sized) {
         Some(ScalarType::I32) => words.push((name, "i32")),
         Some(ScalarType::F16 | ScalarType::F32) => words.push((name, "f32")),
         Some(wide) if wide.words() == 2 => {
@@ -118,13 +120,15 @@ impl Globals {
     pub fn new(module: &Module, plan: &Plan, style: Style, names: &mut Names) -> Self {
         let (mut buffers, mut words, mut members) = (Vec::new(), BTreeMap::new(), Names::default());
         for (index, argument) in module.arguments.iter().enumerate() {
-            if !argument.is_parameter() {
+            let axes = 0..argument.rank.unwrap_or(0);
+            let mut own: Vec<_> =
+                axes.map(|axis| (format!("{}_shape_{axis}", argument.name), "u32")).collect();
+            if argument.is_parameter() {
+                buffers.push(String::new());
+                parameter_words(argument.name.clone(), &argument.ty, &mut own);
+            } else {
                 buffers.push(names.claim(&argument.name));
-                continue;
             }
-            buffers.push(String::new());
-            let mut own = Vec::new();
-            parameter_words(argument.name.clone(), &argument.ty, &mut own);
             for (word, (name, ty)) in own.into_iter().enumerate() {
                 words.insert(Word::Parameter(index, word), (members.claim(&name), ty));
             }

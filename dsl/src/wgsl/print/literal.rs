@@ -5,17 +5,14 @@ use super::code::Code;
 use wgweave_ir::{Literal, ScalarType, Type};
 
 pub(super) fn integer(value: i128, ty: ScalarType) -> String {
-    match ty {
+    match ty.sized() {
         // WGSL would read the digits, which overflow, before the sign.
-        ScalarType::I32 if value == ty.limits().0 => format!("i32({value})"),
-        ScalarType::I64 if value == ty.limits().0 => format!("i64({} - 1)", value + 1),
+        ScalarType::I32 if value == i32::MIN.into() => format!("i32({value})"),
+        ScalarType::I64 if value == i64::MIN.into() => format!("i64({} - 1)", value + 1),
         ScalarType::I32 => format!("{value}i"),
         ScalarType::I64 => format!("{value}li"),
         ScalarType::U64 => format!("{value}lu"),
-        ScalarType::U32 | ScalarType::Usize => format!("{value}u"),
-        ScalarType::Bool | ScalarType::F16 | ScalarType::F32 | ScalarType::F64 => {
-            unreachable!("{ty} is no integer")
-        }
+        _ => format!("{value}u"),
     }
 }
 
@@ -46,7 +43,13 @@ impl Printer<'_> {
                     [self.literal(literal.cast(ScalarType::F32))],
                 );
             }
-            Literal::I32(_)
+            Literal::BF16(_) => return self.literal(literal.sized()),
+            Literal::I8(_)
+            | Literal::U8(_)
+            | Literal::I16(_)
+            | Literal::U16(_)
+            | Literal::Isize(_)
+            | Literal::I32(_)
             | Literal::U32(_)
             | Literal::Usize(_)
             | Literal::I64(_)

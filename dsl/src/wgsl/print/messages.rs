@@ -2,8 +2,9 @@
 
 use super::Printer;
 use super::code::Code;
+use wgweave_ir::ScalarType::*;
 use wgweave_ir::messages::{DROPPED, FAILURES, FIRST_FAILURE, PRINTED_WORDS, USED};
-use wgweave_ir::{Literal, NodeId, ScalarType};
+use wgweave_ir::{Literal, NodeId};
 
 impl Printer<'_> {
     /// `operands` are the global id and the scalars.
@@ -14,15 +15,13 @@ impl Printer<'_> {
         for &scalar in &operands[1..] {
             let (ty, value) = (self.scalar_of(scalar), self.value(scalar));
             match ty {
-                ScalarType::U32 | ScalarType::Usize => words.push(value),
-                ScalarType::Bool => words.push(Code::call("u32", [value])),
-                ScalarType::F16 => {
-                    words.push(Code::call("bitcast<u32>", [Code::call("f32", [value])]))
-                }
-                ScalarType::I32 | ScalarType::F32 => {
+                U8 | U16 | U32 | Usize => words.push(value),
+                Bool => words.push(Code::call("u32", [value])),
+                F16 => words.push(Code::call("bitcast<u32>", [Code::call("f32", [value])])),
+                I8 | I16 | I32 | Isize | BF16 | F32 => {
                     words.push(Code::call("bitcast<u32>", [value]))
                 }
-                ScalarType::I64 | ScalarType::U64 | ScalarType::F64 => {
+                I64 | U64 | F64 => {
                     let pair =
                         self.helper("halves".to_owned(), [Code::call("bitcast<u64>", [value])]);
                     words.extend(["x", "y"].map(|half| Code::atom(format!("{pair}.{half}"))));

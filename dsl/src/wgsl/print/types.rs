@@ -56,7 +56,7 @@ impl Types {
         match ty {
             Type::Cooperative(_) => self.has_cooperative = true,
             Type::Record(record) if !self.structs.iter().any(|known| known.record == *record) => {
-                let spelled = ty.to_string().replace('(', "Tuple ");
+                let spelled = ty.to_string().replace('(', "Tuple ").replace('&', "Ref ");
                 let words =
                     spelled.split(|c: char| c.is_ascii() && !c.is_alphanumeric() && c != '_');
                 let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();

@@ -143,6 +143,9 @@ impl Simplify<'_> {
         let from = self.editor[value].ty.scalar()?;
         match self.editor[value].op {
             _ if self.editor[value].ty == to.into() => Some(value),
+            Op::Cast(source) if from.is_small() && self.editor[source].ty == to.into() => {
+                Some(source)
+            }
             // A change of sign alone keeps every bit.
             Op::Cast(source)
                 if let Type::Scalar(first) = self.editor[source].ty

@@ -82,8 +82,14 @@ fn describe(is_checked: bool) -> DeviceInfo {
         [(F16, F16), (F16, F32), (F32, F16), (F32, F32)]
             .map(|(input, sum)| Feature::CooperativeMatrix { size, input, sum })
     });
-    let features =
-        [Feature::F16, Feature::F64, Feature::Int64, Feature::Subgroups, Feature::SampleF32];
+    let features = [
+        Feature::F16,
+        Feature::F64,
+        Feature::Int64,
+        Feature::Subgroups,
+        Feature::SampleF32,
+        Feature::AtomicInt64,
+    ];
     let kind = if is_checked { DeviceKind::Checked } else { DeviceKind::Cpu };
     DeviceInfo {
         index: None,
@@ -103,7 +109,7 @@ fn describe(is_checked: bool) -> DeviceInfo {
             workgroups: u16::MAX.into(),
             buffers: u32::MAX,
             texture_side: 32 << 10,
-            view_alignment: 2,
+            view_alignment: 1,
             subgroup_sizes: [LANES as u32; 2],
         },
     }

@@ -83,11 +83,10 @@ impl Cpu {
     }
 }
 
-/// The offsets in a span of the halves that are uninitialised.
+/// The offsets in a span of the bytes that are uninitialised.
 fn unwritten(contents: &Contents, span: Span<'_>) -> Vec<usize> {
     let Some(written) = &contents.written else { return Vec::new() };
     (0..span.bytes as usize)
-        .step_by(2)
         .filter(|at| !written.has(span.offset as usize + at..span.offset as usize + at + 1))
         .collect()
 }
@@ -99,6 +98,6 @@ fn note_copied(contents: &Contents, span: Span<'_>, unwritten: &[usize]) {
         unwritten
             .iter()
             .map(|at| span.offset as usize + at)
-            .for_each(|at| written.set(at..at + 2, false));
+            .for_each(|at| written.set(at..at + 1, false));
     }
 }

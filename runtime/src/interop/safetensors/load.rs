@@ -2,6 +2,8 @@
 
 use std::ops::RangeBounds;
 
+use wgweave_dsl::__private::ir::ScalarType;
+
 use super::dtype::{Widening, same_bytes};
 use super::{Entry, PIECE_BYTES, TensorFile};
 use crate::backend::HostBytes;
@@ -14,9 +16,10 @@ impl TensorFile {
     ///
     /// | stored | loads as |
     /// |---|---|
-    /// | `f16`, `bf16`, `f8_e8m0` | `f32` |
-    /// | any other float of 8, 6 or 4 bits | `f32`, `f16` |
-    /// | `bool` | `bool`, `u32`, `i32` |
+    /// | `f16`, `bf16` | `f32` |
+    /// | `f8_e8m0` | `f32`, `bf16` |
+    /// | any other float of 8, 6 or 4 bits | `f32`, `f16`, `bf16` |
+    /// | `bool` | `bool`, `u8`, `u32`, `i32` |
     /// | `u8`, `u16` | `u32`, `i32` |
     /// | `i8`, `i16` | `i32` |
     /// | `c64` | `Vec2` |
@@ -67,12 +70,12 @@ impl TensorFile {
             let (len, bit) = (most.min(loaded.len() - start), (first + start) * bits);
             let stored = entry.read(bit / 8, (bit % 8 + len * bits).div_ceil(8), buffer)?;
             let target = loaded.region.part(start..start + len)?;
-            let Some(widening) = &widening else {
+            let Some((widening, to)) = &widening else {
                 tensor::write(&target, HostBytes::Plain(stored))?;
                 continue;
             };
             let encode = &|at: usize, out: &mut [u8]| {
-                widening.convert(stored, bit % 8 + at * bits, stride, out)
+                widening.convert(stored, bit % 8 + at * bits, *to, out)
             };
             tensor::write(
                 &target,
@@ -83,15 +86,19 @@ impl TensorFile {
     }
 
     /// `None` if the stored bytes are those of `T`.
-    fn widening<T: KernelValue>(&self, name: &str, entry: &Entry) -> Result<Option<Widening>> {
+    fn widening<T: KernelValue>(
+        &self,
+        name: &str,
+        entry: &Entry,
+    ) -> Result<Option<(Widening, ScalarType)>> {
         let (wanted, same, widening) =
             (T::kernel_type(), same_bytes(entry.dtype), Widening::of(entry.dtype));
         let wider = widening.as_ref().map_or(&[][..], |it| it.targets);
         if same.as_ref() == Some(&wanted) {
             return Ok(None);
         }
-        if wider.iter().any(|&scalar| wanted == scalar.into()) {
-            return Ok(widening);
+        if let Some(&to) = wider.iter().find(|&&scalar| wanted == scalar.into()) {
+            return Ok(widening.zip(Some(to)));
         }
         let choices =
             same.iter().map(ToString::to_string).chain(wider.iter().map(ToString::to_string));

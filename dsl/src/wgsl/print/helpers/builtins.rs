@@ -50,7 +50,7 @@ pub(super) fn spelling(method: Method, ty: &str) -> Option<&'static str> {
         is_power_of_two | next_power_of_two | is_multiple_of | div_ceil | next_multiple_of => {
             return None;
         }
-        add_overflows | sub_overflows | mul_overflows | pow_overflows => return None,
+        add_overflows | sub_overflows | mul_overflows | pow_overflows | mul_high => return None,
     })
 }
 

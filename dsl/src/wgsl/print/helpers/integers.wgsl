@@ -205,6 +205,13 @@ fn swap_bytes_T(x: T) -> T {
 }
 
 // With constants, a range past the last bit would be an error.
+fn mul_high_u32(a: u32, b: u32) -> u32 {
+    let low = (a & 0xffffu) * (b & 0xffffu);
+    let middle = (a >> 16u) * (b & 0xffffu) + (low >> 16u);
+    let other = (a & 0xffffu) * (b >> 16u) + (middle & 0xffffu);
+    return (a >> 16u) * (b >> 16u) + (middle >> 16u) + (other >> 16u);
+}
+
 fn extract_bits_u32(x: u32, offset: u32, count: u32) -> u32 {
     return extractBits(x, offset, count);
 }

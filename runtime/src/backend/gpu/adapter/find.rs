@@ -122,6 +122,7 @@ fn features_of(features: Features, adapter: Option<&wgpu::Adapter>) -> Vec<Featu
         (Features::SHADER_INT64, Feature::Int64),
         (Features::SUBGROUP, Feature::Subgroups),
         (Features::FLOAT32_FILTERABLE, Feature::SampleF32),
+        (Features::SHADER_INT64_ATOMIC_ALL_OPS, Feature::AtomicInt64),
     ];
     let scalar = |ty| match ty {
         wgpu::CooperativeScalarType::F16 => Some(ScalarType::F16),

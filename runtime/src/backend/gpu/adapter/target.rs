@@ -15,6 +15,7 @@ pub(crate) fn of(adapter: &AdapterInfo, features: Features, limits: &Limits) -> 
         && version.is_some_and(|major| major >= OLDEST_NVIDIA);
     Target {
         adds_floats: features.contains(Features::SHADER_FLOAT32_ATOMIC),
+        has_int64: features.contains(Features::SHADER_INT64),
         max_buffers: limits.max_storage_buffers_per_shader_stage,
         has_robust_buffers: is_nvidia,
         min_and_max_skip_nan: is_nvidia,

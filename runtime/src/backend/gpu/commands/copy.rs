@@ -5,12 +5,11 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use smallvec::{SmallVec, smallvec};
-use wgweave_dsl::__private::Placement;
+use smallvec::SmallVec;
 
 use crate::backend::gpu::{BatchId, BufferUse, Dispatched, Gpu, Span};
-use crate::lang::{KernelValue, UVec4, global_id};
-use crate::{Kernel, Result, function, kernel};
+use crate::lang::{KernelValue, UVec2, UVec4, global_id};
+use crate::{Result, kernel};
 
 const WORKGROUP: u32 = 256;
 
@@ -22,22 +21,22 @@ fn copy<T: KernelValue>(source: &[T], target: &mut [T], from: u32, to: u32, coun
     }
 }
 
-/// Counts in halves of words. Each invocation has one word of `target`.
+/// Each invocation has one word of `target`. A span starts at a word, `x`, and a byte of it, `y`.
 #[kernel(workgroup_size = WORKGROUP)]
-fn copy_halves(source: &[u32], target: &mut [u32], from: u32, to: u32, count: u32) {
-    let word = to / 2 + global_id().x;
-    if word <= (to + count - 1) / 2 {
-        let (old, position) = (target[word as usize], (2 * word).wrapping_sub(to));
-        let low = if position < count { half_at(source, from + position) } else { old & 0xffff };
-        let position = position.wrapping_add(1);
-        let high = if position < count { half_at(source, from + position) } else { old >> 16 };
-        target[word as usize] = (high << 16) | low;
+fn copy_bytes(source: &[u32], target: &mut [u32], from: UVec2, to: UVec2, last: UVec2) {
+    let i = global_id().x;
+    if i <= last.x - to.x {
+        let mut word = target[(to.x + i) as usize];
+        #[unroll]
+        for byte in 0..4 {
+            if (i > 0 || byte >= to.y) && (to.x + i < last.x || byte <= last.y) {
+                let ahead = 4 + byte + from.y - to.y;
+                let read = source[(from.x + i + ahead / 4 - 1) as usize] >> (ahead % 4 * 8);
+                word = word & !(0xff << (8 * byte)) | (read & 0xff) << (8 * byte);
+            }
+        }
+        target[(to.x + i) as usize] = word;
     }
-}
-
-#[function]
-fn half_at(words: &[u32], at: u32) -> u32 {
-    (words[at as usize / 2] >> (at % 2 * 16)) & 0xffff
 }
 
 #[kernel(workgroup_size = WORKGROUP)]
@@ -74,28 +73,23 @@ impl Gpu {
             self.copy(from, between.whole())?;
             return self.copy(between.whole(), to);
         }
-        let (kernel, unit) = match (from.offset | to.offset | from.bytes).trailing_zeros() {
-            4.. => (copy::<UVec4>::kernel(), 16),
-            2.. => (copy::<u32>::kernel(), 4),
-            _ => (copy_halves::kernel(), 2),
-        };
-        let values = [from.offset, to.offset, from.bytes].map(|bytes| (bytes / unit) as u32);
-        let threads = to.words().1 / unit.max(4);
+        let in_units = |unit| [from.offset, to.offset, from.bytes].map(|bytes| bytes / unit);
+        let (kernel, unit, values): (_, u64, SmallVec<[_; 6]>) =
+            match (from.offset | to.offset | from.bytes).trailing_zeros() {
+                4.. => (copy::<UVec4>::kernel(), 16, in_units(16)[..].into()),
+                2.. => (copy::<u32>::kernel(), 4, in_units(4)[..].into()),
+                _ => {
+                    let ends = [from.offset, to.offset, to.end() - 1].map(|at| [at / 4, at % 4]);
+                    (copy_bytes::kernel(), 4, ends.as_flattened().into())
+                }
+            };
+        let words: SmallVec<[_; 6]> = values.into_iter().map(|value| value as u32).collect();
+        let threads = to.words().1 / unit;
         let buffers = [
             BufferUse::reading(from.allocation.whole()),
             BufferUse { span: to.allocation.whole(), writable: true, overwritten: to.is_whole() },
         ];
         let groups = Dispatched::Known([threads.div_ceil(WORKGROUP.into()) as u32, 1, 1]);
-        self.launch_in_place(&kernel, groups, &words_of(&kernel, values)?, &buffers, 2 * to.bytes)
+        self.launch_in_place(&kernel, groups, &words, &buffers, 2 * to.bytes)
     }
-}
-
-fn words_of(kernel: &Kernel, values: [u32; 3]) -> Result<SmallVec<[u32; 4]>> {
-    let mut all = smallvec![0; kernel.layout()?.words];
-    let places = kernel.bindings().iter().filter_map(|binding| match binding.placement() {
-        Placement::Parameter { words, .. } => words.first(),
-        _ => None,
-    });
-    places.zip(values).for_each(|(&place, value)| all[place] = value);
-    Ok(all)
 }

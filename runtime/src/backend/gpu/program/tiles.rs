@@ -43,7 +43,7 @@ pub(crate) fn cover(
         words: [x, y, z, fold, grid[0], grid[1], grid[2]],
     };
     let mut dispatched = grid;
-    if let Some(Coarsening { axis, factor }) = coarsening {
+    if let Some(Coarsening { axis, factor, .. }) = coarsening {
         dispatched[axis] = grid[axis].div_ceil(factor);
     }
     let [width, height, depth] = dispatched;

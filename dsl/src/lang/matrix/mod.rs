@@ -1,4 +1,8 @@
 //! Square matrices of floats, as columns, with the names and meanings that glam gives them.
+//!
+//! - `transforms`: rotations, scales and translations.
+
+mod transforms;
 
 use std::ops::*;
 
@@ -11,7 +15,7 @@ use crate::lang::operators::{Arithmetic, Equatable};
 use wgweave_ir::Type;
 
 macro_rules! matrices {
-    ($($matrix:ident $single:ident $double:ident, $vector:ident $size:literal
+    ($($matrix:ident $single:ident $double:ident, $vector:ident $size:literal $count:literal $mul_vec:ident $mul_mat:ident $as_single:ident $as_double:ident
         [$($column:ident $axis:ident $unit:ident),*];)*) => {$(
         #[doc = concat!("A matrix of ", $size, " columns.")]
         #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,6 +35,27 @@ macro_rules! matrices {
             pub const ZERO: Self = Self { $($column: $vector::ZERO),* };
             /// Ones on the diagonal.
             pub const IDENTITY: Self = Self { $($column: $vector::$unit),* };
+            /// NaN everywhere.
+            pub const NAN: Self = Self { $($column: $vector::NAN),* };
+        }
+
+        // SAFETY: the struct is `repr(C)`, and its fields are all vectors of `T`, so it has no padding.
+        unsafe impl<T: bytemuck::Zeroable> bytemuck::Zeroable for $matrix<T> {}
+        // SAFETY: the struct is `repr(C)`, and its fields are all vectors of `T`, so it has no padding.
+        unsafe impl<T: bytemuck::Pod> bytemuck::Pod for $matrix<T> {}
+
+        #[library(not_in_builder)]
+        impl<T: Float> $matrix<T> {
+            /// A matrix of these numbers, column by column.
+            pub fn from_cols_array(numbers: &[T; $count]) -> Self {
+                Self::from_cols_slice(numbers)
+            }
+
+            /// A matrix of these columns.
+            pub fn from_cols_array_2d(columns: &[[T; $size]; $size]) -> Self {
+                let [$($column),*] = columns.map($vector::from_array);
+                Self { $($column),* }
+            }
         }
 
         #[library(builtin)]
@@ -62,6 +87,83 @@ macro_rules! matrices {
             /// The row at `index`.
             pub fn row(self, index: usize) -> $vector<T> {
                 self.transpose().col(index)
+            }
+
+            /// A matrix of these rows.
+            pub fn from_rows($($column: $vector<T>),*) -> Self {
+                Self { $($column),* }.transpose()
+            }
+
+            /// A matrix of the first numbers of a slice, column by column.
+            pub fn from_cols_slice(numbers: &[T]) -> Self {
+                let [$($column),*] = std::array::from_fn(|k| $vector::from_slice(&numbers[k * $size..]));
+                Self { $($column),* }
+            }
+
+            /// Its numbers, column by column.
+            pub fn to_cols_array(self) -> [T; $count] {
+                let columns = self.to_cols_array_2d();
+                std::array::from_fn(|k| columns[k / $size][k % $size])
+            }
+
+            /// Its columns.
+            pub fn to_cols_array_2d(self) -> [[T; $size]; $size] {
+                [$(self.$column.to_array()),*]
+            }
+
+            /// The numbers on its diagonal.
+            pub fn diagonal(self) -> $vector<T> {
+                $vector::new($(self.$column.$axis),*)
+            }
+
+            /// The inverse, unless the determinant is zero.
+            pub fn try_inverse(self) -> Option<Self> {
+                (self.determinant() != T::ZERO).then(|| self.inverse())
+            }
+
+            /// The inverse, or zeros if the determinant is zero.
+            pub fn inverse_or_zero(self) -> Self {
+                self.try_inverse().unwrap_or(Self::ZERO)
+            }
+
+            /// `self * vector`
+            pub fn $mul_vec(self, vector: $vector<T>) -> $vector<T> {
+                self * vector
+            }
+
+            /// `self * factor`
+            pub fn mul_scalar(self, factor: T) -> Self {
+                self * factor
+            }
+
+            /// The magnitude of each number.
+            pub fn abs(self) -> Self {
+                Self { $($column: self.$column.abs()),* }
+            }
+
+            /// Whether any number is NaN.
+            pub fn is_nan(self) -> bool {
+                false $(|| self.$column.is_nan())*
+            }
+
+            /// Whether every number is neither NaN nor infinite.
+            pub fn is_finite(self) -> bool {
+                true $(&& self.$column.is_finite())*
+            }
+
+            /// Whether no number differs from the other's by more than `tolerance`.
+            pub fn abs_diff_eq(self, other: Self, tolerance: T) -> bool {
+                true $(&& self.$column.abs_diff_eq(other.$column, tolerance))*
+            }
+
+            /// The same matrix, of `f32`.
+            pub fn $as_single(self) -> $matrix<f32> {
+                $matrix { $($column: self.$column.cast()),* }
+            }
+
+            /// The same matrix, of `f64`.
+            pub fn $as_double(self) -> $matrix<f64> {
+                $matrix { $($column: self.$column.cast()),* }
             }
         }
 
@@ -123,7 +225,16 @@ macro_rules! matrices {
         matrices!(@operator $matrix, Sub sub SubAssign sub_assign, Self, |a, b| Self { $($column: a.$column - b.$column),* });
         matrices!(@operator $matrix, Mul mul MulAssign mul_assign, Self, |a, b| Self { $($column: a * b.$column),* });
         matrices!(@operator $matrix, Mul mul MulAssign mul_assign, T, |a, b| Self { $($column: a.$column * b),* });
+        matrices!(@operator $matrix, Div div DivAssign div_assign, T, |a, b| Self { $($column: a.$column / b),* });
         matrices!(@scaled $matrix f32 f64);
+
+        #[library(not_in_builder)]
+        impl<T: Float> $matrix<T> {
+            /// `self * other`
+            pub fn $mul_mat(&self, other: &Self) -> Self {
+                *self * *other
+            }
+        }
     )*};
     (@operator $matrix:ident, $op:ident $method:ident $assign:ident $assign_method:ident, $rhs:ty, |$a:ident, $b:ident| $result:expr) => {
         impl<T: Float> $op<$rhs> for $matrix<T> {
@@ -153,9 +264,9 @@ macro_rules! matrices {
 }
 
 matrices! {
-    Matrix2 Mat2 DMat2, Vector2 2 [x_axis x X, y_axis y Y];
-    Matrix3 Mat3 DMat3, Vector3 3 [x_axis x X, y_axis y Y, z_axis z Z];
-    Matrix4 Mat4 DMat4, Vector4 4 [x_axis x X, y_axis y Y, z_axis z Z, w_axis w W];
+    Matrix2 Mat2 DMat2, Vector2 2 4 mul_vec2 mul_mat2 as_mat2 as_dmat2 [x_axis x X, y_axis y Y];
+    Matrix3 Mat3 DMat3, Vector3 3 9 mul_vec3 mul_mat3 as_mat3 as_dmat3 [x_axis x X, y_axis y Y, z_axis z Z];
+    Matrix4 Mat4 DMat4, Vector4 4 16 mul_vec4 mul_mat4 as_mat4 as_dmat4 [x_axis x X, y_axis y Y, z_axis z Z, w_axis w W];
 }
 
 #[library]

@@ -1,9 +1,15 @@
 //! What `#[derive(KernelValue)]` generates.
+//!
+//! - `variants`: for an enum with fields.
+//! - `siblings`: the other traits that the type derives.
+
+mod siblings;
+mod variants;
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Data, DataEnum, DeriveInput, Fields, Result};
+use syn::{Data, DataEnum, DeriveInput, Fields, GenericParam, Result};
 
 use crate::item::{self, reject};
 use crate::screen::screen_type;
@@ -19,11 +25,15 @@ struct Bodies {
 }
 
 pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
-    item::check_generics(&input.generics)?;
+    item::reject_lifetimes(
+        &input.generics,
+        "a tensor cannot hold a reference; a struct that only kernels make can, and needs no `KernelValue`",
+    )?;
     let (name, text, wgweave, private) =
         (&input.ident, name_of(&input.ident), wgweave(), private());
     let Bodies { kernel_type, zero_value, placed, flatten, unflatten } = match &input.data {
         Data::Struct(data) => of_struct(&text, &data.fields)?,
+        Data::Enum(data) if has_fields(data) => variants::of_enum(&text, data)?,
         Data::Enum(data) => of_enum(&text, data)?,
         Data::Union(data) => {
             return reject(
@@ -36,8 +46,16 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
     let (types, bounds) =
         (input.generics.type_params().map(|it| &it.ident), item::static_bounds(&input.generics));
     let target = quote!(#name #arguments where #bounds #(#types: #wgweave::lang::KernelValue,)*);
-    let equatable = matches!(input.data, Data::Enum(_))
-        .then(|| quote!(impl #generics #private::Equatable for #target {}));
+    let (operators, lent) = (operators(input, &target), local("__lent"));
+    let parameters = input.generics.params.iter().map(|parameter| match parameter {
+        GenericParam::Type(it) => {
+            GenericParam::Type(syn::TypeParam { default: None, ..it.clone() })
+        }
+        GenericParam::Const(it) => {
+            GenericParam::Const(syn::ConstParam { default: None, ..it.clone() })
+        }
+        other => other.clone(),
+    });
     let (visit, next) = (local("visit"), local("next"));
     Ok(quote! {
         #allow
@@ -57,8 +75,47 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
             fn unflatten(#next: &mut impl #private::Source) -> ::core::option::Option<Self> { #unflatten }
         }
 
-        #equatable
+        #allow
+        #[diagnostic::do_not_recommend]
+        impl<'__lent, #(#parameters),*> #private::HostData<'__lent> for &'__lent #target {
+            fn pass<__A>(self, #lent: fn(#private::Type, &#private::Flatten<'_>) -> __A, _: #private::OfSlice<'__lent, __A>) -> __A {
+                #private::Field::pass(*self, #lent)
+            }
+        }
+
+        #operators
     })
+}
+
+fn has_fields(data: &DataEnum) -> bool {
+    data.variants.iter().any(|variant| !matches!(variant.fields, Fields::Unit))
+}
+
+/// Lets kernels compare a type whose comparisons are derived, if they can compare all its fields.
+fn operators(input: &DeriveInput, target: &TokenStream) -> TokenStream {
+    let (private, allow, (generics, ..)) =
+        (private(), allow_all_lints(), input.generics.split_for_impl());
+    let derived = siblings::derived(input);
+    let derives = |name: &str| derived.iter().any(|it| it == name);
+    let (fields, equates, orders): (Vec<_>, _, _) = match &input.data {
+        Data::Struct(data) => {
+            (data.fields.iter().collect(), derives("PartialEq"), derives("PartialOrd"))
+        }
+        Data::Enum(data) if has_fields(data) => {
+            (data.variants.iter().flat_map(|it| &it.fields).collect(), derives("PartialEq"), false)
+        }
+        // `kernel_type` tries the `==` of such an enum on all its variants.
+        _ => (Vec::new(), true, derives("PartialOrd")),
+    };
+    let traits = [(equates, quote!(Equatable)), (orders, quote!(Comparable))]
+        .into_iter()
+        .filter(|(has, _)| *has);
+    let impls = traits.map(|(_, name)| {
+        // With `for`, a bound that does not hold is no error.
+        let bounds = fields.iter().map(|syn::Field { ty, .. }| quote!(for<'__any> #ty: #private::#name,));
+        quote!(#allow #[diagnostic::do_not_recommend] impl #generics #private::#name for #target #(#bounds)* {})
+    });
+    impls.collect()
 }
 
 fn of_struct(name: &str, fields: &Fields) -> Result<Bodies> {
@@ -91,14 +148,6 @@ fn of_struct(name: &str, fields: &Fields) -> Result<Bodies> {
 }
 
 fn of_enum(name: &str, data: &DataEnum) -> Result<Bodies> {
-    if let Some(variant) =
-        data.variants.iter().find(|variant| !matches!(variant.fields, Fields::Unit))
-    {
-        return reject(
-            &variant.fields,
-            "a kernel's enums have no fields; use a struct that holds the enum and the data",
-        );
-    }
     let variants: Vec<_> = data.variants.iter().map(|variant| &variant.ident).collect();
     let Some(first) = variants.first() else {
         return reject(data.enum_token, "a kernel's enum needs at least one variant");
