@@ -13,6 +13,8 @@ pub struct Helper {
     pub parameters: Vec<Variable>,
     pub result: Option<Ty>,
     pub most_iterations: usize,
+    /// The symbol that calls it. With no result, it assigns.
+    pub operator: Option<&'static str>,
     pub is_called: bool,
 }
 
@@ -59,6 +61,10 @@ impl Generator {
         });
         self.body.depth -= 1;
         let call = match &arguments[..] {
+            [left, right] if let Some(symbol) = helper.operator => {
+                let assigns = if helper.result.is_none() { "=" } else { "" };
+                format!("{left} {symbol}{assigns} {}", enclosed(right.clone()))
+            }
             [receiver, rest @ ..] if helper.parameters[0].name == "self" => {
                 format!("{receiver}.{}({})", helper.name, rest.join(", "))
             }

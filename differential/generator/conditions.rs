@@ -33,6 +33,10 @@ impl Generator {
     fn comparison(&mut self) -> String {
         let (lhs, rhs) = match self.scalar_type() {
             ty if ty.is_float() => (self.exact_float(&ty), self.inferred_operand(&ty)),
+            ty @ Ty::Variants(_) => {
+                let lhs = self.operand(&ty);
+                (lhs.clone(), self.sparing(&lhs, |this| this.operand(&ty)))
+            }
             _ => {
                 let int = self.integer_type();
                 self.operands(&Ty::Int(int))

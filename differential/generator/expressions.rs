@@ -1,9 +1,9 @@
 //! The expressions that every type has.
 
-use super::Generator;
+use super::{Generator, variants};
 use super::scope::Access;
 use super::text::{enclosed, on_one_line};
-use super::types::{Int, Ty};
+use super::types::{Int, Ty, U32};
 
 impl Generator {
     /// An expression whose type needs no context.
@@ -13,13 +13,15 @@ impl Generator {
         }
         self.body.operations -= 1;
         self.body.depth += 1;
-        let special = match self.random.below(24) {
+        let special = match self.random.below(28) {
             0..3 => Some(self.choice_of(ty)),
             3..6 => Some(self.block_of(ty)),
             6 => Some(self.labelled_block(Some(ty))),
             7 => self.counted_loop(Some(ty)),
             8..11 => self.call_giving(ty),
             11 => self.part_of_temporary(ty),
+            12 => self.closure_calls(ty),
+            13..16 => self.consumed(ty),
             _ => None,
         };
         let code = special.unwrap_or_else(|| match ty {
@@ -28,6 +30,7 @@ impl Generator {
             Ty::F32 | Ty::F64 => self.float(ty),
             Ty::Vector(int, _) => self.vector(ty, *int),
             Ty::Enum(_) => self.choice_of(ty),
+            Ty::Variants(fields) => self.any_variant(*fields, Self::inferred),
             _ => self.aggregate(ty),
         });
         self.body.depth -= 1;
@@ -78,7 +81,12 @@ impl Generator {
         match to {
             _ if from == to => source.to_owned(),
             Ty::Bool => format!("{source} & {} {} 0", self.word("1 2 3 4"), self.word("== !=")),
+            Ty::F32 | Ty::F64 if matches!(from, Ty::Int(int) if int.bits() == 8) => format!("{source} as {to} * 0.25"),
             Ty::F32 | Ty::F64 => format!("({source} % 1024) as {to} * 0.25"),
+            Ty::Variants(fields) => {
+                let [a, b, c] = [0, 1, 2].map(|k| self.variant(k, *fields, |this, ty| this.convert_integer(source, from, ty)));
+                format!("match {source} & 3 {{ 0 => {a}, 1 => {b}, _ => {c} }}")
+            }
             Ty::Enum(_) => {
                 let (even, odd) = (self.literal(to, true), self.literal(to, true));
                 format!("if {source} & 1 == 0 {{ {even} }} else {{ {odd} }}")
@@ -126,6 +134,9 @@ impl Generator {
 
 /// The host's `usize` is wider than a kernel's, so what may not fit goes through `u32`.
 pub fn cast(source: &str, from: &Ty, to: Int) -> String {
+    if let Ty::Variants(_) = from {
+        return cast(&variants::digest(source), &U32, to);
+    }
     let fits = matches!(from, Ty::Bool | Ty::Enum(_) | Ty::Int(Int::U32 | Int::Usize));
     let through = if to == Int::Usize && !fits { " as u32" } else { "" };
     format!("{source}{through} as {}", Ty::Int(to))

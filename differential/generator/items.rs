@@ -4,11 +4,16 @@ use super::calls::Helper;
 use super::places::ampersand;
 use super::scope::{Access, Holder, Variable};
 use super::types::{Int, Ty, U32};
-use super::{Body, Generator, WIDTH};
+use super::closures::TWICE;
+use super::text::mentions;
+use super::{Body, Generator, WIDTH, variants};
 
 impl Generator {
     pub fn items(&mut self) -> String {
         let mut items = vec!["use wgweave::prelude::*;".to_owned()];
+        if let Some(&Ty::Variants(fields)) = self.palette.scalars.last() {
+            items.push(variants::declaration(fields));
+        }
         if let Some(&Ty::Enum(count)) = self.palette.scalars.last() {
             let spacing = self.random.pick(&[None, Some(3)]);
             let discriminant =
@@ -24,11 +29,17 @@ impl Generator {
                 "#[derive(Clone, Copy, KernelValue)]\nstruct {}",
                 ty.assemble(&fields)
             ));
-            items.push(format!("#[function]\nimpl S {{\n{}\n}}", self.function(Some(&ty))));
+            items.push(match self.random.below(2) {
+                0 => self.operator(&ty),
+                _ => format!("#[function]\nimpl S {{\n{}\n}}", self.function(Some(&ty))),
+            });
             helpers -= 1;
         }
         items.extend((0..helpers).map(|_| format!("#[function]\n{}", self.function(None))));
         items.push(self.kernel());
+        if items.iter().any(|item| mentions(item, "twice")) {
+            items.push(TWICE.to_owned());
+        }
         items.join("\n\n")
     }
 
@@ -43,10 +54,33 @@ impl Generator {
         for _ in usize::from(receiver.is_some())..2 + self.random.below(2) {
             self.parameter();
         }
-        let parameters = self.body.variables.clone();
         let has_effect =
-            parameters.iter().any(|it| it.holder != Holder::Value && it.access == Access::Write);
+            self.body.variables.iter().any(|it| it.holder != Holder::Value && it.access == Access::Write);
         let result = (!has_effect || !self.random.one_in(4)).then(|| self.any_type());
+        let name = self.name("helper");
+        self.define(name, result)
+    }
+
+    /// The `impl` of an operator for the struct.
+    fn operator(&mut self, ty: &Ty) -> String {
+        let (name, symbol) = self.random.pick(&[("Add", "+"), ("Mul", "*"), ("BitXor", "^"), ("Shl", "<<")]);
+        let (assigns, other, method) = (self.random.one_in(2), self.any_type(), name.to_lowercase());
+        self.body = Body { statements: 1 + self.random.below(3), most_iterations: 1, ..Body::default() };
+        self.declare("self", ty, if assigns { Holder::Reference } else { Holder::Value }, Access::Write);
+        self.bind(&other, Access::Read);
+        let (header, function) = if assigns {
+            (format!("{name}Assign<{other}> for S {{"), self.define(method + "_assign", None))
+        } else {
+            let result = self.any_type();
+            (format!("{name}<{other}> for S {{\ntype Output = {result};"), self.define(method, Some(result)))
+        };
+        self.helpers.last_mut().expect("it was just defined").operator = Some(symbol);
+        format!("#[function]\nimpl std::ops::{header}\n{function}\n}}")
+    }
+
+    /// A function whose parameters have been declared.
+    fn define(&mut self, name: String, result: Option<Ty>) -> String {
+        let parameters = self.body.variables.clone();
         self.body.result.clone_from(&result);
 
         let mut lines = Vec::new();
@@ -55,12 +89,11 @@ impl Generator {
         }
         lines.extend(result.as_ref().map(|ty| self.tail(ty)));
 
-        let name = self.name("helper");
         let list = parameters.iter().map(signature).collect::<Vec<_>>().join(", ");
         let arrow = result.as_ref().map_or(String::new(), |ty| format!(" -> {ty}"));
         let code = format!("fn {name}({list}){arrow} {{\n{}\n}}", lines.join("\n"));
         let most_iterations = self.body.most_iterations;
-        self.helpers.push(Helper { name, parameters, result, most_iterations, is_called: false });
+        self.helpers.push(Helper { name, parameters, result, most_iterations, operator: None, is_called: false });
         code
     }
 
@@ -156,6 +189,7 @@ fn signature(Variable { name, ty, holder, access }: &Variable) -> String {
 fn digest(variable: &Variable) -> String {
     let words = variable.ty.scalars(&variable.name).into_iter().flat_map(|(scalar, ty)| match ty {
         U32 => vec![scalar],
+        Ty::Variants(_) => vec![variants::digest(&scalar)],
         Ty::F32 | Ty::F64 => vec![format!("({scalar} * 4.0) as i32 as u32")],
         Ty::Int(int) if int.bits() == 64 => {
             vec![format!("{scalar} as u32"), format!("({scalar} >> 32) as u32")]

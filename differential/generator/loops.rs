@@ -1,5 +1,6 @@
 //! Loops, labelled blocks and jumps. Every loop has a bound that its body cannot change.
 
+use super::iterators::{Chain, MOST_ITEMS};
 use super::scope::{Access, Holder};
 use super::text::mentions;
 use super::types::{Int, Ty, U32, USIZE};
@@ -40,6 +41,14 @@ impl Generator {
         let body = self.scoped(write);
         self.body.targets.pop();
         (if mentions(&body, &label) { format!("'{label}: ") } else { String::new() }, body)
+    }
+
+    /// For a closure's body, which runs `calls` times and can jump to nothing around it.
+    pub fn apart(&mut self, calls: usize, write: impl FnOnce(&mut Self) -> String) -> String {
+        let outer = std::mem::replace(&mut self.body.hidden_targets, self.body.targets.len() + 1);
+        let (_, body) = self.target(Some(calls), None, write);
+        self.body.hidden_targets = outer;
+        body
     }
 
     /// A `break`, `continue` or `return`. A kernel seldom returns, as that hides its variables.
@@ -144,6 +153,17 @@ impl Generator {
         Some(format!("{}{label}{code}", if is_unrolled { "#[unroll]\n" } else { "" }))
     }
 
+    pub fn loop_over_chain(&mut self) -> Option<String> {
+        self.afford(MOST_ITEMS).then_some(())?;
+        Some(self.scoped(|this| {
+            let Chain { code, item, .. } = this.chain();
+            let (label, code) = this.target(Some(MOST_ITEMS), None, |this| {
+                format!("for {} in {code} {{\n{}\n}}", this.irrefutable(&item), this.loop_body())
+            });
+            label + &code
+        }))
+    }
+
     fn loop_body(&mut self) -> String {
         let mut statements = vec![self.statement()];
         if self.random.one_in(2) {
@@ -187,7 +207,7 @@ impl Generator {
     fn adapted(&mut self, start: &str, end: &str, int: Int, dots: &str) -> String {
         let (range, step) = (format!("{start}{dots}{end}"), 1 + self.random.below(3));
         // `step_by` can only be reversed if the range knows its length.
-        let knows_length = dots == ".." && int.bits() == 32;
+        let knows_length = dots == ".." && int.bits() <= 32;
         match self.random.below(8) {
             0 | 1 => format!("({range}).rev()"),
             2 => format!("({range}).step_by({step})"),

@@ -4,18 +4,20 @@
 //! a `usize` fits in 32 bits, and a float is a multiple of 1/4 within ±256.
 //!
 //! - `items`, `palette`: the program, and the types that it is mostly made of.
-//! - `statements`, `branches`, `loops`, `patterns`, `calls`: its structure.
-//! - `expressions`, `integers`, `floats`, `conditions`, `vectors`, `literals`: its values.
+//! - `statements`, `branches`, `loops`, `patterns`, `calls`, `closures`, `iterators`: its structure.
+//! - `expressions`, `integers`, `floats`, `conditions`, `vectors`, `variants`, `literals`: its values.
 //! - `scope`, `places`: what may be read, written and borrowed.
 //! - `random`, `text`, `types`: what all of them use.
 
 mod branches;
 mod calls;
+mod closures;
 mod conditions;
 mod expressions;
 mod floats;
 mod integers;
 mod items;
+mod iterators;
 mod literals;
 mod loops;
 mod palette;
@@ -26,6 +28,7 @@ mod scope;
 mod statements;
 mod text;
 mod types;
+mod variants;
 mod vectors;
 
 use calls::Helper;

@@ -2,10 +2,10 @@
 
 use super::Generator;
 use super::random::Random;
-use super::types::Int::{I32, I64, U32, U64, Usize};
+use super::types::Int::{I8, I16, I32, I64, U8, U16, U32, U64, Usize};
 use super::types::{Int, Ty};
 
-const INTEGERS: [Int; 8] = [I32, I32, I32, U32, Usize, I64, I64, U64];
+const INTEGERS: [Int; 12] = [I8, U8, I16, U16, I32, I32, I32, U32, Usize, I64, I64, U64];
 
 pub struct Palette {
     pub scalars: Vec<Ty>,
@@ -14,12 +14,13 @@ pub struct Palette {
 
 impl Palette {
     pub fn new(random: &mut Random) -> Self {
-        let third = match random.below(12) {
+        let third = match random.below(15) {
             0..3 => Ty::F32,
             3 => Ty::F64,
             4..6 => Ty::Bool,
             6..8 => Ty::Enum(2 + random.below(3)),
-            _ => Ty::Int(random.pick(&[I32, Usize, U64])),
+            8..11 => Ty::Variants([(); 3].map(|()| random.pick(&INTEGERS))),
+            _ => Ty::Int(random.pick(&[U8, I32, Usize, U64])),
         };
         let scalars = vec![Ty::Int(U32), Ty::Int(random.pick(&INTEGERS)), third];
         let mut palette = Self { scalars, compounds: vec![] };

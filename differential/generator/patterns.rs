@@ -45,11 +45,13 @@ impl Generator {
                 _ => self.range(*int),
             },
             Ty::Bool | Ty::Enum(_) => self.literal(ty, false),
-            _ => self.destructure(ty, |this, part| match this.random.below(2) {
-                0 => this.refutable(part, may_bind),
-                _ => this.catch_all(part, may_bind),
-            }),
+            Ty::Variants(fields) => self.any_variant(*fields, |this, part| this.inner_pattern(part, may_bind)),
+            _ => self.destructure(ty, |this, part| this.inner_pattern(part, may_bind)),
         }
+    }
+
+    fn inner_pattern(&mut self, ty: &Ty, may_bind: bool) -> String {
+        if self.random.one_in(2) { self.refutable(ty, may_bind) } else { self.catch_all(ty, may_bind) }
     }
 
     pub fn catch_all(&mut self, ty: &Ty, may_bind: bool) -> String {

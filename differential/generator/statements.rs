@@ -27,7 +27,7 @@ impl Generator {
         if self.body.depth > 0 {
             self.body.operations = self.body.operations.saturating_sub(1);
         }
-        let code = match self.random.below(if may_nest { 24 } else { 8 }) {
+        let code = match self.random.below(if may_nest { 27 } else { 8 }) {
             0..3 => Some(self.declaration()),
             3 => self.shadowing(),
             4 => self.destructuring_assignment(),
@@ -42,6 +42,8 @@ impl Generator {
             17 => Some(self.labelled_block(None)),
             18 => Some(self.late_initialisation()),
             19 => self.alias(),
+            20..23 => self.loop_over_chain(),
+            23 => self.change_field(),
             _ => None,
         };
         code.unwrap_or_else(|| self.assign())

@@ -4,6 +4,10 @@ use std::fmt;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Int {
+    I8,
+    U8,
+    I16,
+    U16,
     I32,
     U32,
     Usize,
@@ -13,12 +17,17 @@ pub enum Int {
 
 impl Int {
     pub fn is_signed(self) -> bool {
-        matches!(self, Self::I32 | Self::I64)
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
     /// Its width in a kernel.
     pub fn bits(self) -> usize {
-        if matches!(self, Self::I64 | Self::U64) { 64 } else { 32 }
+        match self {
+            Self::I8 | Self::U8 => 8,
+            Self::I16 | Self::U16 => 16,
+            Self::I32 | Self::U32 | Self::Usize => 32,
+            Self::I64 | Self::U64 => 64,
+        }
     }
 
     pub fn limits(self) -> (i128, i128) {
@@ -40,6 +49,8 @@ pub enum Ty {
     Struct(Vec<Ty>),
     /// The program's one enum, `E`, with this many variants.
     Enum(usize),
+    /// The program's one enum with fields, `D`, which have these types.
+    Variants([Int; 3]),
 }
 
 pub const U32: Ty = Ty::Int(Int::U32);
@@ -117,6 +128,7 @@ impl fmt::Display for Ty {
             Self::Array(ty, len) => write!(f, "[{ty}; {len}]"),
             Self::Struct(_) => f.write_str("S"),
             Self::Enum(_) => f.write_str("E"),
+            Self::Variants(_) => f.write_str("D"),
         }
     }
 }

@@ -23,7 +23,7 @@ impl Lowering<'_> {
     pub(super) fn parameter(&mut self, argument: usize, first: usize, ty: &Type) -> Scalar {
         let ty = ty.scalar().expect("a parameter is read one scalar at a time");
         Scalar::from_words(ty, |k| {
-            match self.input(Input::Word(self.positions[argument] + first + k)) {
+            match self.input(Input::Word(self.words[argument].start + first + k)) {
                 word if ty == ScalarType::Bool => self.emit.is_not_zero(word),
                 word => word,
             }

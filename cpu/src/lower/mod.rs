@@ -75,8 +75,10 @@ struct Lowering<'a> {
     divergence: Option<Divergence>,
     emit: Emitter,
     needs: Needs,
-    /// For each argument: its first word if it is a parameter, or else its place among those bound.
+    /// For each argument that is bound, its position among those.
     positions: Vec<usize>,
+    /// For each argument, which of the launch's words are its value or its shape.
+    words: Vec<std::ops::Range<usize>>,
     /// How many buffers and textures a launch binds.
     bound: usize,
     /// The word at which each of the module's tables starts, once it has been read.
@@ -124,11 +126,11 @@ impl<'a> Lowering<'a> {
             ..Needs::default()
         };
         let mut bound = 0;
-        let positions =
-            module.arguments.iter().zip(module.parameter_words()).map(|(argument, words)| {
-                bound += usize::from(!argument.is_parameter());
-                if argument.is_parameter() { words.start } else { bound - 1 }
-            });
+        let positions = module.arguments.iter().map(|argument| {
+            let position = bound;
+            bound += usize::from(!argument.is_parameter());
+            position
+        });
         Self {
             module,
             is_checked,
@@ -136,6 +138,7 @@ impl<'a> Lowering<'a> {
             emit: Emitter::new(),
             needs,
             positions: positions.collect(),
+            words: module.parameter_words(),
             bound,
             table_starts: vec![None; module.tables.len()],
             values: vec![None; module.nodes.len()],

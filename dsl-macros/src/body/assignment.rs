@@ -1,12 +1,13 @@
 //! `=` and `+=`, in Rust's order of evaluation.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprAssign, Result};
 
 use super::effects::Effects;
 use super::operator::{Side, operator};
+use super::witness::TokenRange;
 use super::{Body, bare, optional};
 use crate::item::reject;
 use crate::tokens::local;
@@ -63,9 +64,10 @@ impl Body<'_> {
             || (left.has_index && Effects::of(&binary.right).may_act_or_jump());
         let sides = (!self.is_number(&binary.left))
             .then(|| (Side::of(&mut binary.left), Side::of(&mut binary.right)));
+        let extent = order_matters.then(|| TokenRange::of(&binary.left));
         let (value, target) =
             (self.operand(&mut binary.right)?, self.place_for(&mut binary.left, true)?);
-        let place = binary.left.to_token_stream();
+        let slot = extent.map(|extent| self.slot_of(&mut binary.left, extent));
         let own = sides.map_or(optional(None), |(left, right)| {
             self.own_operator(
                 span,
@@ -73,11 +75,9 @@ impl Body<'_> {
                 [(&mut binary.left, left), (&mut binary.right, right)],
             )
         });
-        if !order_matters {
+        let Some(slot) = slot else {
             return Ok(self.trace(span, "update", quote!(#op, #value, #target, #own)));
-        }
-        let slot = self.slot(span);
-        *expr = Expr::Verbatim(quote!({ #slot.see(&#place); #expr }));
+        };
         Ok(self.trace(
             span,
             "assign_in_order",

@@ -7,9 +7,22 @@ use syn::{Expr, Member, Result};
 use super::operator::Side;
 use super::witness::TokenRange;
 use super::{Body, bare, optional};
-use crate::tokens::{local, member_name, name_of};
+use crate::screen::lists;
+use crate::tokens::{is_capitalised, local, member_name, name_of};
 
 impl Body<'_> {
+    /// A name such as `Shape::Circle`, where that may be a function as well as a value.
+    pub(super) fn constructor(&mut self, expr: &mut Expr) -> Option<TokenStream> {
+        let Expr::Path(path) = bare(expr).clone() else { return None };
+        let last = &path.path.segments.last()?.ident;
+        let (name, extent) = (name_of(last), TokenRange::of(expr));
+        let is_variant = is_capitalised(last) && name.contains(char::is_lowercase) && self.local_at(&path.path).is_none();
+        (is_variant && !lists("Some None Ok Err", &name)).then(|| {
+            let slot = self.slot_of(expr, extent);
+            self.trace(extent.first, "constructor", quote!(#name, #slot.typed(#path)))
+        })
+    }
+
     pub(super) fn construct(&mut self, expr: &mut Expr) -> Result<TokenStream> {
         let (extent, is_call) = (TokenRange::of(expr), matches!(expr, Expr::Call(_)));
         let (path, members, rest): (_, Vec<(Member, &mut Expr)>, _) = match expr {

@@ -135,6 +135,8 @@ struct Body<'f> {
     /// Oldest first.
     locals: Vec<Local>,
     assigned: Assigned,
+    /// The functions that are declared in the open blocks.
+    nested: Vec<Ident>,
     /// The type parameters that are numbers.
     numeric_types: Vec<Ident>,
     /// The `let` statements before the witness.
@@ -157,6 +159,7 @@ impl<'f> Body<'f> {
             is_in_closure: false,
             locals: Vec::new(),
             assigned: Assigned::within(block),
+            nested: Vec::new(),
             numeric_types: Vec::new(),
             pins,
             method_twins,

@@ -16,7 +16,11 @@ impl Body<'_> {
     /// A block's value, which is returned from the function if `returns`.
     pub(super) fn block(&mut self, block: &mut Block, returns: bool) -> Result<TokenStream> {
         self.depth += 1;
-        let outer = self.locals.len();
+        let outer = (self.locals.len(), self.nested.len());
+        self.nested.extend(block.stmts.iter().filter_map(|statement| match statement {
+            Stmt::Item(Item::Fn(function)) => Some(function.sig.ident.clone()),
+            _ => None,
+        }));
         let (mut statements, mut value) = (TokenStream::new(), self.unit());
         let count = block.stmts.len();
         for (position, statement) in block.stmts.iter_mut().enumerate() {
@@ -46,7 +50,8 @@ impl Body<'_> {
             }
         }
         self.depth -= 1;
-        self.locals.truncate(outer);
+        self.locals.truncate(outer.0);
+        self.nested.truncate(outer.1);
         Ok(quote!({ #statements #value }))
     }
 

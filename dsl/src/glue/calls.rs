@@ -4,10 +4,10 @@
 
 use std::any::type_name;
 
-use wgweave_ir::Type;
+use wgweave_ir::{RecordKind, Type};
 
 use super::{Named, Operator, Slot, op};
-use crate::lang::ScalarType;
+use crate::lang::{KernelType, KernelValue, ScalarType};
 use crate::trace::{Callee, Tracer, Value};
 
 /// Stands in for the hidden struct that a plain Rust function lacks.
@@ -84,6 +84,45 @@ impl<F: Named> FoundValue<F> for Slot<F> {
     }
 }
 
+/// What a name such as `Shape::Circle` can be. `Why` keeps the two apart.
+#[diagnostic::on_unimplemented(
+    message = "kernels cannot use values of type `{Self}`",
+    label = "not a kernel type",
+    note = "add `#[derive(KernelValue)]` to a type of your own, or write a closure here"
+)]
+pub trait Constructor<Why> {
+    /// The value of the name.
+    #[track_caller]
+    fn value(self, tracer: &Tracer, name: &'static str) -> Value;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: KernelValue> Constructor<()> for T {
+    fn value(self, tracer: &Tracer, _: &str) -> Value {
+        tracer.constant(self)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<F: Fn(A) -> R, A, R: KernelType> Constructor<(A, R)> for F {
+    fn value(self, tracer: &Tracer, name: &'static str) -> Value {
+        // A function can have such a name too.
+        if !is_constructor::<F, R>(name) {
+            return tracer.refuse(format!("call `{name}` in a closure, as in `|x| {name}(x)`"));
+        }
+        tracer.closure(&[], move |tracer, fields| {
+            tracer.construct(R::kernel_type().into(), name, &[("0", fields[0])], None)
+        })
+    }
+}
+
+/// Whether the function `F` is `R` itself, or its variant of this name.
+fn is_constructor<F, R: KernelType>(name: &str) -> bool {
+    let [function, made] = [type_name::<F>(), type_name::<R>()].map(|it| it.split('<').next().unwrap_or(it));
+    let has_variant = matches!(R::kernel_type().record_kind(), Some(RecordKind::Enum(all)) if all.iter().any(|it| it.0 == name));
+    function.strip_prefix(made).is_some_and(|rest| has_variant || !rest.contains(name))
+}
+
 /// What the hidden function beside a `#[function]` trait gives.
 pub struct MarkedTrait;
 
@@ -157,6 +196,12 @@ impl Tracer {
     #[track_caller]
     pub fn item_value<F>(&self, item: &F, found: impl FoundValue<F>) -> Value {
         found.value(self, item)
+    }
+
+    /// The value of a name that may be a variant with one field.
+    #[track_caller]
+    pub fn constructor<Why>(&self, name: &'static str, named: impl Constructor<Why>) -> Value {
+        named.value(self, name)
     }
 
     /// Records `Type::name(arguments)`.

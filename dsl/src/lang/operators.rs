@@ -37,6 +37,7 @@ implement! {
     Arithmetic: [T: Arithmetic] &T;
     Equatable: [T: Equatable] &T, [T: Equatable] &mut T, [T: Equatable] Option<T>, [] (), [] Ordering,
         [T: Equatable, E: Equatable] Result<T, E>, [T: Equatable, const N: usize] [T; N];
-    Comparable: [T: Comparable] &T, [T: Comparable] &mut T, [] Ordering, [T: Comparable, const N: usize] [T; N];
+    Comparable: [T: Comparable] &T, [T: Comparable] &mut T, [] Ordering, [T: Comparable, const N: usize] [T; N],
+        [T: Comparable] Option<T>, [T: Comparable, E: Comparable] Result<T, E>;
     Convertible: [T: Scalar, const N: usize] [T; N];
 }

@@ -166,7 +166,7 @@ impl Tracer {
     }
 
     #[track_caller]
-    fn refuse(&self, message: impl Into<String>) -> Value {
+    pub(crate) fn refuse(&self, message: impl Into<String>) -> Value {
         self.step(|_| recorder::unsupported(message))
     }
 

@@ -84,8 +84,9 @@ impl Tracer {
         let apply = |function| self.call_value(function, &[value]);
         let is_some = || self.if_present(value, || self.undecided(flag));
         let either = |then: &dyn Fn() -> Value, otherwise: &dyn Fn() -> Value| {
-            let is_bare = matches!(self.ask(|r| r.item(is_some())), Some(Item::Absent));
-            if is_bare { otherwise() } else { self.choose(is_some(), then, otherwise) }
+            let is_some = is_some();
+            let is_bare = matches!(self.ask(|r| r.item(is_some)), Some(Item::Absent));
+            if is_bare { otherwise() } else { self.choose(is_some, then, otherwise) }
         };
         let none = || self.none(None);
         Some(match (name, rest) {

@@ -26,19 +26,28 @@ macro_rules! same_as_rust {
     )*};
 }
 
+mod closures;
 mod control;
 pub mod cooperation;
 mod corners;
+mod drafts;
+mod enums;
 mod float_methods;
 mod floats;
 pub mod generics;
+mod glam_surface;
 mod integer_methods;
 mod integers;
 pub mod items;
+mod iterators;
 mod jumps;
+mod library;
 mod order;
 mod patterns;
 pub mod references;
+mod shapes;
+mod small_numbers;
+mod standard;
 pub mod structs;
 pub mod subgroups;
 pub mod vectors;

@@ -34,6 +34,13 @@ fn loaded<T: KernelValue>(dtype: &str, len: usize, data: &[u8]) -> Vec<T> {
 #[test]
 fn every_type_of_the_format_loads_exactly() {
     assert_eq!(loaded::<bool>("BOOL", 3, &[0, 1, 2]), [false, true, true]);
+    assert_eq!(loaded::<u8>("BOOL", 3, &[0, 1, 2]), [0, 1, 1]);
+    assert_eq!(loaded::<u8>("U8", 3, &[1, 255, 7]), [1, 255, 7]);
+    assert_eq!(loaded::<i8>("I8", 1, &[255]), [-1]);
+    assert_eq!(loaded::<u16>("U16", 1, &[1, 255]), [0xff01]);
+    assert_eq!(loaded::<i16>("I16", 3, &[1, 255, 2, 0, 3, 0]), [-255, 2, 3]);
+    assert_eq!(loaded::<bf16>("BF16", 1, &[0xc0, 0x3f]), [bf16::from_f32(1.5)]);
+    assert_eq!(loaded::<bf16>("F8_E4M3", 1, &[0xfe]), [bf16::from_f32(-448.0)]);
     assert_eq!(loaded::<u32>("U8", 2, &[1, 255]), [1, 255]);
     assert_eq!(loaded::<i32>("I8", 2, &[1, 255]), [1, -1]);
     assert_eq!(loaded::<i32>("U16", 1, &[1, 255]), [0xff01]);
@@ -66,7 +73,7 @@ fn every_type_of_the_format_loads_exactly() {
     assert_eq!(loaded::<f16>("F8_E4M3", 1, &[0xfe]), [f16::from_f32(-448.0)]);
     let advice = message(stored("BF16", 1, &[0, 0]).load::<f16>(device(), "x"));
     assert!(
-        advice.contains("holds `bf16`, and was loaded as `f16`; load it as `f32`,"),
+        advice.contains("holds `bf16`, and was loaded as `f16`; load it as `bf16` or `f32`,"),
         "{advice}"
     );
 }
