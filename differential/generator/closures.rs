@@ -14,7 +14,12 @@ pub enum Captures {
 
 impl Generator {
     pub fn captures(&mut self) -> Captures {
-        self.random.pick(&[Captures::Reading, Captures::Writing, Captures::Writing, Captures::Moving])
+        self.random.pick(&[
+            Captures::Reading,
+            Captures::Writing,
+            Captures::Writing,
+            Captures::Moving,
+        ])
     }
 
     /// One that is called at most `calls` times. What it borrows stays so to the end of the scope.

@@ -1,9 +1,9 @@
 //! The expressions that every type has.
 
-use super::{Generator, variants};
 use super::scope::Access;
 use super::text::{enclosed, on_one_line};
 use super::types::{Int, Ty, U32};
+use super::{Generator, variants};
 
 impl Generator {
     /// An expression whose type needs no context.
@@ -81,10 +81,14 @@ impl Generator {
         match to {
             _ if from == to => source.to_owned(),
             Ty::Bool => format!("{source} & {} {} 0", self.word("1 2 3 4"), self.word("== !=")),
-            Ty::F32 | Ty::F64 if matches!(from, Ty::Int(int) if int.bits() == 8) => format!("{source} as {to} * 0.25"),
+            Ty::F32 | Ty::F64 if matches!(from, Ty::Int(int) if int.bits() == 8) => {
+                format!("{source} as {to} * 0.25")
+            }
             Ty::F32 | Ty::F64 => format!("({source} % 1024) as {to} * 0.25"),
             Ty::Variants(fields) => {
-                let [a, b, c] = [0, 1, 2].map(|k| self.variant(k, *fields, |this, ty| this.convert_integer(source, from, ty)));
+                let [a, b, c] = [0, 1, 2].map(|k| {
+                    self.variant(k, *fields, |this, ty| this.convert_integer(source, from, ty))
+                });
                 format!("match {source} & 3 {{ 0 => {a}, 1 => {b}, _ => {c} }}")
             }
             Ty::Enum(_) => {

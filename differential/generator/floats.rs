@@ -61,7 +61,8 @@ impl Generator {
             0 | 3 => {
                 // An `f32` holds the top 24 bits exactly.
                 let int = self.integer_type();
-                let (source, low_bits) = (self.operand(&Ty::Int(int)), int.bits().saturating_sub(24));
+                let (source, low_bits) =
+                    (self.operand(&Ty::Int(int)), int.bits().saturating_sub(24));
                 format!("(({source} >> {low_bits} << {low_bits}) as {ty})")
             }
             _ => self.exact_float(ty),

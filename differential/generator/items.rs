@@ -1,11 +1,11 @@
 //! The types, the helpers and the kernel of a program.
 
 use super::calls::Helper;
+use super::closures::TWICE;
 use super::places::ampersand;
 use super::scope::{Access, Holder, Variable};
-use super::types::{Int, Ty, U32};
-use super::closures::TWICE;
 use super::text::mentions;
+use super::types::{Int, Ty, U32};
 use super::{Body, Generator, WIDTH, variants};
 
 impl Generator {
@@ -54,8 +54,11 @@ impl Generator {
         for _ in usize::from(receiver.is_some())..2 + self.random.below(2) {
             self.parameter();
         }
-        let has_effect =
-            self.body.variables.iter().any(|it| it.holder != Holder::Value && it.access == Access::Write);
+        let has_effect = self
+            .body
+            .variables
+            .iter()
+            .any(|it| it.holder != Holder::Value && it.access == Access::Write);
         let result = (!has_effect || !self.random.one_in(4)).then(|| self.any_type());
         let name = self.name("helper");
         self.define(name, result)
@@ -63,16 +66,27 @@ impl Generator {
 
     /// The `impl` of an operator for the struct.
     fn operator(&mut self, ty: &Ty) -> String {
-        let (name, symbol) = self.random.pick(&[("Add", "+"), ("Mul", "*"), ("BitXor", "^"), ("Shl", "<<")]);
-        let (assigns, other, method) = (self.random.one_in(2), self.any_type(), name.to_lowercase());
-        self.body = Body { statements: 1 + self.random.below(3), most_iterations: 1, ..Body::default() };
-        self.declare("self", ty, if assigns { Holder::Reference } else { Holder::Value }, Access::Write);
+        let (name, symbol) =
+            self.random.pick(&[("Add", "+"), ("Mul", "*"), ("BitXor", "^"), ("Shl", "<<")]);
+        let (assigns, other, method) =
+            (self.random.one_in(2), self.any_type(), name.to_lowercase());
+        self.body =
+            Body { statements: 1 + self.random.below(3), most_iterations: 1, ..Body::default() };
+        self.declare(
+            "self",
+            ty,
+            if assigns { Holder::Reference } else { Holder::Value },
+            Access::Write,
+        );
         self.bind(&other, Access::Read);
         let (header, function) = if assigns {
             (format!("{name}Assign<{other}> for S {{"), self.define(method + "_assign", None))
         } else {
             let result = self.any_type();
-            (format!("{name}<{other}> for S {{\ntype Output = {result};"), self.define(method, Some(result)))
+            (
+                format!("{name}<{other}> for S {{\ntype Output = {result};"),
+                self.define(method, Some(result)),
+            )
         };
         self.helpers.last_mut().expect("it was just defined").operator = Some(symbol);
         format!("#[function]\nimpl std::ops::{header}\n{function}\n}}")
@@ -93,7 +107,14 @@ impl Generator {
         let arrow = result.as_ref().map_or(String::new(), |ty| format!(" -> {ty}"));
         let code = format!("fn {name}({list}){arrow} {{\n{}\n}}", lines.join("\n"));
         let most_iterations = self.body.most_iterations;
-        self.helpers.push(Helper { name, parameters, result, most_iterations, operator: None, is_called: false });
+        self.helpers.push(Helper {
+            name,
+            parameters,
+            result,
+            most_iterations,
+            operator: None,
+            is_called: false,
+        });
         code
     }
 

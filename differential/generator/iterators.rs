@@ -53,7 +53,10 @@ impl Generator {
     fn elements(&mut self, element: &Ty) -> Option<(String, Ty)> {
         let (slice, size) = (self.slice(element, Access::Read)?, 1 + self.random.below(3));
         let code = match self.random.below(4) {
-            0 => format!("{}({size}).map(|part| part[part.len() - 1])", self.word("chunks chunks_exact windows")),
+            0 => format!(
+                "{}({size}).map(|part| part[part.len() - 1])",
+                self.word("chunks chunks_exact windows")
+            ),
             _ => format!("iter().{}()", self.word("copied cloned")),
         };
         Some((format!("({slice}).{code}"), element.clone()))
@@ -85,7 +88,8 @@ impl Generator {
                 format!("{}_while({})", self.word("take skip"), self.on_item(chain, "&", &Ty::Bool))
             }
             6..9 => {
-                chain.is_reversible &= chain.knows_length;
+                // Kernels refuse to reverse what leaves out items of a closure with effects.
+                chain.is_reversible &= chain.knows_length && chain.is_pure;
                 let count = self.operand(&USIZE);
                 match self.random.below(3) {
                     0 => format!("skip({count} % 3)"),
@@ -135,9 +139,13 @@ impl Generator {
         Some(self.scoped(|this| {
             let chain = &mut this.chain();
             let call = match (ty, this.random.below(6)) {
-                (Ty::Bool, 0..=3) => format!("{}({})", this.word("any all"), this.on_item(chain, "", ty)),
+                (Ty::Bool, 0..=3) => {
+                    format!("{}({})", this.word("any all"), this.on_item(chain, "", ty))
+                }
                 (&USIZE, 0 | 1) => "count()".to_owned(),
-                (&USIZE, 2) => format!("position({}).unwrap_or(99)", this.on_item(chain, "", &Ty::Bool)),
+                (&USIZE, 2) => {
+                    format!("position({}).unwrap_or(99)", this.on_item(chain, "", &Ty::Bool))
+                }
                 (Ty::Int(int), 0 | 1) if *int != Int::Usize => {
                     this.map_to(chain, ty);
                     format!("{}::<{ty}>()", this.word("sum sum product"))

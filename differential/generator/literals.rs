@@ -23,7 +23,9 @@ impl Generator {
         match ty {
             Ty::Bool => self.word("true false").to_owned(),
             Ty::Enum(variants) => format!("E::V{}", self.random.below(*variants)),
-            Ty::Variants(fields) => self.any_variant(*fields, |this, ty| this.literal(ty, has_suffix)),
+            Ty::Variants(fields) => {
+                self.any_variant(*fields, |this, ty| this.literal(ty, has_suffix))
+            }
             Ty::F32 | Ty::F64 => format!("{:?}{suffix}", self.random.below(65) as f64 / 4.0 - 8.0),
             Ty::Int(int) => match (self.number(*int), int.limits()) {
                 (value, (_, most)) if value == most && *int != Int::Usize => format!("{ty}::MAX"),

@@ -45,13 +45,19 @@ impl Generator {
                 _ => self.range(*int),
             },
             Ty::Bool | Ty::Enum(_) => self.literal(ty, false),
-            Ty::Variants(fields) => self.any_variant(*fields, |this, part| this.inner_pattern(part, may_bind)),
+            Ty::Variants(fields) => {
+                self.any_variant(*fields, |this, part| this.inner_pattern(part, may_bind))
+            }
             _ => self.destructure(ty, |this, part| this.inner_pattern(part, may_bind)),
         }
     }
 
     fn inner_pattern(&mut self, ty: &Ty, may_bind: bool) -> String {
-        if self.random.one_in(2) { self.refutable(ty, may_bind) } else { self.catch_all(ty, may_bind) }
+        if self.random.one_in(2) {
+            self.refutable(ty, may_bind)
+        } else {
+            self.catch_all(ty, may_bind)
+        }
     }
 
     pub fn catch_all(&mut self, ty: &Ty, may_bind: bool) -> String {

@@ -22,7 +22,8 @@ pub const OPERATORS: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg
 pub const ITERATORS: &str = "Iterator IntoIterator DoubleEndedIterator ExactSizeIterator";
 
 /// The rest of Rust's that can be bounds.
-const OTHERS: &str = "Copy Clone Sized Send Sync Debug Display Default Eq Ord Into Sum Product Deref DerefMut";
+const OTHERS: &str =
+    "Copy Clone Sized Send Sync Debug Display Default Eq Ord Into Sum Product Deref DerefMut";
 
 const HARMLESS_ATTRIBUTES: &str = "allow expect warn deny doc rustfmt";
 

@@ -8,9 +8,22 @@ pub trait Element: Numeric + sealed::Widen {}
 
 /// `f32` or `f16`. An operation computes in `f32`, and rounds its result once.
 #[diagnostic::on_unimplemented(note = "convert the tensor first: `cast::<f32>(&x)`")]
-pub trait FloatElement: Element<Wide = f32> + Float {}
+pub trait FloatElement: Element<Wide = f32> + Float + Single {}
+
+pub(crate) use sealed::Single;
 
 mod sealed {
+    use wgweave::prelude::*;
+
+    /// A float that is no vector, which rustc can tell only of a trait of this crate.
+    #[function]
+    pub trait Single: Float {}
+
+    #[function]
+    impl Single for f32 {}
+    #[function]
+    impl Single for f16 {}
+
     pub trait Widen {
         /// What sums and comparisons are kept in.
         type Wide: super::Element;

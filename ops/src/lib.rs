@@ -37,6 +37,7 @@ mod kernels;
 mod matmul;
 mod movement;
 mod nn;
+mod pack;
 mod reduce;
 mod shape;
 mod sort;

@@ -113,7 +113,8 @@ pub mod prelude {
         Atomic, Float, IVec2, IVec3, IVec4, Integer, KernelValue, Mat2, Mat3, Mat4, NdSlice,
         Numeric, Quat, SampledTexture, Signed, StorageTexture, UVec2, UVec3, UVec4, Vec2, Vec3,
         Vec4, Vector2, Vector3, Vector4, global_id, local_id, local_index, num_workgroups,
-        storage_barrier, workgroup_barrier, workgroup_id, workgroup_memory, workgroup_size,
+        storage_barrier, workgroup_array, workgroup_barrier, workgroup_id, workgroup_memory,
+        workgroup_size,
     };
     pub use crate::{
         Args, AsyncPipeline, Device, Grid, IndirectGrid, Kernel, Sequence, Tensor, Texture, Ticket,

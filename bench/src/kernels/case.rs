@@ -67,7 +67,7 @@ impl Data {
         ])
     }
 
-    fn first(&self, name: &str, len: usize) -> Outcome<&[u32]> {
+    pub fn first(&self, name: &str, len: usize) -> Outcome<&[u32]> {
         let array = self.0.iter().find(|(it, _)| *it == name).and_then(|(_, it)| it.get(..len));
         Ok(array.ok_or(format!("there are no {len} elements of `{name}`"))?)
     }
@@ -87,6 +87,8 @@ pub struct Case {
     pub threads: [usize; 3],
     pub inputs: Vec<Input>,
     pub output: Output,
+    /// That of each tensor of floats which has as many elements.
+    shape: Vec<usize>,
     /// Rounding can send an invocation down another branch, to quite another result.
     is_chaotic: bool,
 }
@@ -104,12 +106,22 @@ impl Case {
             threads: std::array::from_fn(|axis| threads.get(axis).copied().unwrap_or(1)),
             inputs: inputs.into(),
             output: Output::Floats(threads.iter().product()),
+            shape: Vec::new(),
             is_chaotic: false,
         }
     }
 
     pub fn giving(self, output: Output) -> Self {
         Self { output, ..self }
+    }
+
+    pub fn shaped(self, shape: &[usize]) -> Self {
+        Self { shape: shape.to_vec(), ..self }
+    }
+
+    fn floats(&self, tensor: Tensor<f32>) -> Outcome<Value> {
+        let fits = tensor.len() == self.shape.iter().product::<usize>();
+        Ok(Value::Floats(if fits { tensor.reshape(&self.shape[..])? } else { tensor }))
     }
 
     pub fn chaotic(self) -> Self {
@@ -121,7 +133,7 @@ impl Case {
         for &input in &self.inputs {
             values.push(match input {
                 Input::Floats(name, len) => {
-                    Value::Floats(device.tensor(bytemuck::cast_slice(data.first(name, len)?))?)
+                    self.floats(device.tensor(bytemuck::cast_slice(data.first(name, len)?))?)?
                 }
                 Input::Words(name, len) => Value::Words(device.tensor(data.first(name, len)?)?),
                 Input::F32(value) => Value::F32(value),
@@ -130,7 +142,7 @@ impl Case {
             });
         }
         let mut output = match self.output {
-            Output::Floats(len) => Value::Floats(device.zeros(len)?),
+            Output::Floats(len) => self.floats(device.zeros(len)?)?,
             Output::Words(len) => Value::Words(device.zeros(len)?),
         };
         let mut launch = |output: &mut Value| {
@@ -145,18 +157,8 @@ impl Case {
             Value::Words(tensor) => tensor.to_vec()?,
             _ => Vec::new(),
         };
-        if scale == Scale::Smoke {
-            return Ok(Run { output: first, seconds: f64::NAN, launches: 0 });
-        }
-        let mut sample = |launches: usize| {
-            let start = Instant::now();
-            (0..launches).try_for_each(|_| launch(&mut output))?;
-            device.synchronize().map(|()| start.elapsed().as_secs_f64() / launches as f64)
-        };
-        let launches = (SAMPLE_SECONDS / sample(2)?).ceil() as usize;
-        let mut samples = (0..SAMPLES).map(|_| sample(launches)).collect::<Result<Vec<_>, _>>()?;
-        samples.sort_by(f64::total_cmp);
-        Ok(Run { output: first, seconds: samples[samples.len() / 2], launches })
+        let (seconds, launches) = time(device, scale, || launch(&mut output))?;
+        Ok(Run { output: first, seconds, launches })
     }
 
     /// Integers must be equal, and floats within 0.1%. In a chaotic kernel, 1% of them may not be.
@@ -183,6 +185,27 @@ impl Case {
         Err(format!("{name}: {count} of {len} differ; element {at} is {found}, not {expected}")
             .into())
     }
+}
+
+/// The median seconds of a launch, and the launches in each sample. A smoke test times nothing.
+pub fn time(
+    device: &Device,
+    scale: Scale,
+    mut launch: impl FnMut() -> wgweave::Result<()>,
+) -> Outcome<(f64, usize)> {
+    if scale == Scale::Smoke {
+        return Ok((f64::NAN, 0));
+    }
+    let mut sample = |launches: usize| {
+        let start = Instant::now();
+        (0..launches).try_for_each(|_| launch())?;
+        device.synchronize().map(|()| start.elapsed().as_secs_f64() / launches as f64)
+    };
+    sample(1)?;
+    let launches = (SAMPLE_SECONDS / sample(2)?).ceil() as usize;
+    let mut samples = (0..SAMPLES).map(|_| sample(launches)).collect::<Result<Vec<_>, _>>()?;
+    samples.sort_by(f64::total_cmp);
+    Ok((samples[samples.len() / 2], launches))
 }
 
 enum Value {

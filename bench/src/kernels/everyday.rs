@@ -5,7 +5,7 @@ use wgweave::prelude::*;
 use crate::case::{Case, Input::*, Output, Scale};
 
 #[function]
-fn cdf(d: f32) -> f32 {
+pub fn cdf(d: f32) -> f32 {
     let k = 1.0 / (1.0 + 0.2316419 * d.abs());
     let p = 0.3989423
         * (-0.5 * d * d).exp()

@@ -1,8 +1,10 @@
 //! Kernels as users first write them, beside the same in CUDA C. `docs/performance.md` has the
 //! method and the current figures.
 
+mod bytes;
 mod case;
 mod everyday;
+mod idiomatic;
 mod peer;
 mod varied;
 
@@ -31,6 +33,9 @@ struct Options {
     /// Time only the kernels whose name starts with one of these
     #[arg(long, value_delimiter = ',')]
     only: Vec<String>,
+    /// Only compare forms of wgweave's own kernels, which needs neither CUDA nor PyTorch
+    #[arg(long)]
+    no_peers: bool,
     /// Print the WGSL that each kernel runs as
     #[arg(long)]
     wgsl: bool,
@@ -40,6 +45,12 @@ struct Options {
     /// Tiny sizes, no peer and no targets: only compare the outputs with the checked device's
     #[arg(long)]
     smoke: bool,
+}
+
+impl Options {
+    fn wants(&self, name: &str) -> bool {
+        self.only.is_empty() || self.only.iter().any(|it| name.starts_with(it))
+    }
 }
 
 /// Kernels with one peer, and the multiples of its speed that they must reach.
@@ -84,14 +95,15 @@ fn compare(options: &Options) -> Outcome<bool> {
         return Err("this adapter is software, and its timings say nothing; use --smoke".into());
     }
     let start = || Peer::start(&options.python, &options.nvcc, &data);
-    let mut peer = (!options.smoke).then(start).transpose()?;
+    let mut peer = (!options.smoke && !options.no_peers).then(start).transpose()?;
     println!("wgweave on {}", device.info());
     peer.iter().for_each(|peer| println!("{}", peer.versions));
 
     let (mut is_met, mut results) = (true, Vec::new());
-    for Group { title, peer: module, mut cases, least, mean } in groups(scale) {
-        let (all, only) = (cases.len(), &options.only);
-        cases.retain(|case| only.is_empty() || only.iter().any(|it| case.name.starts_with(it)));
+    let groups = if options.no_peers { Vec::new() } else { groups(scale) };
+    for Group { title, peer: module, mut cases, least, mean } in groups {
+        let all = cases.len();
+        cases.retain(|case| options.wants(&case.name));
         if !cases.is_empty() {
             println!("\n{title:<40}{:>10}{:>10}{:>8}", "ours, µs", "theirs", "speed");
         }
@@ -123,10 +135,53 @@ fn compare(options: &Options) -> Outcome<bool> {
             is_met &= speed >= mean;
         }
     }
+    is_met &= compare_forms(options, &device, &data, scale, &mut results)?;
     if let Some(path) = &options.json {
         let device = device.info().to_string();
         let file = json!({ "version": JSON_VERSION, "device": device, "microseconds": results });
         std::fs::write(path, format!("{file:#}\n"))?;
+    }
+    Ok(is_met)
+}
+
+/// Iterators and shapes beside indices, and bytes beside floats. True if every target is met.
+fn compare_forms(
+    options: &Options,
+    device: &Device,
+    data: &Data,
+    scale: Scale,
+    results: &mut Vec<serde_json::Value>,
+) -> Outcome<bool> {
+    let mut is_met = true;
+    let mut report = |name: &str, [first, second]: [f64; 2], speed: f64, least: f64| {
+        if options.smoke {
+            return println!("{name} is right");
+        }
+        let miss = if speed < least { format!("  missed {least}×") } else { String::new() };
+        println!("{name:<40}{first:>10.1}{second:>10.1}{speed:>7.2}×{miss}");
+        is_met &= speed >= least;
+    };
+    println!(
+        "\n{:<40}{:>10}{:>10}{:>8}",
+        "iterators and shapes, and indices", "µs", "indexed", "speed"
+    );
+    let pairs = idiomatic::cases(scale).into_iter().zip(everyday::cases(scale));
+    for (case, indexed) in pairs.filter(|(case, _)| options.wants(&case.name)) {
+        if options.wgsl {
+            println!("{}", device.wgsl_on(&case.kernel, Grid::threads(case.threads))?);
+        }
+        let runs = [case.run(device, data, scale)?, indexed.run(device, data, scale)?];
+        case.compare(&runs[0].output, &runs[1].output)?;
+        let [ours, theirs] = runs.map(|run| run.seconds * 1e6);
+        report(&case.name, [ours, theirs], theirs / ours, 0.95);
+        results.push(
+            json!({ "kernel": case.name, "peer": "indexed", "ours": ours, "theirs": theirs }),
+        );
+    }
+    if options.wants("invert") {
+        println!("\n{:<40}{:>10}{:>10}{:>8}", "bytes, and an add of f32", "GB/s", "add", "speed");
+        let [ours, theirs] = bytes::bandwidths(device, data, scale, options.wgsl)?;
+        report("invert", [ours / 1e9, theirs / 1e9], ours / theirs, 0.8);
     }
     Ok(is_met)
 }

@@ -99,7 +99,8 @@ impl Body<'_> {
         // Where a pointer is expected, rustc would otherwise make one before the slot has seen it.
         *expr = Expr::Verbatim(quote_spanned!(callee.span()=> (#expr,).0));
         // The witness has its own copy of a nested function, which is of another type.
-        let is_nested = callee.path.segments.len() == 1 && self.nested.contains(name_and_owner(&callee).0);
+        let is_nested =
+            callee.path.segments.len() == 1 && self.nested.contains(name_and_owner(&callee).0);
         let item = if is_nested { quote!(()) } else { quote!(#slot.typed(#callee)) };
         Ok(self.trace(callee.span(), "item_value", quote!(&#item, #found)))
     }

@@ -16,7 +16,9 @@ impl Body<'_> {
         let Expr::Path(path) = bare(expr).clone() else { return None };
         let last = &path.path.segments.last()?.ident;
         let (name, extent) = (name_of(last), TokenRange::of(expr));
-        let is_variant = is_capitalised(last) && name.contains(char::is_lowercase) && self.local_at(&path.path).is_none();
+        let is_variant = is_capitalised(last)
+            && name.contains(char::is_lowercase)
+            && self.local_at(&path.path).is_none();
         (is_variant && !lists("Some None Ok Err", &name)).then(|| {
             let slot = self.slot_of(expr, extent);
             self.trace(extent.first, "constructor", quote!(#name, #slot.typed(#path)))

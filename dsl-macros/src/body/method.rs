@@ -44,8 +44,15 @@ impl Body<'_> {
             return Ok(self.trace(span, "expect", quote!(#receiver, #text)));
         }
         let receiver = self.trace(span, "receiver", receiver);
-        let arguments = match call.args.first_mut().filter(|_| lists("map map_err", &name)).and_then(|it| self.constructor(it)) {
-            Some(first) => [vec![first], self.arguments(call.args.iter_mut().skip(1), false)?].concat(),
+        let arguments = match call
+            .args
+            .first_mut()
+            .filter(|_| lists("map map_err", &name))
+            .and_then(|it| self.constructor(it))
+        {
+            Some(first) => {
+                [vec![first], self.arguments(call.args.iter_mut().skip(1), false)?].concat()
+            }
             None => self.arguments(&mut call.args, lists(GENERIC_METHODS, &name))?,
         };
         let values = quote!(#name, &[#receiver, #(#arguments),*]);

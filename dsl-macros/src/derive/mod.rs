@@ -104,7 +104,11 @@ fn operators(input: &DeriveInput, target: &TokenStream) -> TokenStream {
         Data::Enum(data) if has_fields(data) => {
             // Kernels order variants as they are declared, and Rust by their discriminants.
             let is_in_order = data.variants.iter().all(|it| it.discriminant.is_none());
-            (data.variants.iter().flat_map(|it| &it.fields).collect(), derives("PartialEq"), derives("PartialOrd") && is_in_order)
+            (
+                data.variants.iter().flat_map(|it| &it.fields).collect(),
+                derives("PartialEq"),
+                derives("PartialOrd") && is_in_order,
+            )
         }
         // `kernel_type` tries the `==` of such an enum on all its variants.
         _ => (Vec::new(), true, derives("PartialOrd")),

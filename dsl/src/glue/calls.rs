@@ -118,7 +118,8 @@ impl<F: Fn(A) -> R, A, R: KernelType> Constructor<(A, R)> for F {
 
 /// Whether the function `F` is `R` itself, or its variant of this name.
 fn is_constructor<F, R: KernelType>(name: &str) -> bool {
-    let [function, made] = [type_name::<F>(), type_name::<R>()].map(|it| it.split('<').next().unwrap_or(it));
+    let [function, made] =
+        [type_name::<F>(), type_name::<R>()].map(|it| it.split('<').next().unwrap_or(it));
     let has_variant = matches!(R::kernel_type().record_kind(), Some(RecordKind::Enum(all)) if all.iter().any(|it| it.0 == name));
     function.strip_prefix(made).is_some_and(|rest| has_variant || !rest.contains(name))
 }

@@ -112,21 +112,33 @@ impl Recorder {
             return self.binary_of_scalars(op, a, b);
         }
         let (a, b) = (self.parts(a)?, self.parts(b)?);
-        let pairs = |positions: &[usize]| positions.iter().map(|&at| (a[at], b[at])).collect::<Vec<_>>();
+        let pairs =
+            |positions: &[usize]| positions.iter().map(|&at| (a[at], b[at])).collect::<Vec<_>>();
         let (tags, variants) = match ty.record_kind() {
-            Some(RecordKind::Option) => ((a[0], b[0]), vec![(Literal::Bool(false), vec![]), (Literal::Bool(true), vec![1])]),
+            Some(RecordKind::Option) => {
+                ((a[0], b[0]), vec![(Literal::Bool(false), vec![]), (Literal::Bool(true), vec![1])])
+            }
             // `Ok` comes first, and its tag is `true`.
-            Some(RecordKind::Result) => ((b[0], a[0]), vec![(Literal::Bool(true), vec![1]), (Literal::Bool(false), vec![2])]),
+            Some(RecordKind::Result) => (
+                (b[0], a[0]),
+                vec![(Literal::Bool(true), vec![1]), (Literal::Bool(false), vec![2])],
+            ),
             Some(&RecordKind::Enum(variants)) => {
                 let numbered = (0..).map(Literal::I32).zip(variants);
-                ((a[0], b[0]), numbered.map(|(tag, (_, fields))| (tag, fields.iter().map(|it| it.1).collect())).collect())
+                (
+                    (a[0], b[0]),
+                    numbered
+                        .map(|(tag, (_, fields))| (tag, fields.iter().map(|it| it.1).collect()))
+                        .collect(),
+                )
             }
             _ => return self.first_difference(op, &pairs(&Vec::from_iter(0..a.len()))),
         };
         let mut by_fields = self.integer(0, ScalarType::Bool);
         for (tag, positions) in variants {
             let tag = self.leaf(Op::Constant(tag), self.ty(a[0]));
-            let (is_it, holds) = (self.equal(a[0], tag)?, self.first_difference(op, &pairs(&positions))?);
+            let (is_it, holds) =
+                (self.equal(a[0], tag)?, self.first_difference(op, &pairs(&positions))?);
             let both = self.combine_tests(is_it, holds, false)?;
             by_fields = self.combine_tests(by_fields, both, true)?;
         }
@@ -139,7 +151,12 @@ impl Recorder {
     }
 
     /// `a op b` if they differ, and otherwise `rest`.
-    fn unless_decided(&mut self, op: BinaryOp, (a, b): (NodeId, NodeId), rest: NodeId) -> Recorded<NodeId> {
+    fn unless_decided(
+        &mut self,
+        op: BinaryOp,
+        (a, b): (NodeId, NodeId),
+        rest: NodeId,
+    ) -> Recorded<NodeId> {
         let strict = if matches!(op, Lt | Le) { Lt } else { Gt };
         let (decides, same) = (self.ordered(strict, a, b)?, self.equal(a, b)?);
         let later = self.combine_tests(same, rest, false)?;

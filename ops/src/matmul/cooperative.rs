@@ -1,15 +1,16 @@
 //! The product on matrix units. Workgroup memory holds a tile of each factor as memory does, and
 //! each subgroup multiplies its own block of the result, 16 by 16 at a time.
 
-use wgweave::builder::{Array, Expr, Var};
+use wgweave::builder::{Array, Expr, Input, Var};
 use wgweave::lang::{CoopA, CoopB, CoopC, HVec4};
 use wgweave::prelude::*;
 
-use super::frame::{Factor, Frame, Layout};
+use super::frame::{self, Dimensions, Frame, Layout};
 use super::plan::Tile;
+use crate::Result;
 use crate::buffer::{components, vector};
 use crate::kernels::choose;
-use crate::{FloatElement, Result};
+use crate::pack::Pack;
 
 const SIDE: usize = 16;
 
@@ -28,15 +29,31 @@ pub fn bytes(tile: &Tile, along_k: [bool; 2]) -> usize {
 }
 
 /// The last two are the size of a subgroup, and whether the last step reaches past `k`.
-pub fn kernel<T: FloatElement>(variant: &(Layout, Tile, usize, bool)) -> Result<Kernel> {
+pub fn kernel(variant: &(Layout, Tile, usize, bool)) -> Result<Kernel> {
+    match (variant.0.is_split, variant.0.out_width) {
+        (true, 4) => build::<f16, Vec4>(variant),
+        (true, _) => build::<f16, f32>(variant),
+        (false, 4) => build::<HVec4, HVec4>(variant),
+        (false, _) => build::<f16, f16>(variant),
+    }
+}
+
+/// This one is built by hand, since WGSL has no arrays of cooperative matrices.
+fn build<C: Pack, O: Pack>(variant: &(Layout, Tile, usize, bool)) -> Result<Kernel> {
     let &(layout, tile, lanes, is_ragged) = variant;
     let (owners, subgroups) = (tile.owners(), tile.owners()[0] * tile.owners()[1]);
     let builder = KernelBuilder::new("matmul_cooperative", subgroups * lanes);
     {
         let b = &builder;
-        let frame = Frame::<T>::new(b, &layout);
-        let (thread, corner) =
-            (b.bind("thread", b.local_index().cast::<usize>()), frame.corner(&tile));
+        let (dimensions, factors) =
+            (b.param::<Dimensions>("dimensions"), ["a", "b"].map(|it| b.input(it)));
+        let ([bias, residual], out) =
+            (["bias", "residual"].map(|it| b.input::<C>(it)), b.output::<O>("out"));
+        let frame = b.bind("frame", expr!(b, |dimensions| Frame::new(dimensions)));
+        let (first, end) = (expr!(b, |frame| frame.first), expr!(b, |frame| frame.end));
+        let thread = b.bind("thread", b.local_index().cast::<usize>());
+        let corner = b.bind("corner", expr!(b, || frame::corner(tile)));
+        let (corner, steps, depth) = ([corner.at(0), corner.at(1)], layout.steps, tile.depth);
         let subgroup = b.bind("subgroup", b.subgroup_id().cast::<usize>() % subgroups);
         let place = [subgroup / owners[1] * tile.own[0], subgroup % owners[1] * tile.own[1]];
         let sides =
@@ -46,11 +63,20 @@ pub fn kernel<T: FloatElement>(variant: &(Layout, Tile, usize, bool)) -> Result<
         let sums = Vec::from_iter((0..rows * columns).map(|_| b.var("sums", zero())));
 
         let fetch = |k| {
-            let end = is_ragged.then_some(frame.end);
-            (0..2).for_each(|it| sides[it].fetch(&frame.factors[it], corner[it], k, end));
+            for it in 0..2 {
+                let extents =
+                    expr!(b, |frame| [frame.starts[it], frame.strides[it], frame.sizes[it]]);
+                sides[it].fetch(factors[it], extents, corner[it], k, is_ragged.then_some(end));
+            }
         };
-        let stage = || sides.iter().for_each(Side::stage);
-        frame.pipeline(tile.depth, fetch, stage, || {
+        let stage = || {
+            sides.iter().for_each(Side::stage);
+            b.workgroup_barrier();
+        };
+        fetch(first);
+        stage();
+        b.for_each("k", b.range::<usize>(first, end).step_by(depth), |step| {
+            fetch(b.bind("next", expr!(b, |frame, step| frame.next(step, depth))));
             for k in (0..tile.depth).step_by(SIDE) {
                 let right =
                     Vec::from_iter((0..columns).map(|it| sides[1].right(place[1], it * SIDE, k)));
@@ -64,6 +90,8 @@ pub fn kernel<T: FloatElement>(variant: &(Layout, Tile, usize, bool)) -> Result<
                     }
                 }
             }
+            b.workgroup_barrier();
+            stage();
         });
 
         // Which invocation holds which sum is hidden, so they pass through workgroup memory.
@@ -79,7 +107,12 @@ pub fn kernel<T: FloatElement>(variant: &(Layout, Tile, usize, bool)) -> Result<
                 let first = b.bind("first", (lane + iteration * lanes) * 4);
                 let row = corner[0] + place[0] + at / columns * SIDE + first / SIDE;
                 let column = corner[1] + place[1] + at % columns * SIDE + first % SIDE;
-                frame.store(row, column, 4, vector(b, |k| results.load(own + first + k)));
+                let quad = vector(b, |k| results.load(own + first + k));
+                expr!(b, |frame, row, column, bias, residual, out, quad| {
+                    if let Some(place) = frame.place(row, column) {
+                        frame::finish(steps, bias, residual, out, place, quad);
+                    }
+                });
             }
             b.workgroup_barrier();
         }
@@ -128,14 +161,15 @@ impl<'b> Side<'b> {
 
     /// Rows and columns past the edge repeat others, since their sums are not stored. What lies past
     /// the `end` of `k` is zero, as is the padding of a row.
-    fn fetch<T: FloatElement>(
+    fn fetch(
         &self,
-        factor: &Factor<'_, T>,
+        factor: Input<HVec4>,
+        extents: Expr<[usize; 3]>,
         corner: Expr<usize>,
         first: Expr<usize>,
         end: Option<Expr<usize>>,
     ) {
-        let (b, &Factor { ref buffer, start, stride, size }) = (self.b, factor);
+        let (b, [start, stride, size]) = (self.b, [0, 1, 2].map(|it| extents.at(it)));
         for &(row, column, register) in &self.fetches {
             let wanted = first + if self.along_k { column } else { row };
             let pack = if self.along_k {
@@ -145,8 +179,7 @@ impl<'b> Side<'b> {
                 let k = end.map_or(wanted, |end| wanted.min(end - 1));
                 (start + (corner + column).min(stride - 4)) / 4 + k * (stride / 4)
             };
-            let values = buffer.load(pack);
-            let quad = vector(b, |k| values[k].cast::<f16>());
+            let quad = factor.load(pack);
             register.set(
                 end.map_or(quad, |end| choose(b, wanted.lt(end), quad, b.constant(HVec4::ZERO))),
             );

@@ -1,167 +1,186 @@
 //! What every kernel has around its products: its arguments, and the steps that finish a sum.
 
-use wgweave::builder::Expr;
 use wgweave::prelude::*;
 
 use super::Activation;
 use super::plan::Tile;
-use crate::buffer::{Buffer, components, vector};
-use crate::kernels::{GROUP, choose};
-use crate::{FloatElement, Result, functions};
+use crate::functions;
+use crate::kernels::GROUP;
+use crate::pack::{Pack, load_quad, store_quad};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, KernelValue)]
 pub struct Steps {
     pub has_bias: bool,
     pub activation: Option<Activation>,
     pub has_residual: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, KernelValue)]
 pub struct Layout {
     pub along_k: [bool; 2],
     pub widths: [usize; 2],
     pub out_width: usize,
-    /// With none, `k` is split, and the kernel stores each part's sums as `f32`.
-    pub steps: Option<Steps>,
+    /// The kernel has a share of `k`, and stores its sums as `f32`.
+    pub is_split: bool,
+    pub steps: Steps,
 }
 
-/// One matrix of `a` or of `b`.
-pub struct Factor<'b, T> {
-    pub buffer: Buffer<'b, T>,
-    pub start: Expr<usize>,
-    pub stride: Expr<usize>,
-    /// `m` or `n`.
-    pub size: Expr<usize>,
+/// Each pair is for `a` and for `b`.
+#[derive(Clone, Copy, KernelValue)]
+pub struct Dimensions {
+    /// `m` and `n`.
+    pub sizes: [usize; 2],
+    /// The elements from one row to the next, and from one matrix to the next.
+    pub strides: [usize; 2],
+    pub steps: [usize; 2],
+    pub k: usize,
+    /// How much of `k` a workgroup takes.
+    pub share: usize,
+    pub batches: usize,
 }
 
-/// Takes the sums of four columns, with their row and the first column.
-type Store<'b> = Box<dyn Fn(Expr<usize>, Expr<usize>, Expr<usize>, Expr<Vec4>) + 'b>;
-
-pub struct Frame<'b, T> {
-    b: &'b KernelBuilder,
-    pub factors: [Factor<'b, T>; 2],
-    /// This workgroup's share of `k`, which is not empty.
-    pub first: Expr<usize>,
-    pub end: Expr<usize>,
-    matrix: Expr<usize>,
-    store: Store<'b>,
+/// A workgroup's part of the problem.
+#[derive(Clone, Copy, KernelValue)]
+pub struct Frame {
+    pub sizes: [usize; 2],
+    pub strides: [usize; 2],
+    pub starts: [usize; 2],
+    /// Its share of `k`, which is not empty.
+    pub first: usize,
+    pub end: usize,
+    matrix: usize,
 }
 
-impl<'b, T: FloatElement> Frame<'b, T> {
-    pub fn new(b: &'b KernelBuilder, layout: &Layout) -> Self {
-        let [sizes, strides, steps] =
-            ["sizes", "strides", "steps"].map(|it| b.param::<[usize; 2]>(it));
-        let [k, share, batches] = ["k", "share", "batches"].map(|name| b.param::<usize>(name));
-        let matrix = b.bind("matrix", b.workgroup_id().z().cast::<usize>());
-        let first = b.bind("first", matrix / batches * share);
-        let factors = [(0, "a"), (1, "b")].map(|(side, name)| Factor {
-            buffer: Buffer::input(b, name, layout.widths[side]),
-            start: b.bind(&format!("{name}_start"), matrix % batches * steps.at(side)),
-            stride: strides.at(side),
-            size: sizes.at(side),
-        });
-        let store = match layout.steps {
-            Some(steps) => finisher::<T>(b, steps, layout.out_width),
-            None => {
-                let out = Buffer::<f32>::output(b, "out", layout.out_width);
-                Box::new(move |at, _, room, sums| out.store_quad(at, room, sums))
-            }
-        };
-        Self { b, factors, first, end: b.bind("end", k.min(first + share)), matrix, store }
+#[function]
+impl Frame {
+    pub fn new(dimensions: Dimensions) -> Self {
+        let Dimensions { sizes, strides, steps, k, share, batches } = dimensions;
+        let matrix = workgroup_id().z as usize;
+        let (first, starts) = (matrix / batches * share, steps.map(|step| matrix % batches * step));
+        Self { sizes, strides, starts, first, end: k.min(first + share), matrix }
     }
 
-    /// The first row and column of this workgroup's tile.
-    pub fn corner(&self, tile: &Tile) -> [Expr<usize>; 2] {
-        let (b, group) = (self.b, self.b.workgroup_id());
-        let top = b.bind("top", group.y().cast::<usize>() * tile.size[0]);
-        [top, b.bind("left", group.x().cast::<usize>() * tile.size[1])]
+    /// Where the sums from a row and a column on are stored, if that is inside the result.
+    pub fn place(self, row: usize, column: usize) -> Option<Place> {
+        let [m, n] = self.sizes;
+        let place = Place { at: (self.matrix * m + row) * n + column, column, room: n - column };
+        ((row < m) & (column < n)).then_some(place)
     }
 
-    /// Stores the first `most` sums, as far as they are inside the result.
-    pub fn store(&self, row: Expr<usize>, column: Expr<usize>, most: usize, sums: Expr<Vec4>) {
-        let (b, [m, n]) = (self.b, [0, 1].map(|side| self.factors[side].size));
-        b.if_then(row.lt(m) & column.lt(n), || {
-            let room = if most == 1 { b.constant(1) } else { n - column };
-            (self.store)(b.bind("at", (self.matrix * m + row) * n + column), column, room, sums);
-        });
-    }
-
-    /// The loop over `k`. A step's loads from memory are in flight while the step before multiplies.
-    pub fn pipeline(
-        &self,
-        depth: usize,
-        fetch: impl Fn(Expr<usize>),
-        stage: impl Fn(),
-        multiply: impl Fn(),
-    ) {
-        let b = self.b;
-        fetch(self.first);
-        stage();
-        b.workgroup_barrier();
-        b.for_each("k", b.range::<usize>(self.first, self.end).step_by(depth), |k| {
-            // The last step fetches itself again. A branch here would make the driver shuffle
-            // registers, and so wait for the loads.
-            fetch(b.bind("next", choose(b, (k + depth).lt(self.end), k + depth, k)));
-            multiply();
-            b.workgroup_barrier();
-            stage();
-            b.workgroup_barrier();
-        });
+    /// The step after that at `k`. The last fetches itself again, since a branch there would make
+    /// the driver shuffle registers, and so wait for the loads.
+    pub fn next(self, k: usize, depth: usize) -> usize {
+        if k + depth < self.end { k + depth } else { k }
     }
 }
 
-fn finisher<T: FloatElement>(b: &KernelBuilder, steps: Steps, width: usize) -> Store<'_> {
-    let bias = steps.has_bias.then(|| Buffer::<T>::input(b, "bias", width));
-    let residual = steps.has_residual.then(|| Buffer::<T>::input(b, "residual", width));
-    let out = Buffer::<T>::output(b, "out", width);
-    Box::new(move |at, column, room, sums| {
-        let sums = bias.as_ref().map_or(sums, |bias| sums + bias.load_quad(column, room));
-        let sums = steps.activation.map_or(sums, |activation| {
-            let sums = components(sums);
-            vector(b, |k| activate(b, activation, sums[k]))
-        });
-        out.store_quad(
-            at,
-            room,
-            residual.as_ref().map_or(sums, |it| sums + it.load_quad(at, room)),
-        );
-    })
+/// The first row and column of this workgroup's tile.
+#[function]
+pub fn corner(tile: Tile) -> [usize; 2] {
+    [workgroup_id().y as usize * tile.size[0], workgroup_id().x as usize * tile.size[1]]
 }
 
-fn activate(b: &KernelBuilder, activation: Activation, x: Expr<f32>) -> Expr<f32> {
+/// An element of the result.
+#[derive(Clone, Copy, KernelValue)]
+pub struct Place {
+    at: usize,
+    column: usize,
+    /// How many elements may be stored from there on.
+    pub room: usize,
+}
+
+/// Applies the steps to the sums of four columns, and stores them.
+#[function]
+pub fn finish<C: Pack, O: Pack>(
+    #[comptime] steps: Steps,
+    bias: &[C],
+    residual: &[C],
+    out: &mut [O],
+    Place { at, column, room }: Place,
+    mut sums: Vec4,
+) {
+    if steps.has_bias {
+        sums += load_quad(C::WIDTH, |pack| bias[pack].widen(), column, room);
+    }
+    if let Some(activation) = steps.activation {
+        sums = sums.map(|sum| activate(activation, sum));
+    }
+    if steps.has_residual {
+        sums += load_quad(C::WIDTH, |pack| residual[pack].widen(), at, room);
+    }
+    store_quad(out, at, room, sums);
+}
+
+#[function]
+pub fn activate(#[comptime] activation: Activation, x: f32) -> f32 {
     match activation {
-        Activation::Relu => expr!(b, |x| functions::relu(x)),
-        Activation::Gelu => expr!(b, |x| functions::gelu(x)),
-        Activation::Sigmoid => expr!(b, |x| functions::sigmoid(x)),
+        Activation::Relu => functions::relu(x),
+        Activation::Gelu => functions::gelu(x),
+        Activation::Sigmoid => functions::sigmoid(x),
         Activation::Tanh => x.tanh(),
     }
 }
 
+/// Declares the kernel `$name` around `$method`, which is given closures for the buffers and so is
+/// compiled once for all their types. Also declares `$choose`, which picks those types.
+macro_rules! product_kernel {
+    ($name:ident, $choose:ident, $method:ident($variant:ident: $ty:ty), $size:expr) => {
+        #[kernel(workgroup_size = $size)]
+        fn $name<C: Pack, O: Pack, A: Pack, B: Pack>(
+            #[comptime] $variant: $ty,
+            dimensions: Dimensions,
+            a: &[A],
+            b: &[B],
+            bias: &[C],
+            residual: &[C],
+            out: &mut [O],
+        ) {
+            $method(
+                $variant,
+                Frame::new(dimensions),
+                &|side, pack| if side == 0 { a[pack].widen() } else { b[pack].widen() },
+                &mut |place, sums| finish($variant.layout.steps, bias, residual, out, place, sums),
+            );
+        }
+
+        pub fn $choose<T: FloatElement>(&variant: &$ty) -> Result<Kernel> {
+            let [a, b] = variant.layout.widths;
+            Ok(match (variant.layout.is_split, variant.layout.out_width) {
+                (true, width) => packed!($name<T>(variant), f32: width, T: a, T: b),
+                (false, 4) => packed!($name<Vector4<T>, Vector4<T>>(variant), T: a, T: b),
+                (false, _) => packed!($name<T, T>(variant), T: a, T: b),
+            })
+        }
+    };
+}
+pub(super) use product_kernel;
+
 /// Adds up the parts of a split product in a fixed order, and finishes the sums.
-pub fn add_parts<T: FloatElement>(&(steps, width): &(Steps, usize)) -> Result<Kernel> {
+#[kernel(workgroup_size = GROUP / 4)]
+pub fn matmul_parts<P: Pack, C: Pack>(
+    #[comptime] steps: Steps,
+    shape: [usize; 3],
+    parts: &[P],
+    bias: &[C],
+    residual: &[C],
+    out: &mut [C],
+) {
     const LOADS: usize = 8;
-    let builder = KernelBuilder::new("matmul_parts", GROUP / 4);
-    {
-        let b = &builder;
-        let [count, rows, n] = ["count", "rows", "n"].map(|name| b.param::<usize>(name));
-        let (parts, store) =
-            (Buffer::<f32>::input(b, "parts", width), finisher::<T>(b, steps, width));
-        let (i, quads) = (b.global_id().x().cast::<usize>(), n.div_ceil(4));
-        let (row, column) = (b.bind("row", i / quads), b.bind("column", i % quads * 4));
-        b.if_then(row.lt(rows), || {
-            let (at, sums) = (b.bind("at", row * n + column), b.var("sums", Vec4::ZERO));
-            b.for_each("iteration", b.range::<usize>(0, count.div_ceil(LOADS)), |iteration| {
-                let terms = (0..LOADS).map(|load| {
-                    let part = iteration * LOADS + load;
-                    let quad = parts.load_quad(part.min(count - 1) * rows * n + at, n - column);
-                    b.if_value(part.lt(count), || quad, || Vec4::ZERO)
-                });
-                sums.set(
-                    Vec::from_iter(terms).into_iter().fold(sums.get(), |sum, term| sum + term),
-                );
-            });
-            store(at, column, n - column, sums.get());
-        });
+    let [count, rows, n] = shape;
+    let (i, quads) = (global_id().x as usize, n.div_ceil(4));
+    let (row, column) = (i / quads, i % quads * 4);
+    if row >= rows {
+        return;
     }
-    Ok(builder.finish()?)
+    let (at, room, mut sums) = (row * n + column, n - column, Vec4::ZERO);
+    for iteration in 0..count.div_ceil(LOADS) {
+        let terms: [Vec4; LOADS] = std::array::from_fn(|load| {
+            let part = iteration * LOADS + load;
+            let start = part.min(count - 1) * rows * n;
+            let quad = load_quad(P::WIDTH, |pack| parts[pack].widen(), start + at, room);
+            if part < count { quad } else { Vec4::ZERO }
+        });
+        sums = terms.into_iter().fold(sums, |sum, term| sum + term);
+    }
+    finish(steps, bias, residual, out, Place { at, column, room }, sums);
 }

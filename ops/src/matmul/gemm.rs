@@ -10,8 +10,10 @@ use wgweave::lang::ScalarType;
 use wgweave::prelude::*;
 
 use super::Activation;
+use super::frame::{Dimensions, Frame, Layout, Steps, activate, finish};
 use super::tiled::{self, Variant};
-use crate::{FloatElement, Result, functions};
+use crate::pack::Pack;
+use crate::{FloatElement, Result};
 
 type Outcome = std::result::Result<(), Box<dyn std::error::Error + Send + Sync>>;
 
@@ -20,41 +22,44 @@ const TILE: [usize; 2] = [256, 512];
 /// Starting a thread costs about as much as a tenth of these multiplications.
 const WORK_FOR_A_THREAD: usize = 4 << 20;
 
-type Function = fn(f32) -> f32;
-
-const ACTIVATIONS: [(Activation, Function); 4] = [
-    (Activation::Relu, functions::relu),
-    (Activation::Gelu, functions::gelu),
-    (Activation::Sigmoid, functions::sigmoid),
-    (Activation::Tanh, f32::tanh),
-];
-
-/// The tiled kernel, with two more parameters that tell the function what it was specialised for.
-pub fn kernel<T: FloatElement>(variant: &Variant) -> Result<Kernel> {
-    let builder = tiled::builder::<T>(variant);
-    builder.param::<[bool; 2]>("along_k");
-    builder.param::<usize>("activation");
-    let function = if T::TYPE == ScalarType::F16 { of_halves } else { of_singles };
-    Ok(builder.finish()?.with_cpu_function(function))
+/// The tiled kernel, with one more parameter that tells the function what it was specialised for.
+#[kernel(workgroup_size = variant.threads())]
+fn matmul<T: Pack>(
+    #[comptime] variant: Variant,
+    layout: Layout,
+    dimensions: Dimensions,
+    a: &[T],
+    b: &[T],
+    bias: &[T],
+    residual: &[T],
+    out: &mut [T],
+) {
+    tiled::multiply(
+        variant,
+        Frame::new(dimensions),
+        &|side, pack| if side == 0 { a[pack].widen() } else { b[pack].widen() },
+        &mut |place, sums| finish(variant.layout.steps, bias, residual, out, place, sums),
+    );
+    let _ = layout;
 }
 
-pub fn bind(args: Args<'_>, along_k: [bool; 2], activation: Option<Activation>) -> Args<'_> {
-    let position = ACTIVATIONS.iter().position(|it| Some(it.0) == activation);
-    args.with("along_k", along_k).with("activation", position.unwrap_or(ACTIVATIONS.len()))
+pub fn kernel<T: FloatElement>(&variant: &Variant) -> Result<Kernel> {
+    let function = if T::TYPE == ScalarType::F16 { of_halves } else { of_singles };
+    Ok(matmul::<T>::kernel(variant).with_cpu_function(function))
 }
 
 fn of_singles(call: &CpuCall<'_>) -> Outcome {
     let factors = [call.input("a")?, call.input("b")?].map(Cow::Borrowed);
-    let added = ["bias", "residual"].map(|name| call.input(name).ok());
-    Product::<f32>::new(call, factors, added)?.write(call.output("out")?);
+    Product::<f32>::new(call, factors, [call.input("bias")?, call.input("residual")?])?
+        .write(call.output("out")?);
     Ok(())
 }
 
 fn of_halves(call: &CpuCall<'_>) -> Outcome {
     let widened = |halves: &[f16]| halves.iter().map(|it| it.to_f32()).collect();
     let factors = [call.input("a")?, call.input("b")?].map(widened);
-    let added = ["bias", "residual"].map(|name| call.input(name).ok());
-    Product::<f16>::new(call, factors, added)?.write(call.output("out")?);
+    Product::<f16>::new(call, factors, [call.input("bias")?, call.input("residual")?])?
+        .write(call.output("out")?);
     Ok(())
 }
 
@@ -64,7 +69,7 @@ struct Product<'a, T> {
     steps: [[usize; 3]; 2],
     sizes: [usize; 3],
     bias: Option<&'a [T]>,
-    activation: Option<Function>,
+    activation: Option<Activation>,
     residual: Option<&'a [T]>,
 }
 
@@ -79,17 +84,18 @@ impl<'a, T: FloatElement> Product<'a, T> {
     fn new(
         call: &CpuCall<'a>,
         factors: [Cow<'a, [f32]>; 2],
-        [bias, residual]: [Option<&'a [T]>; 2],
+        [bias, residual]: [&'a [T]; 2],
     ) -> std::result::Result<Self, wgweave::CpuCallError> {
-        let pair = |name| call.parameter::<[usize; 2]>(name);
-        let ([m, n], strides, matrices) = (pair("sizes")?, pair("strides")?, pair("steps")?);
-        let along_k = call.parameter::<[bool; 2]>("along_k")?;
+        let Dimensions { sizes: [m, n], strides, steps: matrices, k, .. } =
+            call.parameter("dimensions")?;
+        let Layout { along_k, steps: Steps { has_bias, activation, has_residual }, .. } =
+            call.parameter("layout")?;
         let steps = [0, 1].map(|side| match along_k[side] {
             true => [matrices[side], strides[side], 1],
             false => [matrices[side], 1, strides[side]],
         });
-        let activation = ACTIVATIONS.get(call.parameter::<usize>("activation")?).map(|it| it.1);
-        Ok(Self { factors, steps, sizes: [m, call.parameter("k")?, n], bias, activation, residual })
+        let (bias, residual) = (has_bias.then_some(bias), has_residual.then_some(residual));
+        Ok(Self { factors, steps, sizes: [m, k, n], bias, activation, residual })
     }
 
     fn write(&self, out: &mut [T]) {
@@ -157,7 +163,7 @@ impl<'a, T: FloatElement> Product<'a, T> {
         for ((out, sums), row) in rows.into_iter().zip(sums.chunks_mut(width)).zip(corner[0]..) {
             add(sums, self.bias, corner[1]);
             if let Some(activation) = self.activation {
-                sums.iter_mut().for_each(|sum| *sum = activation(*sum));
+                sums.iter_mut().for_each(|sum| *sum = activate(activation, *sum));
             }
             add(sums, self.residual, (matrix * m + row) * n + corner[1]);
             out.iter_mut().zip(sums).for_each(|(out, sum)| *out = T::from_f32(*sum));

@@ -2,7 +2,7 @@
 
 use wgweave::prelude::*;
 
-use super::frame::{self, Layout, Steps};
+use super::frame::{Dimensions, Layout, Steps, matmul_parts};
 use super::plan::{Method, Plan};
 use super::{Matmul, Problem, cooperative, gemm, tiled, vector};
 use crate::buffer::width_for;
@@ -45,44 +45,38 @@ impl<'a, T: FloatElement> Product<'a, T> {
         let share = share.next_multiple_of(SHARE);
         let grid = Grid::groups([columns, rows, batches * k.div_ceil(share)]);
         if share >= k {
-            let (steps, args) = self.steps(out);
-            return self.multiply(plan.method, grid, share, Some(steps), args);
+            return self.multiply(plan.method, grid, share, named! { "out" => out });
         }
         // SAFETY: the grid has every tile for each share of `k`, and each stores all of its part.
         let mut parts = unsafe { output::<f32>(self.device(), &[k.div_ceil(share), len]) }?;
-        self.multiply(plan.method, grid, share, None, named! { "out" => &mut parts })?;
+        self.multiply(plan.method, grid, share, named! { "out" => &mut parts })?;
         self.add_parts(&parts, out)
     }
 
-    /// What follows the product, and its arguments.
-    fn steps<'o>(&'o self, out: &'o mut Tensor<T>) -> (Steps, Args<'o>) {
+    fn steps(&self) -> Steps {
         let &Matmul { bias, activation, residual, .. } = self.options;
-        let mut args = named! { "out" => out };
-        args.extend(bias.map(|bias| ("bias", bias)));
-        args.extend(residual.map(|residual| ("residual", residual)));
-        (Steps { has_bias: bias.is_some(), activation, has_residual: residual.is_some() }, args)
+        Steps { has_bias: bias.is_some(), activation, has_residual: residual.is_some() }
+    }
+
+    /// `b` stands in for what is absent, and is then not read. It has whole rows of the result's length.
+    fn with_terms<'o>(&'o self, args: Args<'o>) -> Args<'o> {
+        let &Matmul { bias, residual, factors: [_, b], .. } = self.options;
+        args.with("bias", bias.unwrap_or(b)).with("residual", residual.unwrap_or(b))
     }
 
     fn add_parts(&self, parts: &Tensor<f32>, out: &mut Tensor<T>) -> Result<()> {
         let (n, len) = (self.problem.n, out.len());
-        let (steps, args) = self.steps(out);
-        let kernel = built(frame::add_parts::<T>, (steps, width_for(n)))?;
-        let args = args.with("parts", parts).with("count", parts.len() / len).with("rows", len / n);
-        Ok(self.device().execute_named(
-            &kernel,
-            Grid::threads(len / n * n.div_ceil(4)),
-            args.with("n", n),
-        )?)
+        let kernel = match width_for(n) {
+            4 => matmul_parts::<Vec4, Vector4<T>>::kernel(self.steps()),
+            _ => matmul_parts::<f32, T>::kernel(self.steps()),
+        };
+        let args =
+            named! { "shape" => [parts.len() / len, len / n, n], "parts" => parts, "out" => out };
+        let grid = Grid::threads(len / n * n.div_ceil(4));
+        Ok(self.device().execute_named(&kernel, grid, self.with_terms(args))?)
     }
 
-    fn multiply(
-        &self,
-        method: Method,
-        grid: Grid,
-        share: usize,
-        steps: Option<Steps>,
-        mut args: Args<'_>,
-    ) -> Result<()> {
+    fn multiply(&self, method: Method, grid: Grid, share: usize, mut args: Args<'_>) -> Result<()> {
         let (device, &Problem { batches, m, k, n, .. }) = (self.device(), self.problem);
         let mut factors =
             [0, 1].map(|it| self.stretched[it].as_ref().unwrap_or(self.options.factors[it]));
@@ -98,32 +92,33 @@ impl<'a, T: FloatElement> Product<'a, T> {
         }
 
         let (along_k, widths) = (self.problem.along_k(), strides.map(width_for));
-        let layout = Layout { along_k, widths, out_width: width_for(n), steps };
+        let (is_split, out_width) = (share < k, width_for(n));
+        let steps = if is_split { Steps::default() } else { self.steps() };
+        let layout = Layout { along_k, widths, out_width, is_split, steps };
         let kernel = match method {
             Method::Dots => {
-                built(vector::dots::<T>, (Layout { out_width: 1, ..layout }, dot_lanes(k)))
+                let layout = Layout { out_width: 1, ..layout };
+                built(vector::dots::<T>, vector::Variant { layout, lanes: dot_lanes(k) })
             }
-            Method::Columns => built(vector::columns::<T>, layout),
+            Method::Columns => {
+                let layout = Layout { widths: [1, widths[1]], ..layout };
+                built(vector::columns::<T>, vector::Variant { layout, lanes: vector::COLUMN_LANES })
+            }
             Method::Tiled(tile) => built(tiled::kernel::<T>, tiled::Variant::new(layout, tile, k)),
             Method::Gemm(tile) => {
-                args = gemm::bind(args, along_k, self.options.activation);
+                let layout = Layout { widths: [1; 2], out_width: 1, ..layout };
+                args = args.with("layout", layout);
                 built(gemm::kernel::<T>, tiled::Variant::new(layout, tile, k))
             }
             Method::Cooperative(tile) => {
                 let lanes = device.info().limits.subgroup_sizes[0] as usize;
-                built(
-                    cooperative::kernel::<T>,
-                    (layout, tile, lanes, !k.is_multiple_of(tile.depth)),
-                )
+                built(cooperative::kernel, (layout, tile, lanes, !k.is_multiple_of(tile.depth)))
             }
         }?;
-        let args = (args.with("a", factors[0]).with("b", factors[1]))
-            .with("sizes", [m, n])
-            .with("k", k)
-            .with("share", share)
-            .with("batches", batches)
-            .with("strides", strides)
-            .with("steps", batch_steps);
+        let dimensions =
+            Dimensions { sizes: [m, n], strides, steps: batch_steps, k, share, batches };
+        let args = self.with_terms(args).with("a", factors[0]).with("b", factors[1]);
+        let args = args.with("dimensions", dimensions);
         Ok(device.execute_named(&kernel, grid, args)?)
     }
 }

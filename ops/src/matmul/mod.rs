@@ -31,7 +31,7 @@ pub fn matmul<T: FloatElement>(a: &Tensor<T>, b: &Tensor<T>) -> Result<Tensor<T>
 }
 
 /// What a [`Matmul`] can apply to its result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, KernelValue)]
 #[non_exhaustive]
 pub enum Activation {
     /// As [`relu`](crate::relu).

@@ -9,7 +9,7 @@ use super::{cooperative, tiled};
 use crate::FloatElement;
 
 /// The part of the result that a workgroup computes, and how.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, KernelValue)]
 pub struct Tile {
     pub size: [usize; 2],
     /// The part of that which one invocation, or one subgroup, keeps in registers.

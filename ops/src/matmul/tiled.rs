@@ -1,14 +1,17 @@
 //! The register-tiled product. Workgroup memory holds each factor as lines of one `k`, in quads of
 //! four rows or columns. An invocation reads a few quads of each, and adds their outer product.
 
-use wgweave::builder::{Array, Expr, Var};
 use wgweave::prelude::*;
 
-use super::frame::{Factor, Frame, Layout};
+use super::frame::{Dimensions, Frame, Layout, Place, corner, finish, product_kernel};
 use super::plan::Tile;
-use crate::buffer::{add_product, components, vector};
-use crate::kernels::choose;
+use crate::pack::{Pack, packed};
 use crate::{FloatElement, Result};
+
+/// The most quads of a factor that an invocation of any tile fetches for a step.
+const FETCHES: usize = 4;
+/// The most rows, and quads of columns, that it has sums for.
+const OWN: [usize; 2] = [8, 2];
 
 /// The quads from one line to the next. The spare one spreads a column over the banks.
 fn pitch(size: usize) -> usize {
@@ -19,156 +22,184 @@ pub fn bytes(tile: &Tile) -> usize {
     16 * tile.depth * (pitch(tile.size[0]) + pitch(tile.size[1]))
 }
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, KernelValue)]
 pub struct Variant {
-    layout: Layout,
+    pub layout: Layout,
     tile: Tile,
+    owners: [usize; 2],
+    sides: [Side; 2],
+}
+
+/// One factor's way from memory, through registers, to workgroup memory.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, KernelValue)]
+struct Side {
+    number: usize,
+    along_k: bool,
+    is_wide: bool,
     /// The last step reaches past `k`.
     is_ragged: bool,
+    quads: usize,
+    pitch: usize,
+    /// A block is one quad of this many lines.
+    height: usize,
+    /// The blocks along `k`.
+    layers: usize,
+    threads: usize,
+    /// The blocks of each invocation.
+    blocks: usize,
 }
 
 impl Variant {
     pub fn new(mut layout: Layout, tile: Tile, k: usize) -> Self {
-        let threads: usize = tile.owners().iter().product();
-        for side in [0, 1] {
+        let (owners, is_ragged) = (tile.owners(), !k.is_multiple_of(tile.depth));
+        let threads = owners[0] * owners[1];
+        let sides = [0, 1].map(|number| {
+            let (along_k, size) = (layout.along_k[number], tile.size[number]);
             // Quads along `k` are turned in blocks of four, so each invocation needs whole blocks.
-            if layout.along_k[side] && !(tile.size[side] * tile.depth).is_multiple_of(16 * threads)
-            {
-                layout.widths[side] = 1;
+            if along_k && !(size * tile.depth).is_multiple_of(16 * threads) {
+                layout.widths[number] = 1;
             }
-        }
-        Self { layout, tile, is_ragged: !k.is_multiple_of(tile.depth) }
-    }
-}
-
-pub fn kernel<T: FloatElement>(variant: &Variant) -> Result<Kernel> {
-    Ok(builder::<T>(variant).finish()?)
-}
-
-pub fn builder<T: FloatElement>(variant: &Variant) -> KernelBuilder {
-    let builder = KernelBuilder::new("matmul", variant.tile.owners().iter().product::<usize>());
-    record::<T>(&builder, variant);
-    builder
-}
-
-fn record<T: FloatElement>(b: &KernelBuilder, variant: &Variant) {
-    let (frame, tile) = (Frame::<T>::new(b, &variant.layout), &variant.tile);
-    let (thread, owners) = (b.bind("thread", b.local_index().cast::<usize>()), tile.owners());
-    let corner = frame.corner(tile);
-    let sides = [0, 1].map(|side| Side::new(b, variant, side, thread, corner[side]));
-    // Neighbours then read the same quad of one factor or the other, which halves the traffic.
-    let place = [
-        b.bind("own_row", thread / (2 * owners[1]) * 2 + thread % 2),
-        b.bind("own_column", thread / 2 % owners[1]),
-    ];
-    let [rows, quads] = [tile.own[0], tile.own[1] / 4];
-    let sums = Vec::from_iter((0..rows * quads).map(|_| b.var("sums", Vec4::ZERO)));
-
-    let fetch = |k| (0..2).for_each(|side| sides[side].fetch(&frame.factors[side], k, frame.end));
-    let stage = || sides.iter().for_each(Side::stage);
-    frame.pipeline(tile.depth, fetch, stage, || {
-        for k in 0..tile.depth {
-            let [left, right] = [0, 1].map(|side| {
-                let at = |quad| place[side] + (k * pitch(tile.size[side]) + quad * owners[side]);
-                Vec::from_iter((0..tile.own[side] / 4).map(|quad| sides[side].lines.load(at(quad))))
-            });
-            for (row, factor) in left.into_iter().flat_map(components).enumerate() {
-                for (sum, &quad) in sums[row * quads..].iter().zip(&right) {
-                    sum.set(add_product(b, sum.get(), quad, factor));
-                }
+            let (is_wide, quads, pitch) = (layout.widths[number] == 4, size / 4, pitch(size));
+            let height = if along_k && is_wide { 4 } else { 1 };
+            let layers = tile.depth / height;
+            let blocks = layers * quads / threads;
+            Side {
+                number,
+                along_k,
+                is_wide,
+                is_ragged,
+                quads,
+                pitch,
+                height,
+                layers,
+                threads,
+                blocks,
             }
-        }
-    });
-
-    let first = [0, 1].map(|side| corner[side] + place[side] * 4);
-    for (at, sum) in sums.iter().enumerate() {
-        let (row, quad) = (at / quads, at % quads);
-        let row = first[0] + (row / 4 * 4 * owners[0] + row % 4);
-        frame.store(row, first[1] + quad * 4 * owners[1], 4, sum.get());
-    }
-}
-
-/// One factor's way from memory, through registers, to workgroup memory.
-struct Side<'b> {
-    b: &'b KernelBuilder,
-    lines: Array<Vec4>,
-    pitch: usize,
-    corner: Expr<usize>,
-    along_k: bool,
-    is_ragged: bool,
-    is_wide: bool,
-    fetches: Vec<Fetch>,
-}
-
-/// A line, a quad in that line, and registers for one line or for four.
-type Fetch = (Expr<usize>, Expr<usize>, Vec<Var<Vec4>>);
-
-impl<'b> Side<'b> {
-    fn new(
-        b: &'b KernelBuilder,
-        &Variant { layout, tile, is_ragged }: &Variant,
-        side: usize,
-        thread: Expr<usize>,
-        corner: Expr<usize>,
-    ) -> Self {
-        let (along_k, is_wide) = (layout.along_k[side], layout.widths[side] == 4);
-        let (quads, pitch, threads) =
-            (tile.size[side] / 4, pitch(tile.size[side]), tile.owners()[0] * tile.owners()[1]);
-        let height = if along_k && is_wide { 4 } else { 1 };
-        let layers = tile.depth / height;
-        let fetches = (0..layers * quads / threads).map(|iteration| {
-            // Neighbours read neighbours in memory.
-            let (line, quad) = match along_k {
-                true => (thread % layers * height, thread / layers + iteration * threads / layers),
-                false => (thread / quads + iteration * threads / quads, thread % quads),
-            };
-            (line, quad, (0..height).map(|_| b.var("fetched", Vec4::ZERO)).collect())
         });
-        let lines = b.workgroup_array(["a_lines", "b_lines"][side], tile.depth * pitch);
-        Self { b, lines, pitch, corner, along_k, is_ragged, is_wide, fetches: fetches.collect() }
+        Self { layout, tile, owners, sides }
     }
 
-    /// Rows and columns past the edge repeat others, since their sums are not stored. What lies past
-    /// the `end` of `k` is zero.
-    fn fetch<T: FloatElement>(&self, factor: &Factor<'_, T>, first: Expr<usize>, end: Expr<usize>) {
-        let (b, Factor { buffer, start, stride, size }) = (self.b, factor);
-        for (line, quad, registers) in &self.fetches {
-            let (wanted, outer) = (first + *line, self.corner + *quad * 4);
-            let k = if self.is_ragged { wanted.min(end - registers.len()) } else { wanted };
-            let own = |at: usize| (outer + at).min(*size - 1);
-            let quads = match (self.along_k, self.is_wide) {
-                (true, true) => {
-                    let rows = [0, 1, 2, 3]
-                        .map(|at| buffer.load((*start + own(at) * *stride) / 4 + k / 4));
-                    Vec::from_iter((0..4).map(|line| vector(b, |at| rows[at][line].cast::<f32>())))
+    pub fn threads(&self) -> usize {
+        self.sides[0].threads
+    }
+}
+
+product_kernel!(matmul, kernel, multiply(variant: Variant), variant.threads());
+
+#[function]
+pub fn multiply(
+    #[comptime] variant: Variant,
+    frame: Frame,
+    load: &dyn Fn(usize, usize) -> Vec4,
+    store: &mut dyn FnMut(Place, Vec4),
+) {
+    let Variant { tile, owners, sides: [left, right], .. } = variant;
+    let mut a_lines = workgroup_array::<Vec4>(tile.depth * left.pitch);
+    let mut b_lines = workgroup_array::<Vec4>(tile.depth * right.pitch);
+    let (thread, [top, first]) = (local_index() as usize, corner(tile));
+    // Neighbours then read the same quad of one factor or the other, which halves the traffic.
+    let (own_row, own_column) = (thread / (2 * owners[1]) * 2 + thread % 2, thread / 2 % owners[1]);
+    let mut sums = [[Vec4::ZERO; OWN[1]]; OWN[0]];
+
+    let fetch_both = |k| (fetch(left, frame, top, k, load), fetch(right, frame, first, k, load));
+    let (a_quads, b_quads) = fetch_both(frame.first);
+    stage(left, a_quads, &mut a_lines);
+    stage(right, b_quads, &mut b_lines);
+    workgroup_barrier();
+    for k in (frame.first..frame.end).step_by(tile.depth) {
+        // The next step's loads are in flight while this one multiplies.
+        let (a_quads, b_quads) = fetch_both(frame.next(k, tile.depth));
+        #[unroll]
+        for line in 0..tile.depth {
+            #[unroll]
+            for row in 0..tile.own[0] / 4 {
+                let weights = a_lines[own_row + (line * left.pitch + row * owners[0])];
+                #[unroll]
+                for column in 0..tile.own[1] / 4 {
+                    let quad = b_lines[own_column + (line * right.pitch + column * owners[1])];
+                    #[unroll]
+                    for at in 0..4 {
+                        let sum = &mut sums[4 * row + at][column];
+                        *sum = quad.mul_add(Vec4::splat(weights[at]), *sum);
+                    }
                 }
-                (true, false) => {
-                    vec![vector(b, |at| buffer.load(*start + own(at) * *stride + k)[0].cast())]
-                }
-                (false, true) => {
-                    vec![buffer.load_quad(*start + k * *stride + outer.min(*size - 4), *size)]
-                }
-                (false, false) => {
-                    vec![vector(b, |at| buffer.load(*start + k * *stride + own(at))[0].cast())]
-                }
-            };
-            for (register, quad) in registers.iter().zip(quads) {
-                let zero = b.constant(Vec4::ZERO);
-                register.set(if self.is_ragged {
-                    choose(b, wanted.lt(end), quad, zero)
-                } else {
-                    quad
-                });
+            }
+        }
+        workgroup_barrier();
+        stage(left, a_quads, &mut a_lines);
+        stage(right, b_quads, &mut b_lines);
+        workgroup_barrier();
+    }
+
+    #[unroll]
+    for row in 0..tile.own[0] {
+        #[unroll]
+        for column in 0..tile.own[1] / 4 {
+            let (down, across) = (row / 4 * 4 * owners[0] + row % 4, column * 4 * owners[1]);
+            if let Some(place) =
+                frame.place(top + own_row * 4 + down, first + own_column * 4 + across)
+            {
+                store(place, sums[row][column]);
             }
         }
     }
+}
 
-    fn stage(&self) {
-        for (line, quad, registers) in &self.fetches {
-            let at = *line * self.pitch + *quad;
-            for (below, register) in registers.iter().enumerate() {
-                self.lines.store(at + below * self.pitch, register.get());
-            }
+/// The first line of one of this invocation's blocks, and its quad. Neighbours read neighbours in memory.
+#[function]
+fn locate(#[comptime] side: Side, block: usize) -> (usize, usize) {
+    let (thread, before) = (local_index() as usize, block * side.threads);
+    if side.along_k {
+        (thread % side.layers * side.height, thread / side.layers + before / side.layers)
+    } else {
+        (thread / side.quads + before / side.quads, thread % side.quads)
+    }
+}
+
+/// Rows and columns past the edge repeat others, since their sums are not stored. What lies past the
+/// end of `k` is zero.
+#[function]
+fn fetch(
+    #[comptime] side: Side,
+    frame: Frame,
+    corner: usize,
+    first: usize,
+    load: &dyn Fn(usize, usize) -> Vec4,
+) -> [Vec4; FETCHES] {
+    let (start, stride) = (frame.starts[side.number], frame.strides[side.number]);
+    let (size, pack) = (frame.sizes[side.number], |at| load(side.number, at));
+    let mut fetched = [Vec4::ZERO; FETCHES];
+    #[unroll]
+    for block in 0..side.blocks {
+        let (line, quad) = locate(side, block);
+        let (wanted, outer) = (first + line, corner + quad * 4);
+        let k = if side.is_ragged { wanted.min(frame.end - side.height) } else { wanted };
+        let four = [0, 1, 2, 3].map(|at: usize| (outer + at).min(size - 1));
+        #[unroll]
+        for below in 0..side.height {
+            let values = match (side.along_k, side.is_wide) {
+                (true, true) => four.map(|own| pack((start + own * stride) / 4 + k / 4)[below]),
+                (true, false) => four.map(|own| pack(start + own * stride + k).x),
+                (false, true) => pack((start + k * stride + outer.min(size - 4)) / 4).to_array(),
+                (false, false) => four.map(|own| pack(start + k * stride + own).x),
+            };
+            let is_past = side.is_ragged && wanted >= frame.end;
+            fetched[block * side.height + below] =
+                if is_past { Vec4::ZERO } else { Vec4::from_array(values) };
+        }
+    }
+    fetched
+}
+
+#[function]
+fn stage(#[comptime] side: Side, fetched: [Vec4; FETCHES], lines: &mut [Vec4]) {
+    #[unroll]
+    for block in 0..side.blocks {
+        let (line, quad) = locate(side, block);
+        #[unroll]
+        for below in 0..side.height {
+            lines[line * side.pitch + quad + below * side.pitch] =
+                fetched[block * side.height + below];
         }
     }
 }

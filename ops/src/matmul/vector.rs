@@ -1,11 +1,13 @@
 //! Products of a matrix and a vector, or a few. They read the matrix as fast as memory gives it.
 
+use std::array;
+
 use wgweave::prelude::*;
 
-use super::frame::{Frame, Layout};
-use crate::buffer::add_product;
-use crate::kernels::{GROUP, choose};
-use crate::reduce::team::{Combiner, Team};
+use super::frame::{Dimensions, Frame, Layout, Place, finish, product_kernel};
+use crate::kernels::GROUP;
+use crate::pack::{Pack, load_quad, packed};
+use crate::reduce::team::{across, tree};
 use crate::{FloatElement, Result, Sum};
 
 /// The loads of the matrix that an invocation has in flight.
@@ -14,69 +16,87 @@ pub const LOADS: usize = 4;
 /// The invocations that share four columns.
 pub const COLUMN_LANES: usize = 16;
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash, KernelValue)]
+pub struct Variant {
+    pub layout: Layout,
+    /// The invocations of a team.
+    pub lanes: usize,
+}
+
+product_kernel!(matmul_dots, dots, by_dots(variant: Variant), GROUP);
+product_kernel!(matmul_columns, columns, by_columns(variant: Variant), GROUP);
+
 /// Each element is the dot product of two rows, which a team reads together.
-pub fn dots<T: FloatElement>(&(layout, lanes): &(Layout, usize)) -> Result<Kernel> {
-    let builder = KernelBuilder::new("matmul_dots", GROUP);
-    {
-        let b = &builder;
-        let (frame, team) = (Frame::<T>::new(b, &layout), Team::adjacent(b, lanes));
-        let [left, right] = &frame.factors;
-        let (row, column) =
-            (b.bind("row", team.number % left.size), b.bind("column", team.number / left.size));
-        let starts = [
-            left.start + row * left.stride,
-            right.start + column.min(right.size - 1) * right.stride,
-        ];
-        let (sum, combine) = (b.var("sum", 0.0f32), Combiner::<f32, Sum>::new(b));
-        let iterations = (frame.end - frame.first).div_ceil(4 * lanes * LOADS);
-        b.for_each("iteration", b.range::<usize>(0, iterations), |iteration| {
-            let terms = Vec::from_iter((0..LOADS).map(|load| {
-                let wanted = frame.first + ((iteration * LOADS + load) * lanes + team.lane) * 4;
-                let k = b.bind("k", wanted.min((frame.end - 1) / 4 * 4));
-                let [x, y] = [0, 1]
-                    .map(|it| frame.factors[it].buffer.load_quad(starts[it] + k, frame.end - k));
-                choose(b, wanted.lt(frame.end), expr!(b, |x, y| x.dot(y)), b.constant(0.0))
-            }));
-            sum.set(sum.get() + combine.all(&terms));
-        });
-        let sum = combine.across(&team, "sums", sum.get());
-        b.if_then(team.lane.eq(0), || {
-            frame.store(row, column, 1, expr!(b, |sum| Vec4::splat(sum)))
+#[function]
+fn by_dots(
+    #[comptime] variant: Variant,
+    frame: Frame,
+    load: &dyn Fn(usize, usize) -> Vec4,
+    store: &mut dyn FnMut(Place, Vec4),
+) {
+    let (Variant { layout, lanes }, thread) = (variant, local_index() as usize);
+    let (team, lane) =
+        (workgroup_id().x as usize * (GROUP / lanes) + thread / lanes, thread % lanes);
+    let (row, column) = (team % frame.sizes[0], team / frame.sizes[0]);
+    let lines = [row, column.min(frame.sizes[1] - 1)];
+    let mut sum = 0.0;
+    for iteration in 0..(frame.end - frame.first).div_ceil(4 * lanes * LOADS) {
+        sum += tree::<f32, Sum>(LOADS, |turn| {
+            let wanted = frame.first + ((iteration * LOADS + turn) * lanes + lane) * 4;
+            let k = wanted.min((frame.end - 1) / 4 * 4);
+            let [x, y] = [0, 1].map(|side: usize| {
+                let at = frame.starts[side] + lines[side] * frame.strides[side] + k;
+                load_quad(layout.widths[side], |pack| load(side, pack), at, frame.end - k)
+            });
+            if wanted < frame.end { x.dot(y) } else { 0.0 }
         });
     }
-    Ok(builder.finish()?)
+    let sum = across::<f32, Sum>(lanes, 1, sum);
+    if lane == 0
+        && let Some(mut place) = frame.place(row, column)
+    {
+        place.room = 1;
+        store(place, Vec4::splat(sum));
+    }
 }
 
 /// A row of the result is a weighted sum of the rows of `b`, which a team takes in turns.
-pub fn columns<T: FloatElement>(layout: &Layout) -> Result<Kernel> {
-    let builder = KernelBuilder::new("matmul_columns", GROUP);
-    {
-        let b = &builder;
-        let frame = Frame::<T>::new(b, &Layout { widths: [1, layout.widths[1]], ..*layout });
-        let (team, [left, right]) = (Team::interleaved(b, COLUMN_LANES), &frame.factors);
-        let row = b.bind("row", b.workgroup_id().y().cast::<usize>());
-        let column = b.bind("column", (team.number * 4).min((right.size - 1) / 4 * 4));
-        let sums = b.var("sums", Vec4::ZERO);
-        let iterations = (frame.end - frame.first).div_ceil(COLUMN_LANES * LOADS);
-        b.for_each("iteration", b.range::<usize>(0, iterations), |iteration| {
-            let terms = Vec::from_iter((0..LOADS).map(|load| {
-                let wanted = frame.first + (iteration * LOADS + load) * COLUMN_LANES + team.lane;
-                let k = b.bind("k", wanted.min(frame.end - 1));
-                let at =
-                    if layout.along_k[0] { row * left.stride + k } else { k * left.stride + row };
-                let quad = right
-                    .buffer
-                    .load_quad(right.start + k * right.stride + column, right.size - column);
-                (wanted.lt(frame.end), quad, left.buffer.load(left.start + at)[0].cast::<f32>())
-            }));
-            for (is_term, quad, weight) in terms {
-                sums.set(choose(b, is_term, add_product(b, sums.get(), quad, weight), sums.get()));
-            }
+#[function]
+fn by_columns(
+    #[comptime] variant: Variant,
+    frame: Frame,
+    load: &dyn Fn(usize, usize) -> Vec4,
+    store: &mut dyn FnMut(Place, Vec4),
+) {
+    let (Variant { layout, lanes }, thread) = (variant, local_index() as usize);
+    let (spacing, n) = (GROUP / lanes, frame.sizes[1]);
+    let (team, lane) = (workgroup_id().x as usize * spacing + thread % spacing, thread / spacing);
+    let (row, column) = (workgroup_id().y as usize, (team * 4).min((n - 1) / 4 * 4));
+    let mut sums = Vec4::ZERO;
+    for iteration in 0..(frame.end - frame.first).div_ceil(lanes * LOADS) {
+        let terms: [_; LOADS] = array::from_fn(|turn| {
+            let wanted = frame.first + (iteration * LOADS + turn) * lanes + lane;
+            let k = wanted.min(frame.end - 1);
+            let at = frame.starts[1] + k * frame.strides[1] + column;
+            let quad = load_quad(layout.widths[1], |pack| load(1, pack), at, n - column);
+            let (outer, inner) = if layout.along_k[0] { (row, k) } else { (k, row) };
+            (
+                wanted < frame.end,
+                quad,
+                load(0, frame.starts[0] + outer * frame.strides[0] + inner).x,
+            )
         });
-        let sums = Combiner::<Vec4, QuadSum>::new(b).across(&team, "shared_sums", sums.get());
-        b.if_then(team.lane.eq(0), || frame.store(row, team.number * 4, 4, sums));
+        #[unroll]
+        for (is_term, quad, weight) in terms {
+            sums = if is_term { quad.mul_add(Vec4::splat(weight), sums) } else { sums };
+        }
     }
-    Ok(builder.finish()?)
+    let sums = across::<Vec4, QuadSum>(lanes, spacing, sums);
+    if lane == 0
+        && let Some(place) = frame.place(row, team * 4)
+    {
+        store(place, sums);
+    }
 }
 
 struct QuadSum;

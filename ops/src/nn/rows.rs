@@ -1,21 +1,23 @@
 //! Softmax and layer norm. A team keeps a row in its registers, so memory is read once. Of a
 //! longer row it keeps the start, and reads the rest for each step.
 
-use wgweave::builder::Expr;
 use wgweave::prelude::*;
 
-use crate::buffer::{Buffer, width_for};
-use crate::kernels::{GROUP, built, choose};
+use crate::buffer::width_for;
+use crate::kernels::{GROUP, built};
 use crate::movement::along_axis;
-use crate::reduce::team::{Combiner, Team};
+use crate::pack::{Pack, packed};
+use crate::reduce::team::{Team, across, tree};
 use crate::shape::{check, output};
 use crate::{Error, FloatElement, Max, Operator, Result, Sum};
 
+/// The most elements in a lane's registers.
+const KEPT: usize = 32;
 const PACKS_PER_SUBTOTAL: usize = 128;
 
 /// `exp(x)`, scaled to add up to 1 along an axis. It never overflows, and gives zero for −∞.
 pub fn softmax<T: FloatElement>(x: &Tensor<T>, axis: isize) -> Result<Tensor<T>> {
-    along_axis("softmax", x, axis, |x, len| launch(softmax_kernel::<T>, x, len, Args::new()))
+    along_axis("softmax", x, axis, |x, len| launch(kernels::softmax_of::<T>, x, len, Args::new()))
 }
 
 /// `(x - mean) / sqrt(variance + epsilon) * weight + bias`, over the last axes of `x`: those that
@@ -40,46 +42,7 @@ pub fn layer_norm<T: FloatElement>(
         return Ok(x.device().zeros(x.shape())?);
     }
     let args = named! { "weight" => weight, "bias" => bias, "epsilon" => epsilon };
-    launch(layer_norm_kernel::<T>, x, weight.len(), args)
-}
-
-fn softmax_kernel<T: FloatElement>(variant: &Variant) -> Result<Kernel> {
-    let b = KernelBuilder::new("softmax", GROUP);
-    {
-        let row = Row::<T>::load(&b, variant);
-        let greatest = row.fold::<Max, _>("greatest", |x| x);
-        let scale = b.bind("scale", 1.0 / row.fold::<Sum, _>("sum", |x| (x - greatest).exp()));
-        row.store(|_, values| values.iter().map(|&x| (x - greatest).exp() * scale).collect());
-    }
-    Ok(b.finish()?)
-}
-
-fn layer_norm_kernel<T: FloatElement>(variant: &Variant) -> Result<Kernel> {
-    let b = KernelBuilder::new("layer_norm", GROUP);
-    {
-        let [weight, bias] = ["weight", "bias"].map(|it| Buffer::<T>::input(&b, it, variant.width));
-        let (epsilon, row) = (b.param::<f32>("epsilon"), Row::<T>::load(&b, variant));
-        let count = (row.len * variant.width).cast::<f32>();
-        // A sum of large values loses their last digits, so the mean is found in two steps, each
-        // from differences: first with an element of the row, and then with that estimate.
-        let pivot = b.bind("pivot", row.read(b.constant(0))[0]);
-        let estimate = b.bind("estimate", pivot + row.fold::<Sum, _>("sum", |x| x - pivot) / count);
-        let moments = row.fold::<Moments, _>("moments", |x| {
-            expr!(b, |x, estimate| Vec2::new(x - estimate, (x - estimate) * (x - estimate)))
-        });
-        let error = b.bind("error", moments.x() / count);
-        let variance = moments.y() / count - error * error;
-        let scale = b.bind(
-            "scale",
-            1.0 / (choose(&b, variance.lt(0.0), b.constant(0.0), variance) + epsilon).sqrt(),
-        );
-        row.store(|position, values| {
-            let (weight, bias) = (weight.load(position), bias.load(position));
-            let each = |k: usize| (values[k] - estimate - error) * scale * weight[k].cast::<f32>();
-            (0..values.len()).map(|k| each(k) + bias[k].cast::<f32>()).collect()
-        });
-    }
-    Ok(b.finish()?)
+    launch(kernels::layer_norm_of::<T>, x, weight.len(), args)
 }
 
 /// Adds up values and their squares, side by side.
@@ -96,7 +59,7 @@ impl Operator<Vec2> for Moments {
     }
 }
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, KernelValue)]
 struct Variant {
     width: usize,
     lanes: usize,
@@ -115,101 +78,143 @@ fn launch<T: FloatElement>(
     // SAFETY: there is a team for each row, whose lanes store all its packs between them.
     let (packs, mut out) = (len / width, unsafe { output(x.device(), x.shape()) }?);
     let lanes = Team::lanes_for(packs, 4);
-    let kept = packs.div_ceil(lanes).min(32 / width);
+    let kept = packs.div_ceil(lanes).min(KEPT / width);
     let kernel = built(build, Variant { width, lanes, kept, has_rest: packs > kept * lanes })?;
     let args = args.with("rows", rows).with("len", packs).with("x", x).with("out", &mut out);
     x.device().execute_named(&kernel, Team::grid(rows, lanes), args)?;
     Ok(out)
 }
 
-/// One lane's share of a row.
-struct Row<'b, T> {
-    b: &'b KernelBuilder,
-    has_rest: bool,
-    team: Team,
-    x: Buffer<'b, T>,
-    out: Buffer<'b, T>,
-    /// In packs.
-    start: Expr<usize>,
-    len: Expr<usize>,
-    /// A spare team in the last workgroup repeats a row, and stores nothing.
-    is_used: Expr<bool>,
-    kept: Vec<(Expr<usize>, Vec<Expr<f32>>)>,
-}
+/// Under the names that a profile shows.
+mod kernels {
+    use super::*;
 
-impl<'b, T: FloatElement> Row<'b, T> {
-    fn load(b: &'b KernelBuilder, &Variant { width, lanes, kept, has_rest }: &Variant) -> Self {
-        let (rows, len) = (b.param::<usize>("rows"), b.param::<usize>("len"));
-        let (x, out) = (Buffer::input(b, "x", width), Buffer::output(b, "out", width));
-        let team = Team::adjacent(b, lanes);
-        let (start, is_used) =
-            (b.bind("start", team.number.min(rows - 1) * len), team.number.lt(rows));
-        let mut row = Self { b, has_rest, team, x, out, start, len, is_used, kept: Vec::new() };
-        let positions = (0..kept).map(|k| b.bind("position", row.team.lane + k * lanes));
-        row.kept = positions.map(|position| (position, row.read(position.min(len - 1)))).collect();
-        row
+    pub fn softmax_of<T: FloatElement>(&variant: &Variant) -> Result<Kernel> {
+        Ok(packed!(softmax<>(variant), T: variant.width))
     }
 
-    fn read(&self, position: Expr<usize>) -> Vec<Expr<f32>> {
-        self.x.load(self.start + position).into_iter().map(|it| it.cast()).collect()
+    pub fn layer_norm_of<T: FloatElement>(&variant: &Variant) -> Result<Kernel> {
+        Ok(packed!(layer_norm<>(variant), T: variant.width))
     }
 
-    /// This lane's first pack that is not kept.
-    fn rest_start(&self) -> Expr<usize> {
-        self.team.lane + self.kept.len() * self.team.lanes
+    #[kernel(workgroup_size = GROUP)]
+    fn softmax<P: Pack>(
+        #[comptime] variant: Variant,
+        rows: usize,
+        len: usize,
+        x: &[P],
+        out: &mut [P],
+    ) {
+        let row = Row::<P>::load(variant, rows, len, x);
+        let greatest = fold::<f32, Max, P>(&row, |x| x);
+        let scale = 1.0 / fold::<f32, Sum, P>(&row, |x| (x - greatest).exp());
+        row.store(out, |_, values| values.map(|x| (x - greatest).exp() * scale));
     }
 
-    /// Visits each pack with its position, which may be past the end.
-    fn for_each(&self, visit: impl Fn(Expr<usize>, &[Expr<f32>])) {
-        self.kept.iter().for_each(|(position, values)| visit(*position, values));
-        if self.has_rest {
-            let rest = self.b.range::<usize>(self.rest_start(), self.len);
-            self.b.for_each("position", rest.step_by(self.team.lanes), |at| {
-                visit(at, &self.read(at))
-            });
-        }
-    }
-
-    /// Combines `term` of every element of the row.
-    fn fold<O: Operator<V>, V: KernelValue>(
-        &self,
-        name: &str,
-        term: impl Fn(Expr<f32>) -> Expr<V>,
-    ) -> Expr<V> {
-        let (b, combine) = (self.b, Combiner::<V, O>::new(self.b));
-        let of_pack =
-            |values: &[Expr<f32>]| combine.all(&Vec::from_iter(values.iter().map(|&x| term(x))));
-        let total = b.var(name, combine.identity());
-        for (position, values) in &self.kept {
-            let pack = choose(b, position.lt(self.len), of_pack(values), combine.identity());
-            total.set(combine.pair(total.get(), pack));
-        }
-        if self.has_rest {
-            // One running total would round away more of each term as the row grows.
-            let (lanes, block) = (self.team.lanes, self.team.lanes * PACKS_PER_SUBTOTAL);
-            b.for_each(
-                "block",
-                b.range::<usize>(self.rest_start(), self.len).step_by(block),
-                |start| {
-                    let subtotal = b.var("subtotal", combine.identity());
-                    let packs =
-                        b.range::<usize>(start, (start + block).min(self.len)).step_by(lanes);
-                    b.for_each("position", packs, |at| {
-                        subtotal.set(combine.pair(subtotal.get(), of_pack(&self.read(at))));
-                    });
-                    total.set(combine.pair(total.get(), subtotal.get()));
-                },
-            );
-        }
-        b.bind(name, combine.across(&self.team, &format!("shared_{name}"), total.get()))
-    }
-
-    fn store(&self, results: impl Fn(Expr<usize>, &[Expr<f32>]) -> Vec<Expr<f32>>) {
-        self.for_each(|position, values| {
-            self.b.if_then(self.is_used & position.lt(self.len), || {
-                let results = results(position, values).into_iter().map(|it| it.cast::<T>());
-                self.out.store(self.start + position, &Vec::from_iter(results));
-            });
+    #[kernel(workgroup_size = GROUP)]
+    fn layer_norm<P: Pack>(
+        #[comptime] variant: Variant,
+        rows: usize,
+        len: usize,
+        epsilon: f32,
+        x: &[P],
+        weight: &[P],
+        bias: &[P],
+        out: &mut [P],
+    ) {
+        let (row, count) = (Row::<P>::load(variant, rows, len, x), (len * P::WIDTH) as f32);
+        // A sum of large values loses their last digits, so the mean is found in two steps, each
+        // from differences: first with an element of the row, and then with that estimate.
+        let pivot = row.read(0).x;
+        let estimate = pivot + fold::<f32, Sum, P>(&row, |x| x - pivot) / count;
+        let moments = fold::<Vec2, Moments, P>(&row, |x| {
+            Vec2::new(x - estimate, (x - estimate) * (x - estimate))
+        });
+        let error = moments.x / count;
+        let variance = moments.y / count - error * error;
+        let scale = 1.0 / (if variance < 0.0 { 0.0 } else { variance } + epsilon).sqrt();
+        row.store(out, |at, values| {
+            (values - estimate - error) * scale * weight[at].widen() + bias[at].widen()
         });
     }
+}
+
+/// One lane's share of a row. Its positions and lengths count packs.
+struct Row<'x, P> {
+    variant: Variant,
+    x: &'x [P],
+    start: usize,
+    len: usize,
+    lane: usize,
+    /// A spare team in the last workgroup repeats a row, and stores nothing.
+    is_used: bool,
+    kept: [f32; KEPT],
+}
+
+#[function]
+impl<'x, P: Pack> Row<'x, P> {
+    fn load(#[comptime] variant: Variant, rows: usize, len: usize, x: &'x [P]) -> Self {
+        let (thread, lanes) = (local_index() as usize, variant.lanes);
+        let (team, lane) =
+            (workgroup_id().x as usize * (GROUP / lanes) + thread / lanes, thread % lanes);
+        let (start, mut kept) = (team.min(rows - 1) * len, [0.0; KEPT]);
+        #[unroll]
+        for k in 0..variant.kept {
+            let values = x[start + (lane + k * lanes).min(len - 1)].widen().to_array();
+            kept[k * P::WIDTH..][..P::WIDTH].copy_from_slice(&values[..P::WIDTH]);
+        }
+        Self { variant, x, start, len, lane, is_used: team < rows, kept }
+    }
+
+    fn read(&self, position: usize) -> Vec4 {
+        self.x[self.start + position].widen()
+    }
+
+    /// The position of this lane's pack number `k`, which may be past the end.
+    fn position(&self, k: usize) -> usize {
+        self.lane + k * self.variant.lanes
+    }
+
+    fn kept(&self, k: usize) -> Vec4 {
+        Vec4::from_array([0, 1, 2, 3].map(|at: usize| self.kept[k * P::WIDTH + at % P::WIDTH]))
+    }
+
+    fn store(&self, out: &mut [P], result: impl Fn(usize, Vec4) -> Vec4) {
+        let Variant { lanes, kept, has_rest, .. } = self.variant;
+        let mut store = |position, values| {
+            if self.is_used & (position < self.len) {
+                out[self.start + position] = P::narrow(result(position, values));
+            }
+        };
+        #[unroll]
+        for k in 0..kept {
+            store(self.position(k), self.kept(k));
+        }
+        if has_rest {
+            (self.position(kept)..self.len).step_by(lanes).for_each(|at| store(at, self.read(at)));
+        }
+    }
+}
+
+/// Combines `term` of every element of the row.
+#[function]
+fn fold<V: KernelValue, O: Operator<V>, P: Pack>(row: &Row<'_, P>, term: impl Fn(f32) -> V) -> V {
+    let Variant { lanes, kept, has_rest, .. } = row.variant;
+    let of_pack = |values: Vec4| tree::<V, O>(P::WIDTH, |at| term(values[at]));
+    let mut total = O::identity();
+    #[unroll]
+    for k in 0..kept {
+        let pack = of_pack(row.kept(k));
+        total = O::combine(total, if row.position(k) < row.len { pack } else { O::identity() });
+    }
+    if has_rest {
+        // One running total would round away more of each term as the row grows.
+        let block = lanes * PACKS_PER_SUBTOTAL;
+        for start in (row.position(kept)..row.len).step_by(block) {
+            let packs = (start..row.len.min(start + block)).step_by(lanes);
+            let subtotal = packs.map(|at| of_pack(row.read(at))).fold(O::identity(), O::combine);
+            total = O::combine(total, subtotal);
+        }
+    }
+    across::<V, O>(lanes, 1, total)
 }

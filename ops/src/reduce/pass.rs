@@ -132,7 +132,7 @@ fn kernel<F: Fold>(
             });
             total.set(combine.pair(total.get(), combine.all(&Vec::from_iter(totals))));
         });
-        let total = combine.across(&team, "totals", total.get());
+        let total = combine.across(&team, total.get());
         b.if_then(is_used & team.lane.eq(0), || out.store(team.number, F::finish(total, count)));
     }
     Ok(builder.finish()?)

@@ -39,27 +39,72 @@ impl<'b, T: KernelValue, O: Operator<T>> Combiner<'b, T, O> {
         }
     }
 
-    /// Gives each member of a team the total of all their values. It takes two barriers at most.
-    pub fn across(&self, team: &Team, name: &str, value: Expr<T>) -> Expr<T> {
-        let (b, &Team { lanes, spacing, lane, thread, leader, .. }) = (self.0, team);
-        if lanes == 1 {
-            return value;
-        }
-        let shared = b.workgroup_array::<T>(name, GROUP);
-        let gather = |first: Expr<usize>, count: usize, step: usize| {
-            self.all(&Vec::from_iter((0..count).map(|k| shared.load(first + k * step))))
-        };
-        shared.store(thread, value);
-        b.workgroup_barrier();
-        let fan = if lanes > 8 { 1 << lanes.ilog2().div_ceil(2) } else { 1 };
-        if fan > 1 {
-            // This is `thread` where it is used, in a form that is proved to need no clamp.
-            let first = leader + lane / fan * (fan * spacing);
-            b.if_then((lane % fan).eq(0), || shared.store(thread, gather(first, fan, spacing)));
-            b.workgroup_barrier();
-        }
-        gather(leader, lanes / fan, fan * spacing)
+    /// As the function [`across`].
+    pub fn across(&self, &Team { lanes, spacing, .. }: &Team, value: Expr<T>) -> Expr<T> {
+        let b = self.0;
+        expr!(b, |value| across::<T, O>(lanes, spacing, value))
     }
+}
+
+/// Combines `count` values as a tree, whose rounding errors grow slowest. That is a power of two, up to 16.
+#[function]
+pub fn tree<T: KernelValue, O: Operator<T>>(
+    #[comptime] count: usize,
+    value: impl Fn(usize) -> T,
+) -> T {
+    let mut values = [O::identity(); 16];
+    #[unroll]
+    for k in 0..count {
+        values[k] = value(k);
+    }
+    #[unroll]
+    for level in 1..5 {
+        #[unroll]
+        for k in 0..count >> level {
+            values[k] = O::combine(values[2 * k], values[2 * k + 1]);
+        }
+    }
+    values[0]
+}
+
+/// Gives each member of a team the total of all their values. It takes two barriers at most.
+/// Members are neighbours, or else spread over the whole workgroup, `spacing` apart.
+#[function]
+pub fn across<T: KernelValue, O: Operator<T>>(
+    #[comptime] lanes: usize,
+    #[comptime] spacing: usize,
+    value: T,
+) -> T {
+    let mut totals = workgroup_memory::<[T; GROUP]>();
+    if lanes == 1 {
+        return value;
+    }
+    let thread = local_index() as usize;
+    let (leader, lane) = if spacing == 1 {
+        (thread / lanes * lanes, thread % lanes)
+    } else {
+        (thread % spacing, thread / spacing)
+    };
+    totals[thread] = value;
+    workgroup_barrier();
+    let fan = if lanes > 64 {
+        16
+    } else if lanes > 16 {
+        8
+    } else if lanes > 8 {
+        4
+    } else {
+        1
+    };
+    if fan > 1 {
+        // This is `thread` where it is used, in a form that is proved to need no clamp.
+        let first = leader + lane / fan * (fan * spacing);
+        if lane.is_multiple_of(fan) {
+            totals[thread] = tree::<T, O>(fan, |k| totals[first + k * spacing]);
+        }
+        workgroup_barrier();
+    }
+    tree::<T, O>(lanes / fan, |k| totals[leader + k * (fan * spacing)])
 }
 
 /// The invocations of a workgroup that share one result. Their number is a power of two.
@@ -70,8 +115,6 @@ pub struct Team {
     /// The team's number in the grid.
     pub number: Expr<usize>,
     pub thread: Expr<usize>,
-    /// The `thread` of the team's first member.
-    leader: Expr<usize>,
     spacing: usize,
 }
 
@@ -80,16 +123,14 @@ impl Team {
     pub fn adjacent(b: &KernelBuilder, lanes: usize) -> Self {
         let (thread, group) = crate::kernels::ids(b);
         let number = b.bind("team", group * (GROUP / lanes) + thread / lanes);
-        let (lane, leader) = (b.bind("lane", thread % lanes), thread / lanes * lanes);
-        Self { lanes, lane, number, thread, leader, spacing: 1 }
+        Self { lanes, lane: b.bind("lane", thread % lanes), number, thread, spacing: 1 }
     }
 
     /// Neighbours are in different teams, to read a column each.
     pub fn interleaved(b: &KernelBuilder, lanes: usize) -> Self {
         let ((thread, group), spacing) = (crate::kernels::ids(b), GROUP / lanes);
         let number = b.bind("team", group * spacing + thread % spacing);
-        let (lane, leader) = (b.bind("lane", thread / spacing), thread % spacing);
-        Self { lanes, lane, number, thread, leader, spacing }
+        Self { lanes, lane: b.bind("lane", thread / spacing), number, thread, spacing }
     }
 
     pub fn grid(teams: usize, lanes: usize) -> Grid {

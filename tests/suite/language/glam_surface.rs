@@ -98,7 +98,9 @@ fn tensors_of_glams_types_are_given_to_kernels() {
     let (by, points) = (glam::Quat::from_rotation_z(1.0), [glam::Vec3::X, glam::Vec3::ONE]);
     let mut out = zeros::<glam::Vec3>(2);
     turn::launch(device(), Grid::threads(2), by.into(), &tensor(&points), &mut out).unwrap();
-    assert!(read(&out).iter().zip(points).all(|(found, point)| found.abs_diff_eq(by * point, 1e-6)));
+    assert!(
+        read(&out).iter().zip(points).all(|(found, point)| found.abs_diff_eq(by * point, 1e-6))
+    );
 
     let floats: &[f32] = bytemuck::cast_slice(&[Vec2::X, Vec2::NEG_ONE]);
     assert_eq!(read(&tensor(floats).reinterpret::<Vec2>().unwrap()), [Vec2::X, Vec2::NEG_ONE]);

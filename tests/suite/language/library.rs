@@ -108,11 +108,23 @@ fn random_floats_have_their_distributions() {
     let mut out = zeros(16384);
     draw::launch(device(), Grid::threads(16384), &mut out).unwrap();
     let drawn = read(&out);
-    let moment = |of: usize, power| drawn.iter().map(|it| f64::from(it[of]).powi(power)).sum::<f64>() / 16384.0;
+    let moment = |of: usize, power| {
+        drawn.iter().map(|it| f64::from(it[of]).powi(power)).sum::<f64>() / 16384.0
+    };
     // Each margin is about four standard errors.
-    let moments = [(0, 1, 0.5, 0.01), (0, 2, 1.0 / 3.0, 0.01), (1, 1, 0.0, 0.03), (1, 2, 1.0, 0.045), (1, 4, 3.0, 0.3)];
+    let moments = [
+        (0, 1, 0.5, 0.01),
+        (0, 2, 1.0 / 3.0, 0.01),
+        (1, 1, 0.0, 0.03),
+        (1, 2, 1.0, 0.045),
+        (1, 4, 3.0, 0.3),
+    ];
     for (of, power, expected, margin) in moments {
-        assert!((moment(of, power) - expected).abs() < margin, "{of}, {power}: {}", moment(of, power));
+        assert!(
+            (moment(of, power) - expected).abs() < margin,
+            "{of}, {power}: {}",
+            moment(of, power)
+        );
     }
 }
 

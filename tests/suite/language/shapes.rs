@@ -63,7 +63,15 @@ fn arguments_may_be_references_and_enums() {
         out[i] = line.slope * table[i] + f32::from(line.offset) + shape.size();
     }
     let (line, mut out) = (Line { slope: 2.0, offset: -3 }, zeros(4));
-    apply::launch(device(), Grid::threads(4), &line, &[1.0, 2.0, 3.0, 4.0], Shape::Circle(3.0), &mut out).unwrap();
+    apply::launch(
+        device(),
+        Grid::threads(4),
+        &line,
+        &[1.0, 2.0, 3.0, 4.0],
+        Shape::Circle(3.0),
+        &mut out,
+    )
+    .unwrap();
     assert_eq!(read(&out), [8.0, 10.0, 12.0, 14.0]);
 }
 

@@ -132,15 +132,16 @@ fn elements_of_three_bytes_are_dense() {
 fn a_view_of_bytes_ends_within_a_word() {
     let bytes: Vec<u8> = (0..=255).cycle().take(600).collect();
     for start in [256, 3] {
-    let (from, to) = (tensor(&bytes), tensor(&[7u8; 600]));
-    let (from, mut part) = (from.view(start..start + 5).unwrap(), to.view(start..start + 5).unwrap());
-    invert::launch(device(), Grid::threads(5), &from, &mut part).unwrap();
-    let mut expected = vec![7; 600];
-    (start..start + 5).for_each(|i| expected[i] = !bytes[i]);
-    assert_eq!(read(&to), expected);
-    part.write_at(1, &[1, 2]).unwrap();
-    part.view(3..).unwrap().copy_from(&from.view(..2).unwrap()).unwrap();
-    assert_eq!(read(&part), [expected[start], 1, 2, bytes[start], bytes[start + 1]]);
-    assert_eq!(read(&to)[start + 5], 7);
+        let (from, to) = (tensor(&bytes), tensor(&[7u8; 600]));
+        let (from, mut part) =
+            (from.view(start..start + 5).unwrap(), to.view(start..start + 5).unwrap());
+        invert::launch(device(), Grid::threads(5), &from, &mut part).unwrap();
+        let mut expected = vec![7; 600];
+        (start..start + 5).for_each(|i| expected[i] = !bytes[i]);
+        assert_eq!(read(&to), expected);
+        part.write_at(1, &[1, 2]).unwrap();
+        part.view(3..).unwrap().copy_from(&from.view(..2).unwrap()).unwrap();
+        assert_eq!(read(&part), [expected[start], 1, 2, bytes[start], bytes[start + 1]]);
+        assert_eq!(read(&to)[start + 5], 7);
     }
 }

@@ -39,7 +39,13 @@ fn lines(text: &[u32], n: &[Atomic<u32>]) {
 
 #[test]
 fn base64_gives_the_answers_of_rfc_4648() {
-    for (text, expected) in [("f", "Zg=="), ("fo", "Zm8="), ("foo", "Zm9v"), ("foobar", "Zm9vYmFy"), ("fooba", "Zm9vYmE=")] {
+    for (text, expected) in [
+        ("f", "Zg=="),
+        ("fo", "Zm8="),
+        ("foo", "Zm9v"),
+        ("foobar", "Zm9vYmFy"),
+        ("fooba", "Zm9vYmE="),
+    ] {
         let mut out = zeros(expected.len());
         base64::launch(device(), Grid::threads(2), &tensor(text.as_bytes()), &mut out).unwrap();
         assert_eq!(read(&out), expected.as_bytes());

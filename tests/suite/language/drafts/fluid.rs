@@ -93,17 +93,20 @@ fn a_step_agrees_with_a_search_of_all_pairs() {
     let mut all: Vec<_> = (0..200).map(|_| Particle { x: point(), v: point() }).collect();
     let key = |it: &Particle| sim.key(sim.cell(it.x));
     all.sort_by_key(key);
-    let starts: Vec<u32> = (0..=24).map(|cell| all.partition_point(|it| key(it) < cell) as u32).collect();
+    let starts: Vec<u32> =
+        (0..=24).map(|cell| all.partition_point(|it| key(it) < cell) as u32).collect();
 
     let (grid, particles) = (Grid::threads(200), tensor(&all));
-    let (mut keys, mut counts, mut rho, mut momentum) = (zeros(200), zeros(24), zeros(200), zeros(24));
+    let (mut keys, mut counts, mut rho, mut momentum) =
+        (zeros(200), zeros(24), zeros(200), zeros(24));
     count::launch(device(), grid, sim, &particles, &mut keys, &mut counts).unwrap();
     density::launch(device(), grid, sim, &particles, &tensor(&starts), &mut rho).unwrap();
     p2g::launch(device(), grid, sim, &particles, &mut momentum).unwrap();
 
     assert_eq!(read(&counts), starts.windows(2).map(|it| it[1] - it[0]).collect::<Vec<_>>());
     for (found, own) in read(&rho).into_iter().zip(&all) {
-        let near = all.iter().map(|it| f64::from(0.25 - own.x.distance_squared(it.x)).max(0.0).powi(3));
+        let near =
+            all.iter().map(|it| f64::from(0.25 - own.x.distance_squared(it.x)).max(0.0).powi(3));
         let expected = near.sum::<f64>() * 630.0 * 8.0 / std::f64::consts::PI;
         assert!((f64::from(found) / expected - 1.0).abs() < 1e-4, "{found} {expected}");
     }

@@ -6,7 +6,6 @@ use wgweave::prelude::*;
 
 use crate::support::{device, read, tensor, zeros};
 
-
 #[derive(Clone, Copy, Debug, KernelValue)]
 enum Material {
     Diffuse { albedo: Vec3 },
@@ -25,7 +24,10 @@ struct Quat {
 impl Mul for Quat {
     type Output = Quat;
     fn mul(self, o: Quat) -> Quat {
-        Quat { v: o.v * self.w + self.v * o.w + self.v.cross(o.v), w: self.w * o.w - self.v.dot(o.v) }
+        Quat {
+            v: o.v * self.w + self.v * o.w + self.v.cross(o.v),
+            w: self.w * o.w - self.v.dot(o.v),
+        }
     }
 }
 
@@ -204,11 +206,27 @@ fn a_picture_is_that_of_plain_rust() {
         ball(1.1, 0.0, 0.5, Material::Glass(1.5)),
         ball(1.1, 1.0, 0.3, Material::Light(Vec3::X)),
     ];
-    let node = |left, right, first, count| Node { lo: Vec3::new(left, -1.0, -5.0), hi: Vec3::new(right, 2.0, -3.0), first, count };
+    let node = |left, right, first, count| Node {
+        lo: Vec3::new(left, -1.0, -5.0),
+        hi: Vec3::new(right, 2.0, -3.0),
+        first,
+        count,
+    };
     let nodes = [node(-2.0, 2.0, 1, 0), node(-2.0, 0.5, 0, 2), node(0.5, 2.0, 2, 2)];
     let (size, look) = (UVec2::new(24, 16), Quat::from_axis_angle(Vec3::Y, 0.05) * Quat::IDENTITY);
     let (grid, mut out) = (Grid::threads([24, 16]), zeros(384));
-    render::launch(device(), grid, size, 2, Vec3::ZERO, look, &tensor(&nodes), &tensor(&spheres), &mut out).unwrap();
+    render::launch(
+        device(),
+        grid,
+        size,
+        2,
+        Vec3::ZERO,
+        look,
+        &tensor(&nodes),
+        &tensor(&spheres),
+        &mut out,
+    )
+    .unwrap();
 
     let mut expected = [[0; 4]; 384];
     let on_host = || render(size, 2, Vec3::ZERO, look, &nodes, &spheres, &mut expected);

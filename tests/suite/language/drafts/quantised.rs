@@ -5,7 +5,6 @@ use wgweave::prelude::*;
 
 use crate::support::{device, read, tensor, zeros};
 
-
 #[derive(Clone, Copy, KernelValue)]
 struct BlockQ4 {
     d: f16,
@@ -44,7 +43,6 @@ fn matvec_q4(k: usize, w: &[BlockQ4], x: &[f32], y: &mut [f32]) {
     }
 }
 
-
 #[test]
 fn the_products_are_exact() {
     let x: Vec<f32> = (0..1280).map(|i| (i % 7 - 3) as f32).collect();
@@ -54,12 +52,25 @@ fn the_products_are_exact() {
         [0, 1280, 2560].map(|start| (start..start + 1280).map(term).sum::<f32>())
     };
     let (bytes, mut y): (Vec<i8>, _) = ((0..3840).map(|i| (i * 37) as i8).collect(), zeros(3));
-    matvec_q8::launch(device(), Grid::groups(3), 1280, &tensor(&bytes), &tensor(&scales), &tensor(&x), &mut y).unwrap();
+    matvec_q8::launch(
+        device(),
+        Grid::groups(3),
+        1280,
+        &tensor(&bytes),
+        &tensor(&scales),
+        &tensor(&x),
+        &mut y,
+    )
+    .unwrap();
     assert_eq!(read(&y), expected(&|at| bytes[at].into()));
 
     let nibble = |at: usize| (at * 5 % 13) as u8;
-    let block = |b: usize| BlockQ4 { d: scales[b], qs: std::array::from_fn(|j| nibble(32 * b + j) | nibble(32 * b + j + 16) << 4) };
+    let block = |b: usize| BlockQ4 {
+        d: scales[b],
+        qs: std::array::from_fn(|j| nibble(32 * b + j) | nibble(32 * b + j + 16) << 4),
+    };
     let blocks: Vec<_> = (0..120).map(block).collect();
-    matvec_q4::launch(device(), Grid::groups(3), 1280, &tensor(&blocks), &tensor(&x), &mut y).unwrap();
+    matvec_q4::launch(device(), Grid::groups(3), 1280, &tensor(&blocks), &tensor(&x), &mut y)
+        .unwrap();
     assert_eq!(read(&y), expected(&|at| i32::from(nibble(at)) - 8));
 }

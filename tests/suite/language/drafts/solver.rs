@@ -48,8 +48,10 @@ fn butterfly(x: &mut [Complex]) {
 #[test]
 fn a_sweep_reads_its_neighbours() {
     let cube = |values: &[f32]| device().tensor_with_shape([2, 3, 5], values).unwrap();
-    let (u, mut out): (Vec<f32>, _) = ((0..30).map(|i| 3.0 * i as f32).collect(), cube(&[-1.0; 30]));
-    jacobi::launch(device(), Grid::threads([5, 3, 2]), &cube(&u), &cube(&[6.0; 30]), &mut out).unwrap();
+    let (u, mut out): (Vec<f32>, _) =
+        ((0..30).map(|i| 3.0 * i as f32).collect(), cube(&[-1.0; 30]));
+    jacobi::launch(device(), Grid::threads([5, 3, 2]), &cube(&u), &cube(&[6.0; 30]), &mut out)
+        .unwrap();
     for (i, found) in read(&out).into_iter().enumerate() {
         let expected = if (1..4).contains(&(i % 5)) { i as f32 + 1.0 } else { -1.0 };
         assert!((found - expected).abs() < 1e-5, "{i}: {found}");
