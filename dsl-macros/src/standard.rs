@@ -40,6 +40,7 @@ const FAMILIES: [(&str, &[&str]); 14] = [
         &["len is_empty swap fill reverse copy_from_slice contains map as_slice as_mut_slice \
         iter iter_mut get get_mut first first_mut last last_mut split_first split_first_mut split_last \
         split_last_mut split_at split_at_mut chunks chunks_mut chunks_exact chunks_exact_mut windows \
+        starts_with ends_with rotate_left rotate_right copy_within is_sorted \
         partition_point binary_search binary_search_by sort sort_by sort_by_key sort_unstable \
         sort_unstable_by sort_unstable_by_key"],
     ),
@@ -63,6 +64,7 @@ const FAMILIES: [(&str, &[&str]); 14] = [
         &[
             ADAPTERS,
             "next nth for_each len count fold reduce any all find find_map position last \
+        rfind rposition try_fold try_for_each \
         min max min_by max_by min_by_key max_by_key",
         ],
     ),

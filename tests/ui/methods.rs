@@ -1,8 +1,14 @@
 use wgweave::prelude::*;
 
-#[derive(Clone, Copy, PartialEq, KernelValue)]
+#[derive(Clone, Copy, KernelValue)]
 struct Complex {
     re: f32,
+}
+
+impl PartialEq for Complex {
+    fn eq(&self, other: &Self) -> bool {
+        self.re.abs() == other.re.abs()
+    }
 }
 
 impl Complex {
@@ -54,7 +60,7 @@ fn own_equality(z: Complex, out: &mut [f32]) {
 
 #[kernel]
 fn host_only_method(out: &mut [f32]) {
-    out[0] = out[0].total_cmp(&1.0) as i32 as f32;
+    out[0] = out[0].classify() as i32 as f32;
 }
 
 #[kernel]
@@ -67,17 +73,12 @@ fn width_of_usize(n: usize, out: &mut [f32]) {
     out[0] = n.leading_zeros() as f32;
 }
 
-#[kernel]
-fn inferred_generic(out: &mut [Vec3]) {
-    out[0] = global_id().cast();
-}
-
 #[function]
-impl std::ops::Neg for Complex {
-    type Output = Self;
+impl Iterator for Complex {
+    type Item = f32;
 
-    fn neg(self) -> Self {
-        Self { re: -self.re }
+    fn next(&mut self) -> Option<f32> {
+        Some(self.re)
     }
 }
 
@@ -87,6 +88,11 @@ impl Complex {
     fn forever(self) -> f32 {
         self.forever()
     }
+}
+
+#[kernel]
+fn method_of_vectors<T: Float>(x: &[T], out: &mut [f32]) {
+    out[0] = x[0].cast::<f32>();
 }
 
 fn main() {}

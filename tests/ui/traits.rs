@@ -24,9 +24,4 @@ fn plain_bound<Op: Plain>(out: &mut [f32]) {
     out[0] = 1.0;
 }
 
-#[function]
-fn takes_a_closure<F: Fn(f32) -> f32>(f: F) -> f32 {
-    f(1.0)
-}
-
 fn main() {}

@@ -1,6 +1,6 @@
 use wgweave::prelude::*;
 
-const SEED: u8 = 7;
+const SEED: u128 = 7;
 
 #[derive(Clone, Copy)]
 struct Point;
@@ -12,17 +12,7 @@ fn text(out: &mut [f32]) {
 }
 
 #[kernel]
-fn bytes(x: &[u8], out: &mut [f32]) {
-    out[0] = x[0] as f32;
-}
-
-#[kernel]
-fn narrow_cast(out: &mut [f32]) {
-    out[0] = (out[0] as i16) as f32;
-}
-
-#[kernel]
-fn narrow_constant(out: &mut [f32]) {
+fn wide_constant(out: &mut [f32]) {
     out[0] = SEED as f32;
 }
 
@@ -37,23 +27,33 @@ fn struct_buffer(_points: &[Point]) {
 }
 
 #[kernel]
-fn wide_atomic(count: &[Atomic<u64>]) {
+fn narrow_atomic(count: &[Atomic<u8>]) {
     let _ = count;
 }
 
 #[derive(Clone, Copy, KernelValue)]
-enum Shape {
-    Circle(f32),
-}
-
-#[derive(Clone, Copy, KernelValue)]
 struct Pixel {
-    red: u8,
+    name: char,
 }
 
 #[derive(Clone, Copy, KernelValue)]
 struct Line {
     start: Point,
+}
+
+#[kernel]
+fn wide_cast(out: &mut [f32]) {
+    out[0] = (out[0] as i128) as f32;
+}
+
+#[derive(Clone, Copy, KernelValue)]
+enum Shape {
+    Dot(Point),
+}
+
+#[derive(Clone, Copy, KernelValue)]
+struct View<'a> {
+    values: &'a [f32],
 }
 
 fn main() {}

@@ -84,13 +84,12 @@ fn mandelbrot(out: &mut NdSlice<f32, 2>) {
     let (c, r, [n, _]) = (global_id().x as usize, global_id().y as usize, out.shape());
     if let Some(out) = out.get_mut([r, c]) {
         let (cx, cy) = (c as f32 / n as f32 * 3.0 - 2.0, r as f32 / n as f32 * 3.0 - 1.5);
-        let (mut x, mut y) = (0.0f32, 0.0f32);
-        let escape = (0..256).position(|_| {
-            let is_outside = x * x + y * y >= 4.0;
+        let (mut x, mut y, mut count) = (0.0f32, 0.0f32, 0u32);
+        while count < 256 && x * x + y * y < 4.0 {
             (x, y) = (x * x - y * y + cx, 2.0 * x * y + cy);
-            is_outside
-        });
-        *out = escape.unwrap_or(256) as f32;
+            count += 1;
+        }
+        *out = count as f32;
     }
 }
 

@@ -15,7 +15,8 @@ use crate::tokens::{DECLARES_MEMORY, is_capitalised, local, name_of, path_twin};
 pub(super) const NO_RECURSION: &str = "GPUs have no recursion; write this as a loop";
 
 /// Of `mem`, `cmp` and `iter`.
-const STANDARD_FUNCTIONS: &str = "swap replace take min max zip once repeat repeat_n";
+const STANDARD_FUNCTIONS: &str =
+    "swap replace take min max zip once repeat repeat_n repeat_with successors";
 
 /// The last two segments of a path.
 fn name_and_owner(callee: &ExprPath) -> (&Ident, Option<&Ident>) {
@@ -112,14 +113,6 @@ impl Body<'_> {
         {
             return reject(owner, &format!("kernels have no `{owner}`; use {substitute}"));
         }
-        if owner.is_some_and(|owner| owner == "iter")
-            && lists("from_fn successors repeat_with", &name.to_string())
-        {
-            return reject(
-                name,
-                "kernels do not have this iterator; use `(0..).map_while(..)` or `scan`",
-            );
-        }
         let is_itself = match self.role {
             Role::InherentMethod => owner.is_some_and(|owner| owner == "Self"),
             Role::Kernel | Role::Function => owner.is_none() && callee.qself.is_none(),
@@ -142,6 +135,7 @@ impl Body<'_> {
         *witness = Expr::Verbatim(quote_spanned!(span=> #slot.pin({ #import __Callee #generics })));
         let owner = name_and_owner(callee).1.map(Ident::to_string).unwrap_or_default();
         let stand_in = match &name.to_string()[..] {
+            "from_fn" if owner == "iter" => quote!(StandardFunction),
             "from_fn" => quote!(FromFn),
             name if lists(STANDARD_FUNCTIONS, name) => quote!(StandardFunction),
             _ => quote!(PlainFunction),

@@ -15,7 +15,7 @@ use crate::standard::{Fallback, is_of};
 use crate::tokens::{SELF, local, method_twin, name_of};
 
 /// Rust's own methods that take a value of any type.
-const GENERIC_METHODS: &str = "fold scan map_or unwrap_or then_some ok_or replace";
+const GENERIC_METHODS: &str = "fold try_fold scan map_or unwrap_or then_some ok_or replace";
 
 impl Body<'_> {
     pub(super) fn method_call(&mut self, expr: &mut Expr) -> Result<TokenStream> {

@@ -59,6 +59,16 @@ pub(super) fn binds_names(pattern: &Pat) -> bool {
     names.0
 }
 
+impl Matching {
+    /// Those that were added since it had this many tests and choices.
+    fn tests_after(
+        &mut self,
+        (tests, choices): (usize, usize),
+    ) -> impl Iterator<Item = &mut TokenStream> {
+        self.tests[tests..].iter_mut().chain(self.choices[choices..].iter_mut().flatten())
+    }
+}
+
 fn variant_name(path: &syn::Path) -> String {
     path.segments.last().map(|last| name_of(&last.ident)).unwrap_or_default()
 }
@@ -221,13 +231,19 @@ impl Body<'_> {
                     self.trace(span, "len", value.clone()),
                     self.trace(span, "constant", quote!(#count)),
                 );
-                matching.tests.push(self.trace_binary(
+                let fits = self.trace_binary(
                     span,
                     if count == it.elems.len() { "Eq" } else { "Ge" },
                     &len,
                     &least,
-                ));
-                return self.positions(it.elems.iter(), &value, "", matching);
+                );
+                matching.tests.push(fits.clone());
+                let before = (matching.tests.len(), matching.choices.len());
+                self.positions(it.elems.iter(), &value, "", matching)?;
+                for test in matching.tests_after(before) {
+                    *test = self.trace(span, "test_element", quote!(#fits, &|| #test));
+                }
+                return Ok(());
             }
             Pat::Struct(it) => {
                 let variant = variant_name(&it.path);
@@ -261,12 +277,9 @@ impl Body<'_> {
     ) -> Result<()> {
         let (span, variant) = (pattern.span(), variant_name(&pattern.path));
         matching.tests.push(self.trace(span, "is_variant", quote!(#value, #variant)));
-        let (tests, choices) = (matching.tests.len(), matching.choices.len());
+        let before = (matching.tests.len(), matching.choices.len());
         self.positions(pattern.elems.iter(), value, &variant, matching)?;
-        let inner = matching.tests[tests..]
-            .iter_mut()
-            .chain(matching.choices[choices..].iter_mut().flatten());
-        for test in inner.filter(|_| variant == "Some") {
+        for test in matching.tests_after(before).filter(|_| variant == "Some") {
             *test = self.trace(span, "test_inside", quote!(#value, &|| #test));
         }
         Ok(())

@@ -56,7 +56,7 @@ pub trait Operator<O, R: ?Sized> {
 #[diagnostic::do_not_recommend]
 impl<O: OnNumbers, L: Arithmetic, R: Arithmetic> Operator<O, R> for L {}
 #[diagnostic::do_not_recommend]
-impl<L: Equatable, R: Equatable> Operator<op::PartialEq, R> for L {}
+impl<L: Equatable + ?Sized, R: Equatable + ?Sized> Operator<op::PartialEq, R> for L {}
 #[diagnostic::do_not_recommend]
 impl<L: Comparable, R: Comparable> Operator<op::PartialOrd, R> for L {}
 #[diagnostic::do_not_recommend]

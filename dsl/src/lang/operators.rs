@@ -35,7 +35,8 @@ macro_rules! implement {
 
 implement! {
     Arithmetic: [T: Arithmetic] &T;
-    Equatable: [T: Equatable] &T, [T: Equatable] &mut T, [T: Equatable] Option<T>, [] (), [] Ordering,
+    Equatable: [T: Equatable + ?Sized] &T, [T: Equatable + ?Sized] &mut T, [T: Equatable] [T],
+        [T: Equatable] Option<T>, [] (), [] Ordering,
         [T: Equatable, E: Equatable] Result<T, E>, [T: Equatable, const N: usize] [T; N];
     Comparable: [T: Comparable] &T, [T: Comparable] &mut T, [] Ordering, [T: Comparable, const N: usize] [T; N],
         [T: Comparable] Option<T>, [T: Comparable, E: Comparable] Result<T, E>;

@@ -27,7 +27,11 @@ impl Tracer {
     /// `lhs op rhs`
     #[track_caller]
     pub fn binary_operator(&self, op: BinaryOp, lhs: Value, rhs: Value, own: OwnOperator) -> Value {
-        let Some(own) = own else { return self.binary(op, lhs, rhs) };
+        let Some(own) = own else {
+            return self.at_caller(|| {
+                self.compare_slices(op, lhs, rhs).unwrap_or_else(|| self.binary(op, lhs, rhs))
+            });
+        };
         self.at_caller(|| match (own(&method_of(op)), op) {
             (Some(callee), _) => self.call_described(&[lhs, rhs], callee),
             (_, BinaryOp::Ne) => self.unary(UnaryOp::Not, self.call_own(own, "eq", &[lhs, rhs])),

@@ -89,6 +89,15 @@ impl Tracer {
         }
     }
 
+    /// A test of an element, which is read only if the slice's length `fits` the pattern.
+    #[track_caller]
+    pub fn test_element(&self, fits: Value, test: &dyn Fn() -> Value) -> Value {
+        match self.ask(|r| r.operand(fits).map(|fits| r.module.known_bool(fits))) {
+            Some(Some(true)) => test(),
+            _ => self.choose(fits, test, &|| self.truth(false)),
+        }
+    }
+
     /// Whether both tests hold, or with `either`, one of them. Both have been evaluated.
     #[track_caller]
     pub fn combine_tests(&self, first: Value, second: Value, either: bool) -> Value {

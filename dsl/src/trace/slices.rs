@@ -68,9 +68,8 @@ impl Tracer {
             _ => {}
         }
         let stem = name.strip_suffix("_mut");
-        let changes =
-            matches!(name, "swap" | "fill" | "reverse" | "copy_from_slice" | "as_mut_slice")
-                || name.starts_with("sort");
+        let changes = matches!(name, "swap" | "fill" | "reverse" | "as_mut_slice")
+            || ["sort", "copy_", "rotate_"].iter().any(|it| name.starts_with(it));
         let of = self.borrow_as(of, stem.is_none() && !changes);
         let (zero, one) = (self.usize(0), self.usize(1));
         let (has_any, last) = (|| self.binary(Ne, len, zero), || self.binary(Sub, len, one));
@@ -112,6 +111,26 @@ impl Tracer {
                 })
             }
             ("copy_from_slice", &[source]) => self.copy_from_slice(of, source),
+            ("copy_within", &[range, to]) => self.copy_within(of, range, to),
+            ("rotate_left" | "rotate_right", &[by]) => {
+                let middle = if name == "rotate_left" { by } else { self.binary(Sub, len, by) };
+                for [start, end] in [[None, Some(middle)], [Some(middle), None], [None, None]] {
+                    self.slice_method("reverse", self.slice(of, start, end), &[]);
+                }
+                self.unit()
+            }
+            ("starts_with" | "ends_with", &[part]) => {
+                let wanted = self.len(part);
+                let start =
+                    if name == "starts_with" { zero } else { self.binary(Sub, len, wanted) };
+                let equal = &|a, b| self.compare(Eq, a, b);
+                let is_there = || self.pairwise(self.window_within(of, start, wanted), part, equal);
+                self.choose(self.binary(Le, wanted, len), &is_there, &|| self.truth(false))
+            }
+            ("is_sorted", []) => {
+                let later = self.slice(of, Some(self.sized(Method::min, len, one)), None);
+                self.pairwise(of, later, &|a, b| self.compare(Le, a, b))
+            }
             ("contains", &[wanted]) => {
                 self.any(self.iterate(of), true, &|it| self.compare(Eq, it, wanted))
             }
@@ -184,6 +203,48 @@ impl Tracer {
             let value =
                 self.load(self.dereference(self.element_within(self.borrow_as(from, true), i)));
             self.assign(None, value, self.dereference(self.element_within(to, i)));
+        })
+    }
+
+    /// Whether `test` holds for all the elements that two slices have at one index.
+    fn pairwise(&self, a: Value, b: Value, test: &dyn Fn(Value, Value) -> Value) -> Value {
+        let [a, b] = [a, b].map(|it| self.borrow_as(it, true));
+        let indices = self.range(
+            Some(self.usize(0)),
+            Some(self.sized(Method::min, self.len(a), self.len(b))),
+            false,
+        );
+        self.any(self.iterate(indices), false, &|i| {
+            test(self.element_within(a, i), self.element_within(b, i))
+        })
+    }
+
+    /// `a == b` or `a != b`, if one of them is a slice.
+    pub(super) fn compare_slices(&self, op: BinaryOp, a: Value, b: Value) -> Option<Value> {
+        let is_slice = |of| {
+            let view = self.ask(|r| r.view_behind(r.item(of)?)).flatten();
+            view.is_some_and(|view| view.window.is_some() || matches!(view.ty, Type::Slice(_)))
+        };
+        (matches!(op, Eq | Ne) && (is_slice(a) || is_slice(b))).then(|| {
+            let all_equal = || self.pairwise(a, b, &|a, b| self.binary(Eq, a, b));
+            let equal = self.choose(self.binary(Eq, self.len(a), self.len(b)), &all_equal, &|| {
+                self.truth(false)
+            });
+            if op == Eq { equal } else { self.unary(UnaryOp::Not, equal) }
+        })
+    }
+
+    /// It copies from the end if that is where the elements move to, so that none is overwritten first.
+    fn copy_within(&self, of: Value, range: Value, to: Value) -> Value {
+        let [start, end] = self.bounds_of(range).unwrap_or_default();
+        let from = self.borrow_as(self.slice(of, start, end), true);
+        let (len, is_backwards) =
+            (self.len(from), self.binary(Lt, start.unwrap_or_else(|| self.usize(0)), to));
+        self.count("i", [self.usize(0), len], &|i| {
+            let back = self.binary(Sub, self.binary(Sub, len, self.usize(1)), i);
+            let i = self.choose(is_backwards, &|| back, &|| i);
+            let value = self.load(self.dereference(self.element_within(from, i)));
+            self.assign(None, value, self.index(of, self.binary(Add, i, to)));
         })
     }
 

@@ -36,6 +36,7 @@ impl Tracer {
             ("iter", "zip", &[a, b]) => self.method("zip", &[self.keep_iterator(self.iterate(a)), b]),
             ("iter", "once", &[value]) => self.repeated(value, self.usize(1)),
             ("iter", "repeat", &[value]) => self.repeated(value, self.usize(u32::MAX as usize)),
+            ("iter", "repeat_with" | "from_fn" | "successors", _) => self.generated(name, arguments),
             ("iter", "repeat_n", &[value, count]) => self.repeated(value, count),
             _ => self.refuse(format!(
                 "kernels can only call functions that are marked `#[function]`; add it to `{name}`, or \

@@ -4,9 +4,9 @@ use wgweave::prelude::*;
 
 use super::Activation;
 use super::plan::Tile;
-use crate::functions;
 use crate::kernels::GROUP;
 use crate::pack::{Pack, load_quad, store_quad};
+use crate::{FloatElement, Result, functions};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, KernelValue)]
 pub struct Steps {
@@ -155,9 +155,16 @@ macro_rules! product_kernel {
 }
 pub(super) use product_kernel;
 
+pub fn parts<T: FloatElement>(&(steps, width): &(Steps, usize)) -> Result<Kernel> {
+    Ok(match width {
+        4 => matmul_parts::<Vec4, Vector4<T>>::kernel(steps),
+        _ => matmul_parts::<f32, T>::kernel(steps),
+    })
+}
+
 /// Adds up the parts of a split product in a fixed order, and finishes the sums.
 #[kernel(workgroup_size = GROUP / 4)]
-pub fn matmul_parts<P: Pack, C: Pack>(
+fn matmul_parts<P: Pack, C: Pack>(
     #[comptime] steps: Steps,
     shape: [usize; 3],
     parts: &[P],

@@ -2,7 +2,7 @@
 
 use wgweave::prelude::*;
 
-use super::frame::{Dimensions, Layout, Steps, matmul_parts};
+use super::frame::{self, Dimensions, Layout, Steps};
 use super::plan::{Method, Plan};
 use super::{Matmul, Problem, cooperative, gemm, tiled, vector};
 use crate::buffer::width_for;
@@ -66,10 +66,7 @@ impl<'a, T: FloatElement> Product<'a, T> {
 
     fn add_parts(&self, parts: &Tensor<f32>, out: &mut Tensor<T>) -> Result<()> {
         let (n, len) = (self.problem.n, out.len());
-        let kernel = match width_for(n) {
-            4 => matmul_parts::<Vec4, Vector4<T>>::kernel(self.steps()),
-            _ => matmul_parts::<f32, T>::kernel(self.steps()),
-        };
+        let kernel = built(frame::parts::<T>, (self.steps(), width_for(n)))?;
         let args =
             named! { "shape" => [parts.len() / len, len / n, n], "parts" => parts, "out" => out };
         let grid = Grid::threads(len / n * n.div_ceil(4));

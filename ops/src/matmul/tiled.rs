@@ -111,17 +111,17 @@ pub fn multiply(
         let (a_quads, b_quads) = fetch_both(frame.next(k, tile.depth));
         #[unroll]
         for line in 0..tile.depth {
+            let own = |side: Side, lines: &[Vec4], first: usize| {
+                let (count, apart) = (tile.own[side.number] / 4, owners[side.number]);
+                [0, 1].map(|quad: usize| lines[first + (line * side.pitch + quad % count * apart)])
+            };
+            let (weights, quads) = (own(left, &a_lines, own_row), own(right, &b_lines, own_column));
             #[unroll]
-            for row in 0..tile.own[0] / 4 {
-                let weights = a_lines[own_row + (line * left.pitch + row * owners[0])];
+            for row in 0..tile.own[0] {
                 #[unroll]
                 for column in 0..tile.own[1] / 4 {
-                    let quad = b_lines[own_column + (line * right.pitch + column * owners[1])];
-                    #[unroll]
-                    for at in 0..4 {
-                        let sum = &mut sums[4 * row + at][column];
-                        *sum = quad.mul_add(Vec4::splat(weights[at]), *sum);
-                    }
+                    let weight = Vec4::splat(weights[row / 4][row % 4]);
+                    sums[row][column] = quads[column].mul_add(weight, sums[row][column]);
                 }
             }
         }

@@ -36,6 +36,7 @@ mod float_methods;
 mod floats;
 pub mod generics;
 mod glam_surface;
+mod idioms;
 mod integer_methods;
 mod integers;
 pub mod items;

@@ -67,6 +67,11 @@ passes! {
         out[0] = halve(x, &mut odd) + odd;
     }
 
+    pack_buffers(from: &[i16], to: &mut [u8]) {
+        let i = global_id().x as usize;
+        to[i] = from[i] as u8;
+    }
+
     nest_exits(out: &mut [u32]) {
         let i = global_id().x as usize;
         if i >= out.len() {

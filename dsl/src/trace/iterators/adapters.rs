@@ -93,6 +93,40 @@ impl Tracer {
         }))
     }
 
+    /// `repeat_with(function)`, `from_fn(function)` or `successors(first, function)`.
+    pub(in crate::trace) fn generated(&self, name: &str, arguments: &[Value]) -> Value {
+        let Some((&function, first)) = arguments.split_last() else { return self.never() };
+        let coming = first.first().map(|&first| self.assignable("coming", first));
+        let (function, may_end) = (self.callable(function), name != "repeat_with");
+        let endless = Counted::new(self, self.usize(u32::MAX as usize), |_, counter, _| counter);
+        self.keep_iterator(Some(staged(
+            &Iter::Counted(endless),
+            Stateful,
+            move |tracer, _, next| {
+                let Some(coming) = coming else {
+                    let made = tracer.call_value(function, &[]);
+                    return if may_end {
+                        tracer.emit_or_stop(made, next)
+                    } else {
+                        (next.emit)(made)
+                    };
+                };
+                let emit = |item| {
+                    tracer.assign(
+                        None,
+                        tracer.call_value(function, &[tracer.borrow(item)]),
+                        coming,
+                    );
+                    (next.emit)(item);
+                };
+                tracer.emit_or_stop(
+                    tracer.load(tracer.current(coming)),
+                    &Next { emit: &emit, ..*next },
+                );
+            },
+        )))
+    }
+
     /// The adapters that take a closure.
     fn calling(&self, name: &str, source: &Iter, function: Value) -> Option<Iter> {
         let names = [

@@ -1,13 +1,19 @@
 //! The methods that take an iterator's items.
 
+use std::cell::Cell;
+
 use wgweave_ir::{BinaryOp, Literal, Op, ScalarType, Type, UnaryOp};
 
 use super::{Iter, Late};
+use crate::trace::bundles::Kind;
 use crate::trace::item::Item;
 use crate::trace::recorder::unsupported;
 use crate::trace::{Tracer, Value};
 
 use BinaryOp::*;
+
+/// `any` and `all` of this many items become `||` and `&&`, which the optimiser sees through.
+const MAX_CHAINED: i128 = 4;
 
 impl Tracer {
     /// `None` if `name` is no such method.
@@ -59,9 +65,23 @@ impl Tracer {
                 self.optional(apply(&[self.borrow(item)]), item)
             }),
             ("find_map", [_]) => self.first(&iter, &|item| apply(&[item])),
-            ("position", [_]) => self.first(&self.adapt("enumerate", &iter, &[])??, &|pair| {
-                self.optional(apply(&[self.part_at(pair, 1)]), self.part_at(pair, 0))
-            }),
+            ("rfind", [_]) => self.consume("find", self.reverse(&iter)?, rest, gives)?,
+            ("position" | "rposition", [_]) => {
+                let numbered = self.adapt("enumerate", &iter, &[])??;
+                let numbered = if name == "position" { numbered } else { self.reverse(&numbered)? };
+                self.first(&numbered, &|pair| {
+                    self.optional(apply(&[self.part_at(pair, 1)]), self.part_at(pair, 0))
+                })
+            }
+            ("try_fold", &[first, _]) => {
+                let folded = self.assignable("folded", first);
+                let current = || self.load(self.current(folded));
+                let keep = |next| _ = self.assign(None, next, folded);
+                self.until_failure(&iter, &|item| apply(&[current(), item]), &keep, &current)
+            }
+            ("try_for_each", [_]) => {
+                self.until_failure(&iter, &|item| apply(&[item]), &|_| {}, &|| self.unit())
+            }
             ("last", []) => {
                 let (last, is_found) =
                     (Late::new(self, "last"), self.variable("is_found", self.truth(false)));
@@ -131,6 +151,17 @@ impl Tracer {
         outcome: bool,
         test: &dyn Fn(Value) -> Value,
     ) -> Value {
+        if let Some(Iter::Counted(counted)) = &iter
+            && let (len, item) = counted.by_position(self)
+            && let Some(Some(len @ 1..=MAX_CHAINED)) =
+                self.ask(|r| r.operand(len).map(|len| r.module.known_integer(len)))
+        {
+            let holds = |at: i128| test(item(self, self.usize(at as usize), false));
+            return (1..len).fold(holds(0), |so_far, at| match outcome {
+                true => self.choose(so_far, &|| self.truth(true), &|| holds(at)),
+                false => self.choose(so_far, &|| holds(at), &|| self.truth(false)),
+            });
+        }
         let verdict =
             self.variable(if outcome { "any_holds" } else { "all_hold" }, self.truth(!outcome));
         iter.inspect(|iter| {
@@ -159,6 +190,34 @@ impl Tracer {
             });
         });
         self.optional(is_found, found.value())
+    }
+
+    /// The first `None` or `Err` that `attempt` gives, or else `total` as a `Some` or an `Ok`.
+    fn until_failure(
+        &self,
+        iter: &Iter,
+        attempt: &dyn Fn(Value) -> Value,
+        keep: &dyn Fn(Value),
+        total: &dyn Fn() -> Value,
+    ) -> Value {
+        let (error, goes_on) =
+            (Late::new(self, "error"), self.variable("goes_on", self.truth(true)));
+        let is_result = Cell::new(false);
+        self.each(iter, &|target, item| {
+            let outcome = attempt(item);
+            is_result
+                .set(self.ask(|r| r.kind_behind(r.item(outcome)?)) == Some(Some(Kind::Result)));
+            self.when(self.undecided(self.unary(UnaryOp::Not, self.part_at(outcome, 0))), &|| {
+                is_result.get().then(|| error.set(self.part_at(outcome, 2)));
+                self.assign(None, self.truth(false), goes_on);
+                self.break_from(target, self.unit())
+            });
+            keep(self.part_at(outcome, 1));
+        });
+        match is_result.get() {
+            true => self.result_of(self.load(goes_on), total, &|| error.value()),
+            false => self.optional(goes_on, total()),
+        }
     }
 
     /// The item that none after it beats. `is_beaten` takes the best so far and another, or their keys.

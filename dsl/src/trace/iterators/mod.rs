@@ -104,8 +104,17 @@ impl Tracer {
     ) -> Option<Value> {
         let advances = matches!(
             name,
-            "next" | "nth" | "by_ref" | "any" | "all" | "find" | "find_map" | "position"
-        );
+            "next"
+                | "nth"
+                | "by_ref"
+                | "any"
+                | "all"
+                | "find"
+                | "find_map"
+                | "position"
+                | "rfind"
+                | "rposition"
+        ) || name.starts_with("try_");
         let of = if advances && self.is_in_variable(of) {
             self.borrow_as(of, false)
         } else {
