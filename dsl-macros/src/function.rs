@@ -14,15 +14,9 @@ pub fn expand(function: &ItemFn, body: Body) -> Result<TokenStream> {
     twins(function, body, false)
 }
 
-/// A function that is declared within a kernel or another function, with its twins.
+/// For a function that is declared within a kernel or another function.
 pub fn expand_nested(function: &ItemFn) -> Result<TokenStream> {
-    let mut function = function.clone();
-    function
-        .attrs
-        .retain(|it| it.path().segments.last().is_none_or(|last| last.ident != "function"));
-    let (twins, written) =
-        (twins(&function, Body::Traced, true)?, item::as_written(function.to_token_stream()));
-    Ok(quote!(#written #twins))
+    twins(function, Body::Traced, true)
 }
 
 fn twins(function: &ItemFn, body: Body, is_nested: bool) -> Result<TokenStream> {

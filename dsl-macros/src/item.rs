@@ -31,7 +31,7 @@ pub fn as_written(item: TokenStream) -> TokenStream {
         #[allow(
             dead_code, clippy::needless_range_loop, clippy::explicit_counter_loop,
             clippy::manual_memcpy, clippy::manual_swap, clippy::manual_find, clippy::manual_map,
-            clippy::manual_unwrap_or_default
+            clippy::manual_unwrap_or_default, clippy::too_many_arguments
         )]
         #item
     }

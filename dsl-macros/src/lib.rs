@@ -107,6 +107,17 @@ pub fn library(options: TokenStream, item: TokenStream) -> TokenStream {
     item::expand(item, |item| library::expand(&options.to_string(), item)).into()
 }
 
+/// `#[function]` for one that is declared in a body. Not a public API.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn nested_function(_: TokenStream, item: TokenStream) -> TokenStream {
+    item::expand(item.into(), |item| match item {
+        Item::Fn(function) => function::expand_nested(function),
+        _ => Ok(proc_macro2::TokenStream::new()),
+    })
+    .into()
+}
+
 /// The library's fallbacks for the methods of Rust's own types. Not a public API.
 #[doc(hidden)]
 #[proc_macro]

@@ -31,6 +31,7 @@ pub mod __private {
     pub use wgweave_ir::{
         self as ir, BinaryOp, Edge, TextureFormat, TextureType, TooWide, Type, UnaryOp,
     };
+    pub use wgweave_macros::nested_function;
 
     pub use crate::builder::capture::{Capture, tracer_for};
     pub use crate::glue::*;

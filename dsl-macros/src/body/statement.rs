@@ -44,7 +44,11 @@ impl Body<'_> {
                     item.to_tokens(&mut statements)
                 }
                 Stmt::Item(Item::Fn(function)) => {
-                    statements.extend(crate::function::expand_nested(function)?)
+                    let (private, mut function) = (&self.private, function.clone());
+                    function.attrs.retain(|it| {
+                        it.path().segments.last().is_none_or(|last| last.ident != "function")
+                    });
+                    statements.extend(quote!(#[#private::nested_function] #function))
                 }
                 other => return reject(other, "move this item out of the function"),
             }

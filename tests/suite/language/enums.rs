@@ -195,7 +195,7 @@ same_as_rust! {
         let sum = || Some(a? + b?);
         (
             [a.or(b), a.and(b), a.xor(b), a.filter(|&x| x > 0), a.zip(b).map(|(x, y)| x * y), sum(), taken.or(left), replaced.and(right)],
-            [a.map_or(9, |x| x + 1), a.unwrap_or_default(), b.unwrap_or_else(|| 3), a.or(Some(2)).expect("there is one")],
+            [a.map_or(9, |x| x + 1), a.unwrap_or_default(), b.unwrap_or_else(|| a.map_or(3, |x| x)), a.or(Some(2)).expect("there is one")],
             [a.is_some_and(|x| x > 1), b.is_none_or(|x| x > 1), a == b, a < b],
         )
     }

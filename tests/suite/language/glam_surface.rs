@@ -11,7 +11,7 @@ const INPUTS: [[f32; 4]; 4] =
 macro_rules! same_as_glam {
     ($($name:ident($a:ident, $b:ident, $t:ident) -> $result:ty $body:block)*) => {$(
         #[test]
-        #[allow(unused_imports, unused_variables)]
+        #[allow(unused_imports, unused_variables, clippy::type_complexity)]
         fn $name() {
             #[function]
             fn ours($a: Vec3, $b: Vec3, $t: f32) -> $result $body

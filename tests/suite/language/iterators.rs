@@ -73,7 +73,7 @@ same_as_rust! {
             part.iter().position(|&x| x < -4),
             part.iter().copied().min(),
             part.iter().max().cloned(),
-            part.iter().map(|x| x * 2).last(),
+            part.iter().scan(0, |_, x| Some(x * 2)).last(),
             part.iter().copied().reduce(|a, b| a * 3 - b),
         )
     }

@@ -8,6 +8,7 @@ macro_rules! same_as_rust {
     };
     ($($name:ident($x:ident: $tx:ty = $xs:expr, $y:ident: $ty:ty = $ys:expr) -> $result:ty $(, within $tolerance:expr)? => $body:block)*) => {$(
         #[test]
+        #[allow(clippy::type_complexity)]
         fn $name() {
             #[function]
             fn subject($x: $tx, $y: $ty) -> $result $body

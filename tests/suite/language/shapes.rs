@@ -51,6 +51,7 @@ fn the_checked_device_checks_each_axis() {
 }
 
 #[test]
+#[allow(clippy::needless_borrows_for_generic_args)]
 fn arguments_may_be_references_and_enums() {
     #[derive(Clone, Copy, KernelValue)]
     struct Line {

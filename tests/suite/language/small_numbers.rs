@@ -61,7 +61,7 @@ same_as_rust! {
     signed_sizes(a: isize = [-9, 0, 4], b: usize = [0, 11]) -> (isize, usize, isize) => {
         (a * 3 - b as isize, (b as isize + a).clamp(0, 8) as usize, a.rem_euclid(4))
     }
-    brain_floats(x: f32 = [0.0, 1.00390625, 1.01171875, -300.7, 3e38], y: bf16 = [bf16::ONE, bf16::from_f32(-0.3)])
+    brain_floats(x: f32 = [0.0, 257.0, 259.0, -300.7, 3e38], y: bf16 = [bf16::ONE, bf16::from_f32(-0.3)])
         -> (bf16, bf16, bf16, f32, bool, u16) => {
         let x = bf16::from_f32(x);
         (x, x + y, x * y, y.to_f32(), x < y, x.to_bits())

@@ -151,7 +151,10 @@ impl Counted {
         if !self.calls {
             return true;
         }
-        tracer.ask(|r| Ok(r.open(FrameKind::Arm, r.reachable())));
+        tracer.step(|r| {
+            r.open(FrameKind::Arm, r.reachable());
+            Ok(Item::Unit)
+        });
         (self.item)(tracer, tracer.undecided(self.bounds[0]), false);
         let r = &mut *tracer.recorder.borrow_mut();
         let trial = r.close().block;

@@ -46,9 +46,11 @@ pub(super) enum Iter {
 
 /// An adapter, as the code that an item goes through.
 pub(super) struct Stage {
-    step: Box<dyn Fn(&Tracer, Value, &Next<'_>)>,
+    step: Box<Step>,
     kind: StageKind,
 }
+
+type Step = dyn Fn(&Tracer, Value, &Next<'_>);
 
 #[derive(Clone, Copy)]
 enum StageKind {

@@ -255,7 +255,7 @@ impl Pack<'_> {
             self.editor.binary(Lt, place.indices[0], len)
         });
         // An element of whole words has its padding to itself.
-        let owns_words = place.indices.len() == 1 && address.steps[0].1 % 4 == 0;
+        let owns_words = place.indices.len() == 1 && address.steps[0].1.is_multiple_of(4);
         let (mut fields, ty) = (Vec::new(), address.ty.clone());
         bits::take_apart(&mut self.editor, value, &ty, 0, &mut fields);
         for (position, &(offset, mask, bits)) in fields.iter().enumerate() {
