@@ -3,8 +3,7 @@
 //! Each attribute keeps the user's code as written, and adds hidden *twins* that record it with
 //! the tracer of `wgweave-dsl`.
 //!
-//! - `kernel`, `function`, `methods`, `operators`, `derive`, `snippet`, `library`: what each macro
-//!   generates.
+//! - `kernel`, `function`, `methods`, `derive`, `snippet`, `library`: what each macro generates.
 //! - `item`, `signature`, `callee`, `tokens`: what they share.
 //! - `standard`: the methods of Rust's own types.
 //! - `screen`: faults that can be seen anywhere in a function, without context.
@@ -18,7 +17,6 @@ mod item;
 mod kernel;
 mod library;
 mod methods;
-mod operators;
 mod screen;
 mod signature;
 mod snippet;

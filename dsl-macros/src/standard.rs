@@ -137,7 +137,7 @@ impl Fallback {
             ("sum" | "product", _) => Self::Giving("Total"),
             ("into", _) => Self::Giving("IntoA"),
             ("try_into", _) => Self::Giving("TryIntoA"),
-            (_, 0) => Self::Giving(if is_swizzle { "Swizzle" } else { "NoTwin" }),
+            (_, 0) => Self::Giving(if is_swizzle { "Swizzle" } else { "NotForKernels" }),
             (_, families) => Self::Standard(families),
         }
     }

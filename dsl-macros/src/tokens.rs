@@ -146,6 +146,10 @@ pub fn method_twin(name: &Ident) -> Ident {
 
 /// The twin for `Type::name(..)`. Where it is missing, rustc's error shows its name.
 pub fn path_twin(name: &Ident) -> Ident {
+    // Every type has this one, so rustc would offer it in place of any long name that it misses.
+    if name == "from" {
+        return Ident::new("__from", name.span());
+    }
     format_ident!("{}__needs_the_function_attribute_on_its_impl", name, span = name.span())
 }
 

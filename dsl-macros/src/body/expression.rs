@@ -114,6 +114,7 @@ impl Body<'_> {
         let is_local = self.local_at(&path.path).is_some();
         // In an `expr!`, a name may be a local of the host.
         let is_hosts = self.role == Role::Snippet && path.path.get_ident().is_some();
+        let is_operand = path.path.get_ident().is_some_and(|name| self.operands.contains(name));
         if is_capitalised(last) && !name_of(last).contains(char::is_lowercase) {
             let owner = path.path.segments.iter().rev().nth(1);
             let (name, is_associated) =
@@ -130,7 +131,7 @@ impl Body<'_> {
             }
             // A variant of a generic enum leaves its type to inference.
             _ if is_capitalised(last) && !is_local => Ok(self.on_host(expr)),
-            _ if is_local || is_hosts => {
+            _ if is_local || is_hosts || is_operand => {
                 Ok(self.trace(span, if is_read { "read" } else { "path" }, path.to_token_stream()))
             }
             _ => self.function_value(expr),

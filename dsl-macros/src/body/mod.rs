@@ -33,7 +33,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
-use scope::{Assigned, Known, Local};
+use scope::{Assigned, Known, Local, Operands};
 use syn::{Block, Expr, Generics, Ident, Pat, PatType, Result};
 
 use crate::standard::Fallback;
@@ -135,6 +135,7 @@ struct Body<'f> {
     /// Oldest first.
     locals: Vec<Local>,
     assigned: Assigned,
+    operands: BTreeSet<Ident>,
     /// The functions that are declared in the open blocks.
     nested: Vec<Ident>,
     /// The type parameters that are numbers.
@@ -159,6 +160,7 @@ impl<'f> Body<'f> {
             is_in_closure: false,
             locals: Vec::new(),
             assigned: Assigned::within(block),
+            operands: Operands::within(block),
             nested: Vec::new(),
             numeric_types: Vec::new(),
             pins,

@@ -33,6 +33,54 @@ pub(super) struct Local {
     pub is_mutable: bool,
 }
 
+/// The names that some use in a function shows to be no function. If one is misspelt, a search for its
+/// twin would be a second error.
+#[derive(Default)]
+pub(super) struct Operands {
+    used: BTreeSet<Ident>,
+    bound: BTreeSet<Ident>,
+}
+
+impl Operands {
+    pub fn within(block: &Block) -> BTreeSet<Ident> {
+        let mut operands = Self::default();
+        operands.visit_block(block);
+        let Self { used, bound } = operands;
+        // A local may have the name of a function that is passed elsewhere.
+        used.into_iter().filter(|name| !bound.contains(name)).collect()
+    }
+}
+
+impl Visit<'_> for Operands {
+    fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
+        self.bound.insert(pattern.ident.clone());
+        visit::visit_pat_ident(self, pattern);
+    }
+
+    fn visit_expr(&mut self, expr: &Expr) {
+        let operands: &[&Expr] = match expr {
+            Expr::Binary(it) => &[&it.left, &it.right],
+            Expr::Assign(it) => &[&it.left, &it.right],
+            Expr::Index(it) => &[&it.expr, &it.index],
+            Expr::Unary(it) => &[&it.expr],
+            Expr::Cast(it) => &[&it.expr],
+            Expr::Field(it) => &[&it.base],
+            Expr::MethodCall(it) => &[&it.receiver],
+            Expr::If(it) => &[&it.cond],
+            Expr::Match(it) => &[&it.expr],
+            Expr::ForLoop(it) => &[&it.expr],
+            Expr::Range(it) => &Vec::from_iter(it.start.iter().chain(&it.end).map(|end| &**end)),
+            _ => &[],
+        };
+        for operand in operands {
+            if let Expr::Path(it) = operand {
+                self.used.extend(it.path.get_ident().cloned());
+            }
+        }
+        visit::visit_expr(self, expr);
+    }
+}
+
 /// The names that are assigned to as a whole, or lent with `&mut`, anywhere in a function.
 #[derive(Default)]
 pub(super) struct Assigned(pub BTreeSet<Ident>);

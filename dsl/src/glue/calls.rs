@@ -152,8 +152,8 @@ pub struct Conversion<F>(Slot<F>);
 
 /// Is found for `Type::from` after any twin.
 pub trait OfAnyType {
-    #[allow(missing_docs, non_snake_case)]
-    fn from__needs_the_function_attribute_on_its_impl<F>(slot: Slot<F>) -> Conversion<F> {
+    #[allow(missing_docs)]
+    fn __from<F>(slot: Slot<F>) -> Conversion<F> {
         Conversion(slot)
     }
 }

@@ -52,7 +52,7 @@ pub struct TryIntoA<G>(PhantomData<G>);
 /// What is found for a name such as `xy`.
 pub struct Swizzle<G>(PhantomData<G>);
 /// What is found for any other name that has no twin.
-pub struct NoTwin<G>(PhantomData<G>);
+pub struct NotForKernels<G>(PhantomData<G>);
 
 /// What was found is a method of `R` that kernels have. `Why` keeps the reasons apart.
 #[diagnostic::on_unimplemented(
@@ -78,7 +78,7 @@ impl<R: ?Sized, D: Describe> Found<R, ()> for D {
 // Never holds, but rustc cannot tell until it knows `G`. If it knows no such method at all, it never
 // does, and reports no second error.
 #[diagnostic::do_not_recommend]
-impl<R: ?Sized, G: MarkedFunction> Found<R, Self> for NoTwin<G> {}
+impl<R: ?Sized, G: MarkedFunction> Found<R, Self> for NotForKernels<G> {}
 
 #[diagnostic::do_not_recommend]
 impl<R: Iterator, G: KernelType> Found<R, Self> for Total<G> {

@@ -4,10 +4,10 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::{ItemImpl, Result};
 
+use super::{describe_in, functions};
 use crate::body::Role;
 use crate::callee::Body;
 use crate::item::{reject, twin_bounds, type_argument};
-use crate::methods::{describe_in, functions};
 use crate::screen::{OPERATORS, lists};
 use crate::tokens::{allow_all_lints, local, name_of, private, replace_output};
 

@@ -2,6 +2,10 @@
 //!
 //! A method can have no sibling struct, so it gets up to three hidden associated functions: one
 //! that describes it, and one for each way of calling it, which rustc finds as it finds the method.
+//!
+//! - `operators`: for an `impl` of one of Rust's own traits.
+
+mod operators;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -190,7 +194,7 @@ pub fn expand_trait_item(original: &TokenStream) -> Option<TokenStream> {
         Item::Impl(block)
             if block.trait_.as_ref().is_some_and(|(path, _)| is_rusts_trait(path)) =>
         {
-            (original.clone(), crate::operators::expand(&block))
+            (original.clone(), operators::expand(&block))
         }
         Item::Impl(mut block) if block.trait_.is_some() => {
             let added = add_to_impl(&mut block);
