@@ -7,7 +7,7 @@ mod inputs;
 #[path = "../generator/random.rs"]
 mod random;
 
-#[allow(warnings, clippy::all, arithmetic_overflow, unconditional_panic)]
+#[allow(warnings, clippy::all, arithmetic_overflow, overflowing_literals, unconditional_panic)]
 mod generated {
     use super::Case;
 
