@@ -115,7 +115,7 @@ same_as_rust! {
         (0..a).filter(|&x| { note(zipped, x); x != 1 }).zip(0..b).for_each(|_| {});
         (0..a).map(|x| { note(found, x); x * 2 }).any(|x| x > b);
         (0..a).inspect(|&x| note(stepped, x)).step_by(b as usize + 1).for_each(|_| {});
-        (0..a).inspect(|&x| note(reversed, x)).rev().take(b as usize).for_each(|_| {});
+        (0..a).map(|x| x + 1).take(4).inspect(|&x| note(reversed, x)).rev().take(b as usize).for_each(|_| {});
         logs
     }
     an_iterator_is_resumed(row: [i32; 6] = ROWS, n: usize = COUNTS) -> (Option<i32>, Option<i32>, i32, i32) => {

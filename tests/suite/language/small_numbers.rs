@@ -22,6 +22,11 @@ macro_rules! small_integers {
                         a.overflowing_add(b),
                     )
                 }
+                // A driver sees more of the range of a number that was cast.
+                overflow_of_casts(a: u32 = $values.map(|it: $t| it as u32 ^ 0x5a_0000), b: u32 = $values.map(|it: $t| it as u32)) -> u32 => {
+                    let (a, b) = (a as $t, b as $t);
+                    a.overflowing_add(b).1 as u32 + 2 * b.overflowing_sub(a).1 as u32
+                }
                 bits(a: $t = $values, b: $t = $values) -> ([u32; 5], [$t; 5], bool) => {
                     (
                         [a.count_ones(), a.count_zeros(), a.leading_zeros(), a.trailing_zeros(), a.abs_diff(b) as u32],

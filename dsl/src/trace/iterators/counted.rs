@@ -26,8 +26,8 @@ pub(in crate::trace) struct Counted {
     starts_at_zero: bool,
     /// Making an item calls a closure.
     pub calls: bool,
-    /// Items after its last were left out, though Rust would make them on its way back.
-    is_cut: bool,
+    /// Those whose last items it leaves out, though Rust would make them on its way back.
+    cut_from: Vec<Self>,
 }
 
 impl Counted {
@@ -44,7 +44,7 @@ impl Counted {
             has_step: false,
             starts_at_zero: starts_at_zero == Some(true),
             calls: false,
-            is_cut: false,
+            cut_from: Vec::new(),
         }
     }
 
@@ -64,7 +64,7 @@ impl Counted {
         len: Value,
         item: impl Fn(&Tracer, Value, bool) -> Value + 'static,
     ) -> Self {
-        Self { calls: self.calls, is_cut: self.is_cut, ..Self::new(tracer, len, item) }
+        Self { calls: self.calls, cut_from: self.cut_from.clone(), ..Self::new(tracer, len, item) }
     }
 
     /// How many items it has, and the item at each position.
@@ -111,7 +111,7 @@ impl Counted {
         let calls = self.calls || other.calls;
         Self {
             calls,
-            is_cut: calls,
+            cut_from: vec![self.clone(), other.clone()],
             ..Self::new(tracer, tracer.sized(Method::min, own, others), both)
         }
     }
@@ -122,7 +122,7 @@ impl Counted {
             self.derived(tracer, tracer.sized(Method::min, len, count), move |tracer, at, _| {
                 item(tracer, at, false)
             });
-        Self { is_cut: self.calls, ..taken }
+        Self { cut_from: vec![self.clone()], ..taken }
     }
 
     pub fn skip(&self, tracer: &Tracer, count: Value) -> Self {
@@ -143,7 +143,7 @@ impl Counted {
     pub fn reverse(&self, tracer: &Tracer) -> Option<Self> {
         let mut reversed = if self.shape.reverse { self.renumbered(tracer) } else { self.clone() };
         (reversed.shape.reverse, reversed.shape.steps_first) = (true, reversed.has_step);
-        (!self.is_cut || self.can_skip_items(tracer)).then_some(reversed)
+        self.cut_from.iter().all(|whole| whole.can_skip_items(tracer)).then_some(reversed)
     }
 
     /// Making an item changes nothing, so those that nobody wants need not be made.
