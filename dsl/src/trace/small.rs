@@ -151,17 +151,7 @@ impl Recorder {
                     _ => self.apply(pow, &wide)?,
                 };
                 let wrapped = self.cast(exact, ty).and_then(|it| self.widen(it))?;
-                // By the signs, since NVIDIA's compiler can miss that a narrow sum differs.
-                let differs = if ty.is_signed_integer()
-                    && matches!(method, add_overflows | sub_overflows)
-                {
-                    let other = if method == add_overflows { wrapped } else { wide[0] };
-                    let (first, second) =
-                        (self.binary(BitXor, wide[0], wrapped)?, self.binary(BitXor, last, other)?);
-                    self.binary(BitAnd, first, second).and_then(|it| self.binary_with(Lt, it, 0))?
-                } else {
-                    self.binary(Ne, exact, wrapped)?
-                };
+                let differs = self.binary(Ne, exact, wrapped)?;
                 let is_huge = if method == pow_overflows {
                     self.apply(method, &wide)?
                 } else {

@@ -29,6 +29,13 @@ pub(crate) fn legalise(module: &mut Module, target: &Target, style: Style) {
                     editor.push(Op::Method(Method::is_nan, vec![x]), ScalarType::Bool.into());
                 editor[id].op = Op::Unary(UnaryOp::Not, is_nan);
             }
+            Op::Binary(BinaryOp::Shr, x, count)
+                if target.misses_narrow_overflow
+                    && editor[id].ty.scalar().is_some_and(|ty| ty.sized() == ScalarType::I32)
+                    && let Some(count @ (16 | 24)) = editor.known_integer(count) =>
+            {
+                editor[id].op = top_bits(editor, x, count);
+            }
             Op::Binary(BinaryOp::Div, a, b) => editor[id].op = division(editor, a, b),
             Op::Store { ref place, op: Some(BinaryOp::Div), value }
                 if editor.known_float_zero(value).is_some() =>
@@ -234,4 +241,14 @@ fn is_constant_expression(module: &Module, id: NodeId) -> bool {
         Op::Compose(parts) => parts.iter().all(|&part| is_constant_expression(module, part)),
         _ => false,
     }
+}
+
+/// `x >> count` of an `i32`, in a form whose range a driver does not work out.
+fn top_bits(editor: &mut Editor<'_>, x: NodeId, count: i128) -> Op {
+    let (x, offset) = match editor[x].op {
+        Op::Binary(BinaryOp::Shl, low, by) if editor.known_integer(by) == Some(count) => (low, 0),
+        _ => (x, count),
+    };
+    let [offset, len] = [offset, 32 - count].map(|it| editor.integer(it, ScalarType::U32));
+    Op::Method(Method::extract_bits, vec![x, offset, len])
 }

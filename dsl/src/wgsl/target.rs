@@ -1,6 +1,6 @@
 //! What a device has, and what its driver is known to get right.
 
-/// The default is a driver of which nothing is known, and which gets every careful form.
+/// The default is a driver of which nothing is known, and which gets the careful forms.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Target {
     /// It has an instruction for atomic float addition.
@@ -16,4 +16,6 @@ pub struct Target {
     pub min_and_max_skip_nan: bool,
     /// Builtins such as `exp` and `log` take and give NaN and infinities as Rust's methods do.
     pub keeps_special_floats: bool,
+    /// Once it knows that two `i32`s fit in 8 or 16 bits, it takes their sum to fit as well.
+    pub misses_narrow_overflow: bool,
 }

@@ -4,6 +4,8 @@ use wgweave::prelude::*;
 
 use crate::support::{device, read, tensor, zeros};
 
+const EDGES: [i32; 5] = [i32::MAX, 0x7f00_7f7f, -0x7f7f_7f80, -1, 0x0101_0101];
+
 /// Every operation of one small type, at its edges.
 macro_rules! small_integers {
     ($($module:ident: $t:ident = $values:expr;)*) => {$(
@@ -54,6 +56,14 @@ small_integers! {
 same_as_rust! {
     bytes_of_words(a: u32 = [0, 0x0102_03ff, u32::MAX], x: f32 = [1.5, -0.0]) -> ([u8; 4], [u8; 4], u32, f32) => {
         (a.to_le_bytes(), x.to_be_bytes(), u32::from_be_bytes(a.to_le_bytes()), f32::from_le_bytes(x.to_le_bytes()))
+    }
+    narrow_sums_leave_their_range(a: i32 = EDGES, b: i32 = EDGES) -> u32 => {
+        let is_outside = |sum: i32, half: i32| u32::from(!(-half..half).contains(&sum));
+        is_outside(a as i8 as i32 + b as i8 as i32, 128) + 2 * is_outside((a >> 24) + (b >> 24), 128)
+            + 4 * is_outside((a >> 16) + (b >> 16), 32768) + 8 * u32::from(i16::try_from(a as i16 as i32 + b as i16 as i32).is_err())
+    }
+    sums_of_stored_bytes_leave_their_range(a: i8 = [-128, -1, 127], b: i8 = [-128, 1, 127]) -> bool => {
+        a.overflowing_add(b).1
     }
     byte_literals(c: u8 = *b"aZ7 \n~", i: usize = [0, 2]) -> (u8, u8, bool, u8) => {
         let kind = match c {

@@ -27,6 +27,7 @@ const EDGES: [f32; 12] = {
 fn text_for_nvidia(kernel: &Kernel) -> String {
     let target = Target {
         min_and_max_skip_nan: true,
+        misses_narrow_overflow: true,
         keeps_special_floats: true,
         max_buffers: 64,
         ..Target::default()

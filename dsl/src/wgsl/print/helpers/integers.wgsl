@@ -204,7 +204,6 @@ fn swap_bytes_T(x: T) -> T {
     return T((u64(swap_bytes_u32(words.x)) << 32u) | u64(swap_bytes_u32(words.y)));
 }
 
-// With constants, a range past the last bit would be an error.
 fn mul_high_u32(a: u32, b: u32) -> u32 {
     let low = (a & 0xffffu) * (b & 0xffffu);
     let middle = (a >> 16u) * (b & 0xffffu) + (low >> 16u);
@@ -212,6 +211,11 @@ fn mul_high_u32(a: u32, b: u32) -> u32 {
     return (a >> 16u) * (b >> 16u) + (middle >> 16u) + (other >> 16u);
 }
 
+fn extract_bits_i32(x: i32, offset: u32, count: u32) -> i32 {
+    return extractBits(x, offset, count);
+}
+
+// With constants, a range past the last bit would be an error.
 fn extract_bits_u32(x: u32, offset: u32, count: u32) -> u32 {
     return extractBits(x, offset, count);
 }

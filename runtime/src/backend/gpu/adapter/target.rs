@@ -6,6 +6,8 @@ use wgweave_dsl::__private::Target;
 
 /// This and later drivers have Vulkan's `robustBufferAccess2`, which wgpu always turns on.
 const OLDEST_NVIDIA: u32 = 470;
+/// Its number as a PCI vendor.
+const NVIDIA: u32 = 0x10de;
 
 pub(crate) fn of(adapter: &AdapterInfo, features: Features, limits: &Limits) -> Target {
     let version = adapter.driver_info.split('.').next().and_then(|major| major.parse::<u32>().ok());
@@ -20,6 +22,7 @@ pub(crate) fn of(adapter: &AdapterInfo, features: Features, limits: &Limits) -> 
         has_robust_buffers: is_nvidia,
         min_and_max_skip_nan: is_nvidia,
         keeps_special_floats: is_nvidia || is_lavapipe(adapter),
+        misses_narrow_overflow: adapter.vendor == NVIDIA,
     }
 }
 
