@@ -220,7 +220,7 @@ impl Prepared {
             keeps_schedule: optimises,
             guards_builtins: !target.keeps_special_floats,
         };
-        wgsl::legalise(&mut module, &if optimises { *target } else { Target::default() }, style);
+        wgsl::legalise(&mut module, &if optimises { *target } else { target.faults() }, style);
         let printed = wgsl::print(&module, style);
         match printed.too_deep {
             None => Ok((module, printed, is_guarded)),

@@ -31,10 +31,19 @@ pub(crate) fn legalise(module: &mut Module, target: &Target, style: Style) {
             }
             Op::Binary(BinaryOp::Shr, x, count)
                 if target.misses_narrow_overflow
-                    && editor[id].ty.scalar().is_some_and(|ty| ty.sized() == ScalarType::I32)
-                    && let Some(count @ (16 | 24)) = editor.known_integer(count) =>
+                    && let Some(count) = narrowing(editor, &editor[x].ty, count) =>
             {
                 editor[id].op = top_bits(editor, x, count);
+            }
+            Op::Store { ref place, op: Some(BinaryOp::Shr), value }
+                if target.misses_narrow_overflow
+                    && let Some(ty) = editor.place_type(place)
+                    && let Some(count) = narrowing(editor, &ty, value) =>
+            {
+                let place = place.clone();
+                let old = editor.load(place.clone());
+                let top = top_bits(editor, old, count);
+                editor[id].op = Op::Store { place, op: None, value: editor.push(top, ty) };
             }
             Op::Binary(BinaryOp::Div, a, b) => editor[id].op = division(editor, a, b),
             Op::Store { ref place, op: Some(BinaryOp::Div), value }
@@ -241,6 +250,12 @@ fn is_constant_expression(module: &Module, id: NodeId) -> bool {
         Op::Compose(parts) => parts.iter().all(|&part| is_constant_expression(module, part)),
         _ => false,
     }
+}
+
+/// The count of a right shift that leaves 8 or 16 bits of an `i32`.
+fn narrowing(module: &Module, ty: &Type, count: NodeId) -> Option<i128> {
+    let count = module.known_integer(count)?;
+    (ty.scalar()?.sized() == ScalarType::I32 && matches!(count, 16 | 24)).then_some(count)
 }
 
 /// `x >> count` of an `i32`, in a form whose range a driver does not work out.

@@ -19,3 +19,10 @@ pub struct Target {
     /// Once it knows that two `i32`s fit in 8 or 16 bits, it takes their sum to fit as well.
     pub misses_narrow_overflow: bool,
 }
+
+impl Target {
+    /// Its driver's known faults, with none of the trust that makes a kernel faster.
+    pub(crate) fn faults(&self) -> Self {
+        Self { misses_narrow_overflow: self.misses_narrow_overflow, ..Self::default() }
+    }
+}

@@ -327,3 +327,33 @@ fn builtins_keep_nan_and_infinity_or_are_guarded() {
         }
     }
 }
+
+#[test]
+fn a_narrow_sum_leaves_its_range_with_and_without_the_optimiser() {
+    #[function]
+    fn overflows(a: i32, b: i32) -> [bool; 4] {
+        let is_outside = |sum: i32| !(-128..128).contains(&sum);
+        let (mut x, mut y) = (a, b);
+        x >>= 24;
+        y >>= 24;
+        let pair = IVec2::new(a, b) >> 24u32;
+        [
+            (a as i8).overflowing_add(b as i8).1,
+            is_outside((a >> 24) + (b >> 24)),
+            is_outside(x + y),
+            is_outside(pair.x + pair.y),
+        ]
+    }
+    #[kernel(workgroup_size = 1)]
+    fn sums(a: &[i32], b: &[i32], out: &mut [[bool; 4]]) {
+        let i = global_id().x as usize;
+        out[i] = overflows(a[i], b[i]);
+    }
+    let (a, b) = ([0x7f00_007f, -0x7fff_ff80, 0x0100_0001], [0x0100_0001, -1, 0x0100_0001]);
+    for kernel in [sums::kernel(), sums::kernel().without_optimiser()] {
+        let (a, b, mut out) = (tensor(&a), tensor(&b), zeros::<[bool; 4]>(3));
+        let args = named! { "a" => &a, "b" => &b, "out" => &mut out };
+        device().execute_named(&kernel, Grid::threads(3), args).unwrap();
+        assert_eq!(read(&out), [[true; 4], [true; 4], [false; 4]]);
+    }
+}

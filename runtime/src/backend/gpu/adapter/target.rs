@@ -6,7 +6,7 @@ use wgweave_dsl::__private::Target;
 
 /// This and later drivers have Vulkan's `robustBufferAccess2`, which wgpu always turns on.
 const OLDEST_NVIDIA: u32 = 470;
-/// Its number as a PCI vendor.
+/// NVIDIA's number as a PCI vendor. Every driver of its hardware reports it, of any version and API.
 const NVIDIA: u32 = 0x10de;
 
 pub(crate) fn of(adapter: &AdapterInfo, features: Features, limits: &Limits) -> Target {
