@@ -211,12 +211,9 @@ fn mul_high_u32(a: u32, b: u32) -> u32 {
     return (a >> 16u) * (b >> 16u) + (middle >> 16u) + (other >> 16u);
 }
 
-fn extract_bits_i32(x: i32, offset: u32, count: u32) -> i32 {
-    return extractBits(x, offset, count);
-}
-
+// T: i32 u32
 // With constants, a range past the last bit would be an error.
-fn extract_bits_u32(x: u32, offset: u32, count: u32) -> u32 {
+fn extract_bits_T(x: T, offset: u32, count: u32) -> T {
     return extractBits(x, offset, count);
 }
 
