@@ -59,13 +59,14 @@ fn route(
     (arrived == values).then_some(route)
 }
 
-fn feature_name(feature: &Feature) -> String {
+pub fn feature_name(feature: &Feature) -> String {
     match feature {
         Feature::F16 => "f16".to_owned(),
         Feature::F64 => "f64".to_owned(),
         Feature::Int64 => "int64".to_owned(),
         Feature::AtomicInt64 => "atomic_int64".to_owned(),
         Feature::Subgroups => "subgroups".to_owned(),
+        Feature::ReadWriteTextures => "read_write_textures".to_owned(),
         Feature::SampleF32 => "sample_f32".to_owned(),
         Feature::CooperativeMatrix { size, input, sum } => format!("matrix_{size}_{input}_{sum}"),
         other => other.to_string(),

@@ -3,6 +3,9 @@
 mod bandwidth;
 mod host;
 mod info;
+mod inspect;
+mod run;
+mod shader;
 mod size;
 mod table;
 
@@ -16,7 +19,7 @@ type Outcome<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 /// Of the JSON and the plots that this writes.
 const FORMAT_VERSION: u32 = 1;
 
-/// Lists this machine's GPUs, and measures their bandwidth.
+/// Runs and inspects WGSL, lists this machine's GPUs, and measures their bandwidth.
 ///
 /// Results go to the standard output, and progress to the standard error. WGPU_BACKEND limits the
 /// adapters, and WGPU_ADAPTER_NAME picks the default one.
@@ -36,6 +39,13 @@ enum Command {
     Info,
     /// Measure transfers between the host and devices, and what kernels read and write
     Bandwidth(bandwidth::Options),
+    /// Run a compute shader, and print or save what it writes
+    Run(run::Options),
+    /// List a shader's entry points, bindings and layouts
+    Inspect {
+        /// A WGSL file
+        file: std::path::PathBuf,
+    },
 }
 
 /// A reader that has seen enough, such as `head`, is no failure.
@@ -56,6 +66,8 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Info => info::run(json),
         Command::Bandwidth(options) => bandwidth::run(&options, json),
+        Command::Run(options) => run::run(&options, json),
+        Command::Inspect { file } => inspect::run(&file, json),
     };
     outcome.map_or_else(
         |error| {

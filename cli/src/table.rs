@@ -2,16 +2,27 @@
 
 /// The first column is aligned left, and the others right.
 pub fn table(rows: &[Vec<String>]) -> String {
+    aligned(rows, 1)
+}
+
+/// Every column is aligned left.
+pub fn table_of_words(rows: &[Vec<String>]) -> String {
+    aligned(rows, usize::MAX)
+}
+
+fn aligned(rows: &[Vec<String>], left_columns: usize) -> String {
     let width = |column: usize| {
         rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max()
     };
+    let widths: Vec<_> = (0..).map_while(width).collect();
     let line = |row: &Vec<String>| {
-        let cells = row.iter().enumerate().map(|(column, cell)| {
-            match (column, width(column).unwrap_or(0)) {
-                (0, width) => format!("  {cell:<width$}"),
-                (_, width) => format!("  {cell:>width$}"),
-            }
-        });
+        let cells =
+            row.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| {
+                match column < left_columns {
+                    true => format!("  {cell:<width$}"),
+                    false => format!("  {cell:>width$}"),
+                }
+            });
         cells.collect::<String>().trim_end().to_owned() + "\n"
     };
     rows.iter().map(line).collect()

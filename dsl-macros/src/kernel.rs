@@ -228,11 +228,18 @@ fn argument(PatType { attrs, pat, ty, .. }: &PatType) -> Result<Argument> {
                     None => quote_spanned!(span=> #tracer.buffer(#name, #element, #writable)),
                 }
             }
-            value
-                if !["SampledTexture", "StorageTexture"]
-                    .iter()
-                    .any(|it| argument_of(value, it).is_some()) =>
-            {
+            texture if let Some((format, axes, is_storage)) = texture_of(texture) => {
+                let (mutability, writable) = (reference.mutability, reference.mutability.is_some());
+                if writable && !is_storage {
+                    return reject(
+                        ty,
+                        "a kernel reads a `&SampledTexture`, and writes a `&mut StorageTexture`",
+                    );
+                }
+                signature = quote!(#ident: &#mutability #wgweave::Texture<#format, #axes>);
+                quote_spanned!(span=> #tracer.texture(#name, <#texture as #private::Referent>::referent_type(), #writable))
+            }
+            value => {
                 if let Some(token) = reference.mutability {
                     return reject(
                         token,
@@ -245,23 +252,6 @@ fn argument(PatType { attrs, pat, ty, .. }: &PatType) -> Result<Argument> {
                     quote!(#field::pass(*::core::borrow::Borrow::borrow(&#ident), #private::value_arg)),
                 );
                 quote_spanned!(span=> #tracer.borrow(#tracer.parameter(#name, #field::field_type())))
-            }
-            texture => {
-                let (sampled, stored) = (
-                    argument_of(texture, "SampledTexture"),
-                    argument_of(texture, "StorageTexture"),
-                );
-                signature = match (sampled, stored, reference.mutability) {
-                    (Some(format), _, None) => quote!(#ident: &#wgweave::Texture<#format>),
-                    (_, Some(format), Some(_)) => quote!(#ident: &mut #wgweave::Texture<#format>),
-                    _ => {
-                        return reject(
-                            ty,
-                            "a kernel reads a `&SampledTexture`, and writes a `&mut StorageTexture`",
-                        );
-                    }
-                };
-                quote_spanned!(span=> #tracer.texture(#name, <#texture as #private::Referent>::referent_type()))
             }
         },
         (Type::ImplTrait(_), _) => {
@@ -296,6 +286,19 @@ fn buffer_of(ty: &Type) -> Option<(&Type, Option<&GenericArgument>)> {
         }
         _ => None,
     }
+}
+
+/// The format of a texture, its axes, and whether it is a storage texture.
+fn texture_of(ty: &Type) -> Option<(&Type, usize, bool)> {
+    let kinds = [
+        ("SampledTexture", 2),
+        ("StorageTexture", 2),
+        ("SampledTexture3d", 3),
+        ("StorageTexture3d", 3),
+    ];
+    kinds
+        .into_iter()
+        .find_map(|(name, axes)| Some((argument_of(ty, name)?, axes, name.starts_with("Storage"))))
 }
 
 /// The `T` of `Name<T>`.

@@ -22,14 +22,16 @@ pub use grid::{Grid, GridError, GridSize};
 pub use half::{bf16, f16};
 pub use host::{HostRunError, run_on_host};
 pub use kernel::{
-    Binding, BindingKind, CpuCall, CpuCallError, CpuFunction, Feature, Kernel, Message,
+    Binding, BindingKind, CpuCall, CpuCallError, CpuFunction, Feature, Kernel, Message, WgslType,
 };
+pub use wgweave_ir::Stage;
 
 /// What generated code and the runtime need. Not a public API: any release may change it.
 #[doc(hidden)]
 pub mod __private {
     pub use wgweave_ir::{
-        self as ir, BinaryOp, Edge, TextureFormat, TextureType, TooWide, Type, UnaryOp,
+        self as ir, BinaryOp, Edge, TextureFormat, TextureShape, TextureType, TooWide, Type,
+        UnaryOp,
     };
     pub use wgweave_macros::nested_function;
 
@@ -37,8 +39,10 @@ pub mod __private {
     pub use crate::glue::*;
     pub use crate::kernel::Identity;
     pub use crate::kernel::cache::{append_bits, cached_kernel, specialised_kernel};
+    pub use crate::kernel::existing::{NotOnCpu, OnCpu, Setting, Settings};
+    pub use crate::kernel::fit::Misfit;
     pub use crate::kernel::layout::{
-        BufferLayout, Layout, Placement, Slot as BindingSlot, TextureLayout,
+        BufferLayout, Layout, Placement, Sampling, Slot as BindingSlot, TextureLayout,
     };
     pub use crate::kernel::messages::Messages;
     pub use crate::kernel::on_cpu::Lent;
@@ -49,5 +53,6 @@ pub mod __private {
     };
     pub use crate::lang::placement::Placed;
     pub use crate::trace::{Callee, OwnOperator, Passing, RangeShape, Tracer, Value};
+    pub use crate::wgsl::import::{Unimportable, storage_format};
     pub use crate::wgsl::{Target, with_stack_for};
 }

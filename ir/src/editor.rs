@@ -126,7 +126,7 @@ impl DerefMut for Editor<'_> {
 
 /// Keeping, replacing and copying the nodes that exist.
 impl<'m> Editor<'m> {
-    pub(crate) fn new(module: &'m mut Module) -> Self {
+    pub fn new(module: &'m mut Module) -> Self {
         let (replacements, span) = (vec![None; module.nodes.len()], Span::Rust(module.location));
         Self { module, written: Block::default(), pending: Vec::new(), replacements, span }
     }
@@ -151,7 +151,7 @@ impl<'m> Editor<'m> {
     }
 
     /// Nothing that is added to the block could run.
-    pub(crate) fn has_diverged(&self) -> bool {
+    pub fn has_diverged(&self) -> bool {
         self.written.diverges
     }
 
@@ -278,9 +278,24 @@ impl Editor<'_> {
 
     /// The nodes that `write` adds, as a block of their own.
     pub fn nested(&mut self, write: impl FnOnce(&mut Self) -> Option<NodeId>) -> Block {
-        let outer = take(&mut self.written);
+        let outer = self.open();
         let result = write(self);
-        Block { result, ..replace(&mut self.written, outer) }
+        Block { result, ..self.close(outer) }
+    }
+
+    /// Starts a block, and gives the one that was being written.
+    pub fn open(&mut self) -> Block {
+        take(&mut self.written)
+    }
+
+    /// Gives the block that was being written, and goes on with `outer`.
+    pub fn close(&mut self, outer: Block) -> Block {
+        replace(&mut self.written, outer)
+    }
+
+    /// Where new nodes come from.
+    pub fn span(&mut self) -> &mut Span {
+        &mut self.span
     }
 
     pub fn literal(&mut self, literal: Literal) -> NodeId {
@@ -308,7 +323,7 @@ impl Editor<'_> {
         self.binary(op, lhs, rhs)
     }
 
-    pub(crate) fn not(&mut self, value: NodeId) -> NodeId {
+    pub fn not(&mut self, value: NodeId) -> NodeId {
         self.push(Op::Unary(UnaryOp::Not, value), ScalarType::Bool.into())
     }
 
@@ -330,7 +345,7 @@ impl Editor<'_> {
         self.push(Op::Method(method, operands.to_vec()), self[operands[0]].ty.clone())
     }
 
-    pub(crate) fn select(&mut self, condition: NodeId, then: NodeId, otherwise: NodeId) -> NodeId {
+    pub fn select(&mut self, condition: NodeId, then: NodeId, otherwise: NodeId) -> NodeId {
         let op = Op::Intrinsic(Intrinsic::Select, vec![otherwise, then, condition]);
         self.push(op, self[then].ty.clone())
     }
@@ -343,7 +358,7 @@ impl Editor<'_> {
     }
 
     /// Declares a variable.
-    pub(crate) fn variable(&mut self, name: &str, first: NodeId) -> Place {
+    pub fn variable(&mut self, name: &str, first: NodeId) -> Place {
         let id = self.push(Op::Variable(first), self[first].ty.clone());
         self[id].name = Some(name.into());
         Root::Variable(id).into()
@@ -354,7 +369,7 @@ impl Editor<'_> {
         self.push(Op::Load(place), ty)
     }
 
-    pub(crate) fn store(&mut self, place: Place, value: NodeId) {
+    pub fn store(&mut self, place: Place, value: NodeId) {
         self.push(Op::Store { place, op: None, value }, Type::Unit);
     }
 

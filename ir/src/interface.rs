@@ -11,7 +11,15 @@ use crate::{Argument, Module, Op, Root, Type};
 
 impl Argument {
     pub fn new(name: &str, ty: Type, writable: bool) -> Self {
-        Self { name: name.to_owned(), ty, writable, rank: None, is_packed: false }
+        Self {
+            name: name.to_owned(),
+            ty,
+            writable,
+            rank: None,
+            is_packed: false,
+            is_single: false,
+            is_read: false,
+        }
     }
 
     /// It is a value, and no buffer or texture.

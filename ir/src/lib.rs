@@ -21,7 +21,7 @@
 //! changes a bit.
 //!
 //! - `module`, `block`, `op`, `operators`, `method`, `span`: what a node is.
-//! - `scalar`, `types`, `storage`: types, and their layout in a buffer.
+//! - `scalar`, `types`, `texture`, `storage`: types, and their layout in a buffer.
 //! - `literal`, `fold`: constants, and the operations that need no node.
 //! - `interface`, `messages`: what a launch gives a kernel, and what it gets back.
 //! - `editor`, `verify`, `text`: changing a module, checking it, and showing it.
@@ -44,8 +44,10 @@ mod operators;
 pub mod passes;
 mod scalar;
 mod span;
+mod stage;
 mod storage;
 mod text;
+mod texture;
 mod types;
 mod verify;
 
@@ -60,6 +62,8 @@ pub use operators::{AtomicOp, Barrier, Builtin, Intrinsic, Packing, SubgroupOp, 
 pub use operators::{BinaryOp, Edge, UnaryOp};
 pub use scalar::ScalarType;
 pub use span::Span;
+pub use stage::Stage;
+pub use texture::{TextureFormat, TextureShape, TextureType};
+pub use types::Type;
 pub use types::{AXES, CooperativeType, Field, Record, RecordKind, TUPLE_FIELDS};
-pub use types::{TextureFormat, TextureType, Type};
 pub use verify::{Violation, verify, verify_safety};

@@ -19,6 +19,9 @@ pub struct Module {
     pub location: &'static Location<'static>,
     /// Float functions may be the hardware's own, without Rust's edge cases.
     pub fast_math: bool,
+    /// It was imported from WGSL, so 3-vectors are padded in buffers too, and workgroup memory
+    /// may be read before it is written.
+    pub is_imported: bool,
     /// Buffers, textures and parameters, in the order declared.
     pub arguments: Vec<Argument>,
     pub shared: Vec<Shared>,
@@ -43,6 +46,10 @@ pub struct Argument {
     pub rank: Option<usize>,
     /// `pack_buffers` has made it a buffer of words. Its length still counts the user's elements.
     pub is_packed: bool,
+    /// The user declared one value, which is the only element of this buffer.
+    pub is_single: bool,
+    /// It is a storage texture that the kernel loads from.
+    pub is_read: bool,
 }
 
 /// A variable in workgroup memory.
@@ -106,6 +113,7 @@ impl Module {
             workgroup_size: [1; 3],
             location,
             fast_math: false,
+            is_imported: false,
             arguments: Vec::new(),
             shared: Vec::new(),
             tables: Vec::new(),
@@ -195,8 +203,10 @@ impl Module {
         match root {
             Root::Variable(id) => self[id].ty.clone(),
             Root::Buffer(index) => match &self.arguments[index].ty {
-                Type::Slice(element) => Type::Slice(Arc::new(element.as_buffer_element())),
-                texture => texture.clone(),
+                Type::Slice(element) if !self.is_imported => {
+                    Type::Slice(Arc::new(element.as_buffer_element()))
+                }
+                other => other.clone(),
             },
             Root::Shared(index) => self.shared[index].ty.clone(),
             Root::Table(index) => self.tables[index].ty.clone(),

@@ -301,9 +301,14 @@ impl SubgroupOp {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TextureOp {
     Size,
+    /// From a texture that nothing writes.
     Load,
+    /// From a storage texture.
+    Read,
     Store,
     Sample(Edge),
+    /// The one texel under a point. Only imported WGSL has this.
+    Nearest(Edge),
 }
 
 /// What sampling finds beyond the edge of a texture.
@@ -311,4 +316,5 @@ pub enum TextureOp {
 pub enum Edge {
     Clamp,
     Repeat,
+    Mirror,
 }

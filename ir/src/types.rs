@@ -6,7 +6,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::ScalarType;
+use crate::{ScalarType, TextureType};
 
 /// Any type that a kernel can name. It displays as Rust.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -83,25 +83,6 @@ pub struct CooperativeType {
     pub size: usize,
     /// `A`, `B` or `C`, as in `A * B + C`.
     pub role: char,
-}
-
-/// A two-dimensional texture.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct TextureType {
-    /// How it stores a texel.
-    pub format: TextureFormat,
-    /// Kernels write to it, and cannot read it.
-    pub storage: bool,
-}
-
-/// The formats that every device can both read and write.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum TextureFormat {
-    Rgba8Unorm,
-    Rgba16Float,
-    Rgba32Float,
-    R32Float,
-    R32Uint,
 }
 
 /// Rust's traits stop at this many fields too.
@@ -315,9 +296,7 @@ impl fmt::Display for Type {
             Self::Cooperative(CooperativeType { scalar, size, role }) => {
                 write!(f, "Coop{role}<{scalar}, {size}>")
             }
-            Self::Texture(TextureType { format, storage }) => {
-                write!(f, "{}Texture<{format:?}>", if *storage { "Storage" } else { "Sampled" })
-            }
+            Self::Texture(texture) => texture.fmt(f),
         }
     }
 }

@@ -90,14 +90,14 @@ pub use pipeline::{AsyncPipeline, PipelineStats};
 pub use profile::{Profile, Profiler};
 pub use sequence::{Outputs, Recorder, Sequence};
 pub use shape::Shape;
-pub use tensor::{Tensor, Texture};
+pub use tensor::{ForeignTexture, Sampler, Tensor, Texture};
 pub use ticket::Ticket;
 /// The version of wgpu that [`Device::from_wgpu`] takes.
 pub use wgpu;
 pub use wgweave_dsl::{
     Binding, BindingKind, BuildError, BuildErrorKind, CpuCall, CpuCallError, CpuFunction, Feature,
-    Grid, GridError, GridSize, HostRunError, Kernel, Message, bf16, builder, f16, lang,
-    run_on_host,
+    Grid, GridError, GridSize, HostRunError, Kernel, Message, Stage, WgslType, bf16, builder, f16,
+    lang, run_on_host,
 };
 pub use wgweave_macros::{function, kernel};
 
@@ -111,10 +111,10 @@ pub mod prelude {
     pub use crate::builder::{KernelBuilder, expr};
     pub use crate::lang::{
         Atomic, Float, IVec2, IVec3, IVec4, Integer, KernelValue, Mat2, Mat3, Mat4, NdSlice,
-        Numeric, Quat, SampledTexture, Signed, StorageTexture, UVec2, UVec3, UVec4, Vec2, Vec3,
-        Vec4, Vector2, Vector3, Vector4, global_id, local_id, local_index, num_workgroups,
-        storage_barrier, workgroup_array, workgroup_barrier, workgroup_id, workgroup_memory,
-        workgroup_size,
+        Numeric, Quat, SampledTexture, SampledTexture3d, Signed, StorageTexture, StorageTexture3d,
+        UVec2, UVec3, UVec4, Vec2, Vec3, Vec4, Vector2, Vector3, Vector4, global_id, local_id,
+        local_index, num_workgroups, storage_barrier, workgroup_array, workgroup_barrier,
+        workgroup_id, workgroup_memory, workgroup_size,
     };
     pub use crate::{
         Args, AsyncPipeline, Device, Grid, IndirectGrid, Kernel, Sequence, Tensor, Texture, Ticket,

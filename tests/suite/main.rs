@@ -10,3 +10,4 @@ mod released;
 mod runtime;
 mod snapshots;
 mod support;
+mod wgsl;

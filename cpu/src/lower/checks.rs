@@ -1,20 +1,23 @@
 //! The instructions of the checked device. For any other, these add nothing.
 
-use wgweave_ir::{Barrier, BinaryOp, NodeId, Precondition, Root, ScalarType, Type};
+use wgweave_ir::{Barrier, BinaryOp, NodeId, Precondition, Root, ScalarType, Span, Type};
 
 use super::Lowering;
 use super::emitter::Word;
 use super::layout::Packing;
 use super::places::Address;
 use super::sites::{Site, Subject, Watched};
-use super::textures::pixel_type;
 use crate::code::{ALL, Access, Check, Op, Space, Uniformity};
 
 use BinaryOp::*;
 
 impl Lowering<'_> {
     fn site(&mut self, subject: Subject) -> usize {
-        self.needs.sites.push(Site { location: self.location, subject });
+        let (location, wgsl_line) = match self.span {
+            Span::Rust(location) => (location, None),
+            Span::Wgsl { line, .. } => (self.module.location, Some(line)),
+        };
+        self.needs.sites.push(Site { location, wgsl_line, subject });
         self.needs.sites.len() - 1
     }
 
@@ -101,13 +104,14 @@ impl Lowering<'_> {
         };
         let (start, packing, ty) = match (root, self.module.root_type(root)) {
             (Root::Shared(shared), ty) => (4 * self.shared_start(shared), Packing::Words, ty),
-            (_, Type::Texture(it)) => {
-                (0, Packing::Buffer, Type::Slice(pixel_type(it.format).into()))
-            }
+            (_, Type::Texture(it)) => (0, Packing::Buffer, Type::Slice(it.format.pixel().into())),
             (_, ty) => (0, Packing::Buffer, ty),
         };
         let name = self.module.root_name(root).to_owned();
-        let watched = Watched { name, ty, packing, start, reads, writes, is_atomic };
+        let is_single = matches!(root, Root::Buffer(at) if self.module.arguments[at].is_single);
+        let is_zeroed = self.module.is_imported;
+        let watched =
+            Watched { name, ty, packing, start, reads, writes, is_atomic, is_single, is_zeroed };
         let access = Access { stride: None, ..access };
         let check = Check::Watch(self.site(Subject::Access(watched)), access);
         let index = self.emit.lanes(index);

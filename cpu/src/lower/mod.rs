@@ -24,7 +24,6 @@ mod textures;
 mod variables;
 mod words;
 
-use std::panic::Location;
 use std::rc::Rc;
 
 use control::Construct;
@@ -33,7 +32,7 @@ use rustc_hash::FxHashMap;
 use scalars::Scalar;
 use variables::Variable;
 use wgweave_ir::analysis::uniformity::{Divergence, Layout};
-use wgweave_ir::{Block, Builtin, Module, NodeId, Op, ScalarType, Type};
+use wgweave_ir::{Block, Builtin, Module, NodeId, Op, ScalarType, Span, Type};
 
 use crate::code::{Code, LANES};
 use sites::Site;
@@ -44,8 +43,6 @@ pub const MAX_INSTRUCTIONS: usize = 4 << 20;
 /// Why a kernel cannot run here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refusal {
-    /// It has no IR.
-    FromWgsl,
     /// It has cooperative matrices, and its workgroup is no whole number of subgroups.
     PartialSubgroup,
     /// Its workgroup, its arrays or its inlined functions are beyond all reason.
@@ -93,7 +90,7 @@ struct Lowering<'a> {
     clock: usize,
     last_loop: usize,
     private_top: u32,
-    location: &'static Location<'static>,
+    span: Span,
 }
 
 pub fn lower(module: &Module, is_checked: bool) -> Result<(Code, Needs), Refusal> {
@@ -147,7 +144,7 @@ impl<'a> Lowering<'a> {
             clock: 0,
             last_loop: 0,
             private_top: 0,
-            location: module.location,
+            span: Span::Rust(module.location),
         }
     }
 
@@ -165,7 +162,7 @@ impl<'a> Lowering<'a> {
             if self.is_too_large() {
                 return None;
             }
-            self.location = self.module.location_of(id);
+            self.span = self.module[id].span;
             self.values[id.index()] = self.node(id);
         }
         block.result.filter(|_| !block.diverges).map(|result| self.value(result))

@@ -93,6 +93,7 @@ impl Lowering<'_> {
         address.root = Some(root).filter(|root| matches!(root, Root::Buffer(_) | Root::Shared(_)));
         for &index in indices {
             match (root, address.ty.part_count()) {
+                (Root::Buffer(argument), None) if module.arguments[argument].is_single => {}
                 (Root::Buffer(argument), None) => {
                     let len = self.length(argument);
                     self.check_below(module.root_name(root), index, len);

@@ -9,6 +9,7 @@ use super::layout::Packing;
 /// A line of the kernel that is checked.
 pub struct Site {
     pub location: &'static Location<'static>,
+    pub wgsl_line: Option<u32>,
     pub subject: Subject,
 }
 
@@ -29,4 +30,8 @@ pub struct Watched {
     pub reads: bool,
     pub writes: bool,
     pub is_atomic: bool,
+    /// The user sees no index before its one element.
+    pub is_single: bool,
+    /// It is workgroup memory that the kernel may expect to hold zeros.
+    pub is_zeroed: bool,
 }

@@ -18,8 +18,8 @@ pub struct Program {
 pub struct Buffer<'a> {
     /// Exclusive if the kernel may write it, and aligned for its scalars.
     pub bytes: Lent<'a>,
-    /// The width and height of a texture.
-    pub size: [u32; 2],
+    /// The width, height and depth of a texture.
+    pub size: [u32; 3],
     /// If its tensor began uninitialised, with the byte of that at which it starts.
     pub written: Option<(&'a Written, usize)>,
 }
@@ -38,7 +38,7 @@ pub(crate) struct Run<'a> {
     pub program: &'a Program,
     pub launch: &'a Launch<'a>,
     pub views: &'a [View<'a>],
-    pub texture_sizes: &'a [[u32; 2]],
+    pub texture_sizes: &'a [[u32; 3]],
     pub shadows: Option<Shadows<'a>>,
     /// The machine's groups: workgroups, or else the chunks of the grid.
     pub grid: [u64; 3],

@@ -2,7 +2,9 @@
 
 use super::{Array, Expr, Input, KernelBuilder, Var};
 use crate::glue::Slot;
-use crate::lang::{Format, KernelType, SampledTexture, StorageTexture};
+use crate::lang::{
+    Format, KernelType, SampledTexture, SampledTexture3d, StorageTexture, StorageTexture3d,
+};
 use crate::trace::{Tracer, Value};
 
 /// One of the builder's values, as the closure of an `expr!` sees it.
@@ -44,6 +46,8 @@ captures! {
     <T: KernelType> Array<T> => &'static mut [T], borrow_mut;
     <F: Format> Expr<SampledTexture<F>> => &'static SampledTexture<F>;
     <F: Format> Expr<StorageTexture<F>> => &'static mut StorageTexture<F>;
+    <F: Format> Expr<SampledTexture3d<F>> => &'static SampledTexture3d<F>;
+    <F: Format> Expr<StorageTexture3d<F>> => &'static mut StorageTexture3d<F>;
 }
 
 /// The builder's tracer.

@@ -43,7 +43,10 @@ pub use shapes::Shaped;
 pub use wgweave_macros::expr;
 
 use crate::glue::Referent;
-use crate::lang::{BufferElement, Format, KernelType, KernelValue, SampledTexture, StorageTexture};
+use crate::lang::{
+    BufferElement, Format, KernelType, KernelValue, SampledTexture, SampledTexture3d,
+    StorageTexture, StorageTexture3d,
+};
 use crate::trace::Tracer;
 use crate::{BuildError, GridSize, Kernel};
 use wgweave_ir::Type;
@@ -88,13 +91,25 @@ impl KernelBuilder {
     /// Declares a texture to read, as `name: &SampledTexture<F>` does.
     #[track_caller]
     pub fn sampled_texture<F: Format>(&self, name: &str) -> Expr<SampledTexture<F>> {
-        Expr::of(self.tracer.texture(name, SampledTexture::<F>::referent_type()))
+        Expr::of(self.tracer.texture(name, SampledTexture::<F>::referent_type(), false))
     }
 
     /// Declares a texture to write, as `name: &mut StorageTexture<F>` does.
     #[track_caller]
     pub fn storage_texture<F: Format>(&self, name: &str) -> Expr<StorageTexture<F>> {
-        Expr::of(self.tracer.texture(name, StorageTexture::<F>::referent_type()))
+        Expr::of(self.tracer.texture(name, StorageTexture::<F>::referent_type(), true))
+    }
+
+    /// As [`sampled_texture`](Self::sampled_texture), in three dimensions.
+    #[track_caller]
+    pub fn sampled_texture_3d<F: Format>(&self, name: &str) -> Expr<SampledTexture3d<F>> {
+        Expr::of(self.tracer.texture(name, SampledTexture3d::<F>::referent_type(), false))
+    }
+
+    /// As [`storage_texture`](Self::storage_texture), in three dimensions.
+    #[track_caller]
+    pub fn storage_texture_3d<F: Format>(&self, name: &str) -> Expr<StorageTexture3d<F>> {
+        Expr::of(self.tracer.texture(name, StorageTexture3d::<F>::referent_type(), true))
     }
 
     /// Declares a launch parameter, as `name: T` does.

@@ -4,10 +4,11 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 
 use crate::lang::{
-    Format, KernelType, KernelValue, SampledTexture, StorageTexture, WorkgroupArray, bits_of,
+    Format, KernelType, KernelValue, SampledTexture, SampledTexture3d, StorageTexture,
+    StorageTexture3d, WorkgroupArray, bits_of,
 };
 use crate::trace::Made;
-use wgweave_ir::Type;
+use wgweave_ir::{TextureShape, TextureType, Type};
 
 /// Carries a type out of the witness, which is code that never runs.
 pub struct Slot<T: ?Sized>(PhantomData<fn(&T)>);
@@ -199,15 +200,15 @@ impl<T: KernelType> Referent for WorkgroupArray<T> {
 }
 
 macro_rules! textures {
-    ($($texture:ident: $storage:literal),*) => {$(
+    ($($texture:ident: $shape:ident $storage:literal),*) => {$(
         impl<F: Format> Referent for $texture<F> {
             fn referent_type() -> Type {
-                Type::Texture(wgweave_ir::TextureType { format: F::FORMAT, storage: $storage })
+                Type::Texture(TextureType { format: F::FORMAT, shape: TextureShape::$shape, storage: $storage })
             }
         }
     )*};
 }
-textures!(SampledTexture: false, StorageTexture: true);
+textures!(SampledTexture: D2 false, StorageTexture: D2 true, SampledTexture3d: D3 false, StorageTexture3d: D3 true);
 
 /// The type of a function that gives nothing.
 pub fn unit_type() -> Option<Type> {

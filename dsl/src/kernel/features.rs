@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use naga::{BuiltIn, CooperativeRole, Expression, Scalar, TypeInner};
+use naga::{BuiltIn, CooperativeRole, Expression, ImageClass, Scalar, StorageAccess, TypeInner};
 
-use super::reflect::scalar_type;
 use crate::lang::ScalarType;
+use crate::wgsl::import::scalar_type;
 
 /// Something that only some devices have. It displays as a phrase, such as "64-bit integers".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -32,6 +32,8 @@ pub enum Feature {
     SampleF32,
     /// `Atomic<i64>` and `Atomic<u64>`
     AtomicInt64,
+    /// Loads from a storage texture that is written too, unless it has one channel of 32 bits.
+    ReadWriteTextures,
 }
 
 impl fmt::Display for Feature {
@@ -46,6 +48,9 @@ impl fmt::Display for Feature {
             }
             Self::SampleF32 => f.write_str("sampling of 32-bit float textures"),
             Self::AtomicInt64 => f.write_str("64-bit atomics"),
+            Self::ReadWriteTextures => {
+                f.write_str("reading and writing one texture of this format")
+            }
         }
     }
 }
@@ -70,6 +75,20 @@ pub(super) fn of_shader(
     };
     module.types.iter().for_each(|(_, ty)| note_type(&ty.inner, &mut features));
 
+    let used = module
+        .global_variables
+        .iter()
+        .filter(|&(id, _)| !info.get_entry_point(entry)[id].is_empty());
+    let is_beyond_core = |ty: &TypeInner| {
+        use naga::StorageFormat::{R32Float, R32Sint, R32Uint, R64Uint};
+        matches!(*ty, TypeInner::Image { class: ImageClass::Storage { format, access }, .. }
+            if access.contains(StorageAccess::LOAD | StorageAccess::STORE)
+                && ![R32Float, R32Sint, R32Uint, R64Uint].contains(&format))
+    };
+    features.extend(
+        used.filter(|(_, it)| is_beyond_core(&module.types[it.ty].inner))
+            .map(|_| Feature::ReadWriteTextures),
+    );
     let main = (&module.entry_points[entry].function, info.get_entry_point(entry));
     let functions = module.functions.iter().map(|(id, function)| (function, &info[id]));
     for (function, info) in functions.chain([main]) {

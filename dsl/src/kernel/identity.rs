@@ -27,14 +27,14 @@ impl Identity {
     pub fn fingerprint(kernel: &Kernel) -> u64 {
         *kernel.shared.fingerprint.get_or_init(|| match kernel.module() {
             Some(module) => FxBuildHasher.hash_one(module),
-            None => FxBuildHasher.hash_one(kernel.wgsl()),
+            None => FxBuildHasher.hash_one((kernel.wgsl(), kernel.settings())),
         })
     }
 
     /// Whether one program serves both. It compares the IR, lines included, so it needs no WGSL.
     pub fn matches(&self, other: &Kernel) -> bool {
         self.0.is_like(other, || match (self.0.module(), other.module()) {
-            (None, None) => self.0.wgsl() == other.wgsl(),
+            (None, None) => (self.0.wgsl(), self.0.settings()) == (other.wgsl(), other.settings()),
             (a, b) => a == b,
         })
     }

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use wgweave_ir::TextureType;
+use naga::{ImageClass, ImageDimension, StorageAccess};
+use wgweave_ir::{Edge, TextureFormat, TextureType};
+
+use crate::wgsl::import::{storage_format, texture_shape};
 
 /// What a launch needs to know about a kernel as a whole, on any device.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,24 +39,70 @@ pub enum Placement {
     Buffer(BufferLayout),
     /// A texture.
     Texture(TextureLayout),
-    /// A value.
-    Parameter {
-        /// Where each of its words goes.
-        words: Vec<usize>,
-        /// It has no Rust type, so any value with the same scalars will do.
-        by_scalars: bool,
+    /// A value, in these of the launch's words.
+    Parameter(Range<usize>),
+    /// A uniform of existing WGSL, or a member of one.
+    Uniform {
+        /// Its first byte among the launch's words.
+        offset: usize,
+        /// For a struct, the kernel's bindings that it is made of.
+        members: Range<usize>,
     },
+    /// An `override` of existing WGSL.
+    Override,
+    /// A sampler of existing WGSL.
+    #[allow(missing_docs)]
+    Sampler { slot: Slot, compares: bool },
 }
 
 /// A texture, and how it is used.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
 pub struct TextureLayout {
     /// Where the WGSL declares it.
     pub slot: Slot,
-    /// Its format, and whether it is written.
-    pub ty: TextureType,
-    /// It is read through a sampler.
-    pub is_sampled: bool,
+    pub dimension: ImageDimension,
+    pub is_array: bool,
+    pub class: ImageClass,
+    /// It is read through a sampler that blends.
+    pub is_filtered: bool,
+}
+
+impl TextureLayout {
+    pub(super) fn is_written(&self) -> bool {
+        matches!(self.class, ImageClass::Storage { access, .. } if access != StorageAccess::LOAD)
+    }
+
+    /// Whether a texture of this format and shape can be bound here.
+    pub(super) fn takes(&self, given: &TextureType) -> bool {
+        texture_shape(self.dimension, self.is_array) == Some(given.shape)
+            && match self.class {
+                ImageClass::Storage { format, .. } => format == storage_format(given.format),
+                class => class == sampled_class(given.format),
+            }
+    }
+}
+
+/// The class of a texture of this format that is no storage texture.
+pub(super) fn sampled_class(format: TextureFormat) -> ImageClass {
+    ImageClass::Sampled { kind: naga::Scalar::from(storage_format(format)).kind, multi: false }
+}
+
+/// How a sampler reads a texture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub struct Sampling {
+    pub edge: Edge,
+    pub blends: bool,
+    /// The runtime's number for how it compares depths, if it does.
+    pub comparison: Option<u8>,
+}
+
+impl Sampling {
+    /// That of `sample`.
+    pub const fn linear(edge: Edge) -> Self {
+        Self { edge, blends: true, comparison: None }
+    }
 }
 
 /// A storage buffer, and which tensors fit it.
@@ -67,8 +116,6 @@ pub struct BufferLayout {
     pub min_bytes: u64,
     /// and any more come in multiples of this.
     pub stride: u64,
-    /// The WGSL type mixes scalar types, so any tensor may supply its bytes.
-    pub mixed: bool,
     /// `Some(others)` if a launch sets every element without reading any, as long as its grid's
     /// x axis and the buffers with these binding indices are at least as long.
     pub overwritten_within: Option<Vec<usize>>,

@@ -4,14 +4,18 @@
 //! - `layout`: where a launch puts them.
 //! - `features`, `messages`: what it needs of a device, and what it can tell the host.
 //! - `on_cpu`: plain Rust that stands in for it on the CPU.
-//! - `traced`, `reflect`: all these, from the IR and from existing WGSL.
+//! - `traced`: all these, from the IR.
+//! - `existing`, `reflect`: the same, from existing WGSL.
+//! - `wgsl_type`, `fit`: the types that it declares, and which Rust types fit them.
 //! - `shader`: the kernel as one GPU runs it.
 //! - `cache`: keeps each `#[kernel]` once it is built.
 //! - `identity`: a kernel as the key of a device's cache.
 
 mod binding;
 pub(crate) mod cache;
+pub(crate) mod existing;
 mod features;
+pub(crate) mod fit;
 mod identity;
 pub(crate) mod layout;
 pub(crate) mod messages;
@@ -21,6 +25,7 @@ pub(crate) mod shader;
 #[cfg(test)]
 mod tests;
 mod traced;
+mod wgsl_type;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -33,6 +38,7 @@ pub use identity::Identity;
 use layout::Layout;
 pub use messages::Message;
 pub use on_cpu::{CpuCall, CpuCallError, CpuFunction};
+pub use wgsl_type::WgslType;
 use wgweave_ir::Module;
 
 use crate::BuildError;
@@ -64,7 +70,7 @@ struct Shared {
 
 enum Source {
     Traced(Box<traced::Traced>),
-    Wgsl(Box<shader::Shader>),
+    Wgsl(Box<existing::Existing>),
     /// Its error, as a WGSL comment.
     Failed(String),
 }
@@ -105,7 +111,7 @@ impl Kernel {
     pub fn wgsl(&self) -> &str {
         match &self.shared.source {
             Source::Traced(traced) => traced.wgsl(),
-            Source::Wgsl(shader) => &shader.text,
+            Source::Wgsl(existing) => existing.text(),
             Source::Failed(comment) => comment,
         }
     }
@@ -120,11 +126,29 @@ impl Kernel {
         &self.shared.bindings
     }
 
+    /// What a launch of a kernel from WGSL may pass besides: each `override` that needs no value, and
+    /// each struct in a uniform, which stands for all its members.
+    pub fn optional_bindings(&self) -> &[Binding] {
+        if let Source::Wgsl(existing) = &self.shared.source { &existing.optional } else { &[] }
+    }
+
+    /// Its bindings, and then the optional ones.
+    #[doc(hidden)]
+    pub fn all_bindings(&self) -> impl Iterator<Item = &Binding> + Clone {
+        self.bindings().iter().chain(self.optional_bindings())
+    }
+
+    /// With its position among all the bindings.
+    #[doc(hidden)]
+    pub fn binding_named(&self, name: &str) -> Option<(usize, &Binding)> {
+        self.all_bindings().enumerate().find(|(_, binding)| binding.name == name)
+    }
+
     /// What it needs that not every device has. A launch on a device that lacks one is an error.
     pub fn features(&self) -> &[Feature] {
         match &self.shared.source {
             Source::Traced(traced) => traced.features(self),
-            Source::Wgsl(shader) => &shader.features,
+            Source::Wgsl(existing) => &existing.shader.features,
             Source::Failed(_) => &[],
         }
     }
@@ -180,7 +204,7 @@ impl Kernel {
     pub fn depth(&self) -> usize {
         match &self.shared.source {
             Source::Traced(traced) => traced.depth,
-            Source::Wgsl(shader) => crate::wgsl::brace_depth(&shader.text),
+            Source::Wgsl(existing) => crate::wgsl::brace_depth(existing.text()),
             Source::Failed(_) => 0,
         }
     }

@@ -5,11 +5,9 @@ use std::error::Error;
 
 use bytemuck::Pod;
 
-use super::layout::Placement;
-use super::{Binding, Kernel};
+use super::{Binding, BindingKind, Kernel};
 use crate::lang::KernelValue;
 use crate::lang::encoding::from_scalars;
-use wgweave_ir::Literal;
 
 /// What [`Kernel::with_cpu_function`] takes. It captures nothing, so that it sees the arguments of
 /// each launch, and of each evaluation of a sequence.
@@ -88,23 +86,19 @@ impl<'a> CpuCall<'a> {
     /// The value of a parameter.
     pub fn parameter<T: KernelValue>(&self, name: &str) -> Result<T, CpuCallError> {
         let ty = T::kernel_type();
-        let binding = self.kernel.bindings().iter().find(|it| it.name == name && it.accepts(&ty));
-        let value = match binding.map(Binding::placement) {
-            Some(Placement::Parameter { words, .. }) => {
-                let (mut words, mut bits) = (words.iter().map(|&at| self.words[at]), Vec::new());
-                ty.for_each_scalar(&mut |it| bits.push(Literal::bits_from_words(it, &mut words)));
-                let mut bits = bits.into_iter();
+        let takes = |it: &&Binding| it.kind() == BindingKind::Parameter && it.check(&ty).is_ok();
+        let value =
+            self.kernel.binding_named(name).map(|(_, it)| it).filter(takes).and_then(|binding| {
+                let mut bits = binding.get(&ty, self.words).into_iter();
                 from_scalars(|| bits.next().unwrap_or(0))
-            }
-            _ => None,
-        };
+            });
         value.ok_or_else(|| self.refuse(format!("{name}: {ty}")))
     }
 
     fn take<T: KernelValue>(&self, name: &str) -> Option<Lent<'a>> {
-        let bound = self.kernel.bindings().iter().filter(|binding| binding.slot().is_some());
+        let bound = self.kernel.bindings().iter().filter(|binding| binding.is_resource());
         let (binding, buffer) = bound.zip(&self.buffers).find(|(it, _)| it.name == name)?;
-        binding.accepts(&T::kernel_type()).then(|| buffer.take())?
+        binding.check(&T::kernel_type()).is_ok().then(|| buffer.take())?
     }
 
     fn refuse(&self, asked: String) -> CpuCallError {

@@ -1,326 +1,210 @@
-//! A kernel from existing WGSL, with its names and types read by naga.
+//! The bindings of existing WGSL, with its names and types as naga reads them.
 
-use naga::{AddressSpace, ArraySize, Expression, Handle, Literal, StorageAccess, TypeInner};
+use naga::{AddressSpace, GlobalVariable, Handle, StorageAccess, TypeInner};
+use wgweave_ir::{Edge, ScalarType, Type};
 
-use super::layout::{BufferLayout, Layout, Placement, Slot};
-use super::shader::{ParameterBlock, Shader};
-use super::{Binding, Feature, Kernel, Source};
-use crate::{BuildError, BuildErrorKind, wgsl};
-use wgweave_ir::{ScalarType, Type};
+use super::existing::{Parsed, Setting, Settings};
+use super::fit::Declared;
+use super::layout::{BufferLayout, Placement, Sampling, Slot, TextureLayout};
+use super::shader::ParameterBlock;
+use super::{Binding, WgslType};
+use crate::BuildErrorKind;
+use crate::wgsl::import::Resources;
 
 /// No device takes a larger uniform everywhere.
-const MAX_PARAMETER_BYTES: u32 = 65536;
+const MAX_PARAMETER_BYTES: usize = 65536;
 
-impl Kernel {
-    /// A kernel from a shader with one compute entry point.
-    ///
-    /// Storage buffers are bound by their names, to tensors of their scalar type; one whose struct
-    /// mixes types takes any tensor's bytes. A uniform or immediate is a parameter, and so is each
-    /// member if it is a struct: as `member`, or as `variable.member` where that is ambiguous. A
-    /// vector, matrix or array parameter takes any value with as many scalars of its type, such as
-    /// `[u32; 3]` or `UVec3`, in column-major order.
-    pub fn from_wgsl(source: &str) -> Result<Self, BuildError> {
-        reflect(source, None).map_err(|kind| BuildError::new("", kind, None))
-    }
-
-    /// As [`from_wgsl`](Self::from_wgsl), for one of several entry points. It takes only the
-    /// buffers and uniforms that this entry point uses.
-    pub fn from_wgsl_entry(source: &str, entry_point: &str) -> Result<Self, BuildError> {
-        reflect(source, Some(entry_point)).map_err(|kind| BuildError::new("", kind, None))
-    }
+#[derive(Default)]
+pub(super) struct Reflection {
+    pub bindings: Vec<Binding>,
+    pub optional: Vec<Binding>,
+    pub blocks: Vec<ParameterBlock>,
+    /// The name of each block, and its first byte among the launch's words.
+    pub uniforms: Vec<(String, usize)>,
+    pub samplers: Vec<(Slot, Sampling)>,
+    /// It blends the texels of a texture of 32-bit floats.
+    pub samples_f32: bool,
 }
 
-fn reflect(source: &str, wanted: Option<&str>) -> Result<Kernel, BuildErrorKind> {
-    // Editors on Windows start files with a byte order mark.
-    let source = source.trim_start_matches('\u{feff}');
-    let (module, info) = wgsl::with_stack_for(wgsl::brace_depth(source), || wgsl::validate(source))
-        .map_err(|rejection| BuildErrorKind::InvalidWgsl(rejection.report))?;
-    let entry = find_entry_point(&module, wanted)?;
-    let workgroup_size = workgroup_size(&module, &module.entry_points[entry])?;
-
-    let mut reflection = Reflection { module: &module, bindings: Vec::new(), blocks: Vec::new() };
-    for (id, global) in module.global_variables.iter() {
-        let is_used = !info.get_entry_point(entry)[id].is_empty();
-        let name = global.name.as_deref().unwrap_or_default();
-        let slot = global.binding.map(|at| Slot { group: at.group, binding: at.binding });
-        match (global.space, slot) {
-            (AddressSpace::Handle, _) if is_used => {
-                return unsupported(name, "is a texture or sampler; pass its data in a buffer");
-            }
-            // An entry point has at most one set of immediates, which is the one that it uses.
-            (AddressSpace::Immediate, _) if !is_used => {}
-            _ if !is_used && module.entry_points.len() > 1 => {}
-            (AddressSpace::Storage { access }, Some(slot)) => {
-                reflection.buffer(name, global.ty, slot, access.contains(StorageAccess::STORE))?;
-            }
-            (AddressSpace::Uniform | AddressSpace::Immediate, _) => {
-                reflection.parameter_block(name, global.ty, slot)?;
-            }
-            _ => {}
-        }
-    }
-    let Reflection { mut bindings, blocks, .. } = reflection;
-    shorten_names(&mut bindings);
-    let layout = layout(source, &module, &info, entry, &blocks);
-    let shader = Shader::new(source.to_owned(), module, &info, entry, blocks);
-    if shader.features.iter().any(|it| matches!(it, Feature::CooperativeMatrix { .. })) {
-        return unsupported(
-            shader.entry_point(),
-            "uses cooperative matrices, whose accesses nothing would check; write it as a `#[kernel]`",
-        );
-    }
-    let needs_workgroups = layout.needs_workgroups || shader.features.contains(&Feature::Subgroups);
-    let (name, layout) = (shader.entry_point().to_owned(), Layout { needs_workgroups, ..layout });
-    Ok(Kernel::new(name, workgroup_size, bindings, Ok(layout), Source::Wgsl(Box::new(shader))))
-}
-
-fn layout(
-    source: &str,
-    module: &naga::Module,
-    info: &naga::valid::ModuleInfo,
-    entry: usize,
-    blocks: &[ParameterBlock],
-) -> Layout {
-    let usage = info.get_entry_point(entry);
-    let shared = (module.global_variables.iter())
-        .filter(|&(id, global)| global.space == AddressSpace::WorkGroup && !usage[id].is_empty());
-    let size = |ty: Handle<naga::Type>| u64::from(module.types[ty].inner.size(module.to_ctx()));
-    let workgroup_memory = shared.map(|(_, global)| size(global.ty).next_multiple_of(16)).sum();
-    let functions = module.functions.iter().map(|(_, function)| function);
-    let mut functions = functions.chain([&module.entry_points[entry].function]);
-    let mut words = source.split(|c: char| !c.is_alphanumeric() && c != '_');
-    Layout {
-        can_fail: false,
-        has_loops: words.any(|word| ["for", "loop", "while"].contains(&word)),
-        words: blocks.last().map_or(0, |block| block.words.end),
-        message_words: None,
-        workgroup_memory,
-        needs_workgroups: workgroup_memory > 0 || functions.any(|it| has_barrier(&it.body)),
-    }
-}
-
-fn has_barrier(block: &naga::Block) -> bool {
-    use naga::Statement::*;
-    block.iter().any(|statement| match statement {
-        ControlBarrier(_) => true,
-        Block(inner) => has_barrier(inner),
-        If { accept: a, reject: b, .. } | Loop { body: a, continuing: b, .. } => {
-            has_barrier(a) || has_barrier(b)
-        }
-        Switch { cases, .. } => cases.iter().any(|case| has_barrier(&case.body)),
-        _ => false,
-    })
-}
-
-fn unsupported<T>(name: &str, why: &str) -> Result<T, BuildErrorKind> {
+pub(super) fn unsupported<T>(name: &str, why: &str) -> Result<T, BuildErrorKind> {
     Err(BuildErrorKind::Unsupported(format!("the shader's `{name}` {why}")))
 }
 
-fn find_entry_point(module: &naga::Module, wanted: Option<&str>) -> Result<usize, BuildErrorKind> {
-    let entries = module.entry_points.iter().enumerate();
-    let compute = entries.filter(|(_, entry)| entry.stage == naga::ShaderStage::Compute);
-    let mut matching = compute.clone().filter(|(_, entry)| wanted.is_none_or(|w| w == entry.name));
-    match (matching.next(), matching.next()) {
-        (Some((index, _)), None) => Ok(index),
-        _ => Err(BuildErrorKind::EntryPoint {
-            wanted: wanted.map(str::to_owned),
-            found: compute.map(|(_, entry)| entry.name.clone()).collect(),
-        }),
-    }
+fn binding(name: &str, ty: Type, declared: &WgslType, placement: Placement) -> Binding {
+    Binding { name: name.to_owned(), ty, placement, declared: Some(Declared::new(declared)) }
 }
 
-/// Overrides keep their defaults.
-fn workgroup_size(
-    module: &naga::Module,
-    entry: &naga::EntryPoint,
-) -> Result<[u32; 3], BuildErrorKind> {
-    if let Some((_, unset)) = module.overrides.iter().find(|(_, o)| o.init.is_none()) {
-        let name = unset.name.as_deref().unwrap_or_default();
-        return unsupported(name, "is an override with no default; give it one");
-    }
-    let mut size = entry.workgroup_size;
-    for (axis, expression) in entry.workgroup_size_overrides.into_iter().flatten().enumerate() {
-        match expression.map(|expression| default_value(module, expression)) {
-            Some(Some(value)) if value > 0 => size[axis] = value,
-            Some(_) => {
-                return unsupported(
-                    &entry.name,
-                    "computes its workgroup size from overrides; make them `const`",
-                );
+impl Reflection {
+    pub fn of(parsed: &Parsed, settings: &Settings) -> Result<Self, BuildErrorKind> {
+        let (module, usage) = (&parsed.module, parsed.info.get_entry_point(parsed.entry));
+        let (mut reflection, types) = (Self::default(), WgslType::all_of(module));
+        for (id, global) in module.global_variables.iter() {
+            let (name, ty) =
+                (global.name.as_deref().unwrap_or_default(), &types[global.ty.index()]);
+            let is_used = !usage[id].is_empty();
+            let slot = global.binding.map(|at| Slot { group: at.group, binding: at.binding });
+            let is_several =
+                matches!(module.types[global.ty].inner, TypeInner::BindingArray { .. });
+            match (global.space, slot) {
+                // An entry point has at most one set of immediates, which is the one that it uses.
+                (AddressSpace::Immediate | AddressSpace::Handle, _) if !is_used => {}
+                _ if !is_used && (module.entry_points.len() > 1 || is_several) => {}
+                _ if is_several => {
+                    return unsupported(name, "is an array of bindings; declare each by itself");
+                }
+                (AddressSpace::Handle, Some(slot)) => {
+                    reflection.handle(parsed, settings, id, (ty, slot))?
+                }
+                (AddressSpace::Storage { access }, Some(slot)) => {
+                    reflection.buffer(name, ty, slot, access.contains(StorageAccess::STORE));
+                }
+                (AddressSpace::Uniform | AddressSpace::Immediate, _) => {
+                    reflection.uniform(name, ty, slot)?
+                }
+                _ => {}
             }
-            None => {}
         }
-    }
-    Ok(size)
-}
-
-fn default_value(module: &naga::Module, expression: Handle<Expression>) -> Option<u32> {
-    match module.global_expressions[expression] {
-        Expression::Override(id) => default_value(module, module.overrides[id].init?),
-        Expression::Literal(Literal::U32(value)) => Some(value),
-        Expression::Literal(Literal::I32(value)) => value.try_into().ok(),
-        _ => None,
-    }
-}
-
-/// Drops `variable.` from each parameter that needs no more to be told apart.
-fn shorten_names(bindings: &mut [Binding]) {
-    let short = |name: &str| name.split_once('.').map_or(name, |(_, rest)| rest).to_owned();
-    let shorts: Vec<_> = bindings.iter().map(|binding| short(&binding.name)).collect();
-    let fulls: Vec<_> = bindings.iter().map(|binding| binding.name.clone()).collect();
-    for (binding, short) in bindings.iter_mut().zip(&shorts) {
-        if shorts.iter().filter(|other| *other == short).count() == 1 && !fulls.contains(short) {
-            binding.name.clone_from(short);
+        for (_, declared) in module.overrides.iter() {
+            let (Some(name), ty) = (&declared.name, &types[declared.ty.index()]) else { continue };
+            let list = if parsed.required.contains(name) {
+                &mut reflection.bindings
+            } else {
+                &mut reflection.optional
+            };
+            list.push(binding(
+                name,
+                ty.own_scalar().map_or(Type::Unit, Type::from),
+                ty,
+                Placement::Override,
+            ));
         }
-    }
-}
-
-struct Reflection<'m> {
-    module: &'m naga::Module,
-    bindings: Vec<Binding>,
-    blocks: Vec<ParameterBlock>,
-}
-
-impl Reflection<'_> {
-    fn size(&self, ty: Handle<naga::Type>) -> u32 {
-        self.module.types[ty].inner.size(self.module.to_ctx())
+        reflection.shorten_names();
+        Ok(reflection)
     }
 
-    fn buffer(
-        &mut self,
-        name: &str,
-        ty: Handle<naga::Type>,
-        slot: Slot,
-        writable: bool,
-    ) -> Result<(), BuildErrorKind> {
-        let mut scalars = Vec::new();
-        self.scalars_in(ty, &mut scalars);
-        let Some(&first) = scalars.first() else {
-            return unsupported(name, "is an array of bindings; declare each buffer by itself");
-        };
-        let scalar_type =
-            scalar_type(first).filter(|_| scalars.iter().all(|&other| other == first));
+    fn buffer(&mut self, name: &str, ty: &WgslType, slot: Slot, writable: bool) {
         let buffer = BufferLayout {
             slot,
             shape: None,
             writable,
-            min_bytes: u64::from(self.size(ty)).next_multiple_of(4),
+            min_bytes: ty.size().next_multiple_of(4) as u64,
             // A binding is whole words, and `arrayLength` would count the padding.
-            stride: match self.trailing_stride(ty).map_or(4, u64::from) {
+            stride: match ty.trailing_stride().unwrap_or(4) as u64 {
                 stride if stride % 4 == 0 => stride,
                 stride => stride * 2,
             },
-            mixed: scalar_type.is_none(),
             overwritten_within: None,
         };
-        self.bindings.push(Binding {
-            name: name.to_owned(),
-            ty: scalar_type.unwrap_or(ScalarType::U32).into(),
-            placement: Placement::Buffer(buffer),
-        });
+        let scalar = ty.only_scalar().unwrap_or(ScalarType::U32);
+        self.bindings.push(binding(name, scalar.into(), ty, Placement::Buffer(buffer)));
+    }
+
+    fn handle(
+        &mut self,
+        parsed: &Parsed,
+        settings: &Settings,
+        id: Handle<GlobalVariable>,
+        (ty, slot): (&WgslType, Slot),
+    ) -> Result<(), BuildErrorKind> {
+        let name_of = |id: Handle<GlobalVariable>| {
+            parsed.module.global_variables[id].name.as_deref().unwrap_or_default()
+        };
+        let sampling = |id| match settings.get(name_of(id)) {
+            Some(Setting::Sampler(sampling)) => *sampling,
+            _ => Sampling::linear(Edge::Clamp),
+        };
+        let placement = match parsed.module.types[parsed.module.global_variables[id].ty].inner {
+            TypeInner::Sampler { comparison } => {
+                self.samplers.push((slot, sampling(id)));
+                Placement::Sampler { slot, compares: comparison }
+            }
+            TypeInner::Image { dim, arrayed, class } if class != naga::ImageClass::External => {
+                let pairs = &parsed.info.get_entry_point(parsed.entry).sampling_set;
+                let is_filtered =
+                    pairs.iter().any(|pair| pair.image == id && sampling(pair.sampler).blends);
+                let format = settings.format(name_of(id));
+                if is_filtered && format.is_some_and(|it| it.read_as().is_integer()) {
+                    return unsupported(
+                        name_of(id),
+                        "holds integers, which cannot be blended; sample it with `Sampler::NEAREST`",
+                    );
+                }
+                self.samples_f32 |=
+                    is_filtered && format.is_some_and(|it| it.stored() == ScalarType::F32);
+                Placement::Texture(TextureLayout {
+                    slot,
+                    dimension: dim,
+                    is_array: arrayed,
+                    class,
+                    is_filtered,
+                })
+            }
+            _ => {
+                return unsupported(
+                    name_of(id),
+                    &format!("is of type `{ty}`, which no launch can pass; use wgpu for it"),
+                );
+            }
+        };
+        self.bindings.push(binding(name_of(id), Type::Unit, ty, placement));
         Ok(())
     }
 
-    fn scalars_in(&self, ty: Handle<naga::Type>, scalars: &mut Vec<naga::Scalar>) {
-        match &self.module.types[ty].inner {
-            TypeInner::Array { base, .. } => self.scalars_in(*base, scalars),
-            TypeInner::Struct { members, .. } => {
-                members.iter().for_each(|member| self.scalars_in(member.ty, scalars));
-            }
-            TypeInner::Atomic(scalar) => scalars.push(*scalar),
-            other => scalars.extend(other.scalar()),
-        }
-    }
-
-    /// The stride of the runtime-sized array that ends a type.
-    fn trailing_stride(&self, ty: Handle<naga::Type>) -> Option<u32> {
-        match &self.module.types[ty].inner {
-            TypeInner::Array { size: ArraySize::Dynamic, stride, .. } => Some(*stride),
-            TypeInner::Struct { members, .. } => self.trailing_stride(members.last()?.ty),
-            _ => None,
-        }
-    }
-
-    fn parameter_block(
+    fn uniform(
         &mut self,
         name: &str,
-        ty: Handle<naga::Type>,
+        ty: &WgslType,
         slot: Option<Slot>,
     ) -> Result<(), BuildErrorKind> {
-        if self.size(ty) > MAX_PARAMETER_BYTES {
+        if ty.size() > MAX_PARAMETER_BYTES {
             return unsupported(name, "is larger than 64 KiB; declare it `var<storage>`");
         }
         let start = self.blocks.last().map_or(0, |block| block.words.end);
-        let words = start..start + self.size(ty).div_ceil(4) as usize;
-        self.blocks.push(ParameterBlock { slot, words });
-        self.parameters(name.to_owned(), ty, start)
-    }
-
-    /// Adds the parameters of a value that starts at this word.
-    fn parameters(
-        &mut self,
-        name: String,
-        ty: Handle<naga::Type>,
-        word: usize,
-    ) -> Result<(), BuildErrorKind> {
-        if let TypeInner::Struct { members, .. } = &self.module.types[ty].inner {
-            return members.iter().try_for_each(|member| {
-                let path = format!("{name}.{}", member.name.as_deref().unwrap_or_default());
-                self.parameters(path, member.ty, word + member.offset as usize / 4)
-            });
-        }
-        let mut words = Vec::new();
-        let scalar = self.components(ty, word, &mut words).filter(|scalar| scalar.width == 4);
-        let Some(scalar_type) = scalar.and_then(scalar_type) else {
-            return unsupported(
-                &name,
-                "is not made of `f32`, `i32` or `u32` alone; declare it `var<storage>`",
-            );
-        };
-        let ty = match words.len() {
-            1 => scalar_type.into(),
-            len => Type::array(scalar_type.into(), len),
-        };
-        let placement = Placement::Parameter { words, by_scalars: true };
-        self.bindings.push(Binding { name, ty, placement });
+        self.blocks.push(ParameterBlock { slot, words: start..start + ty.size().div_ceil(4) });
+        self.uniforms.push((name.to_owned(), 4 * start));
+        self.parameters(name, ty, 4 * start);
         Ok(())
     }
 
-    /// Lists the word of each component, skipping padding.
-    fn components(
-        &self,
-        ty: Handle<naga::Type>,
-        word: usize,
-        words: &mut Vec<usize>,
-    ) -> Option<naga::Scalar> {
-        let (columns, rows, scalar) = match self.module.types[ty].inner {
-            TypeInner::Scalar(scalar) => (1, 1, scalar),
-            TypeInner::Vector { size, scalar } => (1, size as usize, scalar),
-            TypeInner::Matrix { columns, rows, scalar } => {
-                (columns as usize, rows as usize, scalar)
-            }
-            TypeInner::Array { base, size: ArraySize::Constant(len), stride } => {
-                let starts = (0..len.get()).map(|index| word + (index * stride / 4) as usize);
-                return starts.fold(None, |_, start| self.components(base, start, words));
-            }
-            _ => return None,
-        };
-        for column in 0..columns {
-            words.extend((0..rows).map(|row| word + column * rows.next_power_of_two() + row));
+    /// Adds the parameters of a value that starts at this byte.
+    fn parameters(&mut self, name: &str, ty: &WgslType, offset: usize) {
+        let first = self.bindings.len();
+        for (member, start, ty) in ty.members() {
+            self.parameters(&format!("{name}.{member}"), ty, offset + start);
         }
-        Some(scalar)
+        let mut innermost = ty;
+        while let Some((element, _)) = innermost.element() {
+            innermost = element;
+        }
+        let rust = match innermost.own_scalar() {
+            Some(scalar) if ty.element().is_some() => {
+                Type::array(scalar.into(), ty.numbers(ty.size()).len())
+            }
+            Some(scalar) => scalar.into(),
+            None => Type::Unit,
+        };
+        let placement = Placement::Uniform { offset, members: first..self.bindings.len() };
+        let list = if ty.is_struct() { &mut self.optional } else { &mut self.bindings };
+        list.push(binding(name, rust, ty, placement));
     }
-}
 
-pub(super) fn scalar_type(scalar: naga::Scalar) -> Option<ScalarType> {
-    match scalar {
-        naga::Scalar::F32 => Some(ScalarType::F32),
-        naga::Scalar::F16 => Some(ScalarType::F16),
-        naga::Scalar::I32 => Some(ScalarType::I32),
-        naga::Scalar::U32 => Some(ScalarType::U32),
-        naga::Scalar::F64 => Some(ScalarType::F64),
-        naga::Scalar::I64 => Some(ScalarType::I64),
-        naga::Scalar::U64 => Some(ScalarType::U64),
-        _ => None,
+    /// Drops `variable.` from each parameter that needs no more to be told apart. An optional one
+    /// never takes a name from one that is required.
+    fn shorten_names(&mut self) {
+        let short = |binding: &Binding| Some(binding.name.split_once('.')?.1.to_owned());
+        let mut taken: Vec<_> = self.bindings.iter().map(|binding| binding.name.clone()).collect();
+        for list in [&mut self.bindings, &mut self.optional] {
+            taken.extend(list.iter().map(|binding| binding.name.clone()));
+            let shorts: Vec<_> = list.iter().filter_map(short).collect();
+            for binding in list.iter_mut() {
+                let is_free = |name: &String| {
+                    !taken.contains(name) && shorts.iter().filter(|it| *it == name).count() == 1
+                };
+                if let Some(name) = short(binding).filter(is_free) {
+                    binding.name = name;
+                }
+            }
+            taken.extend(shorts);
+        }
     }
 }

@@ -7,9 +7,9 @@ use std::ops::Range;
 
 use naga::valid::ModuleInfo;
 use wgweave_ir::passes::{self, Coarsening, Options, Output};
-use wgweave_ir::{Edge, Module, TextureFormat, verify_safety};
+use wgweave_ir::{Module, ScalarType, Type, verify_safety};
 
-use super::layout::{Placement, Slot, TextureLayout};
+use super::layout::{Placement, Sampling, Slot};
 use super::traced::{slots_from, too_deep};
 use super::{Binding, Feature, Identity, Kernel, Source, features};
 use crate::wgsl::{self, Printed, Style, Target};
@@ -32,8 +32,9 @@ pub struct Shader {
     pub messages: Option<Slot>,
     /// The buffer of constant tables, and its contents.
     pub tables: Option<(Slot, Vec<u8>)>,
-    /// Each filters linearly.
-    pub samplers: Vec<(Slot, Edge)>,
+    pub samplers: Vec<(Slot, Sampling)>,
+    /// The values of its overrides, as a pipeline takes them.
+    pub constants: Vec<(String, f64)>,
     pub features: Vec<Feature>,
     /// The verifier has proved that each loop ends, and that each index outside a buffer is in range.
     pub is_guarded: bool,
@@ -91,6 +92,7 @@ impl Shader {
             messages: None,
             tables: None,
             samplers: Vec::new(),
+            constants: Vec::new(),
             is_guarded: false,
         }
     }
@@ -120,7 +122,7 @@ impl Shader {
         if !bound_tables.is_empty() {
             shader.tables = slots.next().zip(Some(module.table_bytes(&bound_tables)));
         }
-        shader.samplers = slots.zip(samplers).collect();
+        shader.samplers = slots.zip(samplers.into_iter().map(Sampling::linear)).collect();
         shader
             .features
             .extend(kernel.bindings().iter().any(samples_f32).then_some(Feature::SampleF32));
@@ -139,8 +141,8 @@ impl Shader {
 }
 
 fn samples_f32(binding: &Binding) -> bool {
-    matches!(&binding.placement, Placement::Texture(TextureLayout { ty, is_sampled: true, .. })
-        if matches!(ty.format, TextureFormat::R32Float | TextureFormat::Rgba32Float))
+    matches!((&binding.placement, &binding.ty), (Placement::Texture(layout), Type::Texture(ty))
+        if layout.is_filtered && ty.format.stored() == ScalarType::F32)
 }
 
 impl Prepared {
@@ -172,7 +174,7 @@ impl Prepared {
     pub fn shader(&self, target: &Target, variant: Variant) -> Result<Cow<'_, Shader>, BuildError> {
         self.kernel().layout()?;
         match (&self.kernel().shared.source, &self.module) {
-            (Source::Wgsl(shader), _) => Ok(Cow::Borrowed(shader)),
+            (Source::Wgsl(existing), _) => Ok(Cow::Borrowed(&existing.shader)),
             (_, module) => {
                 let module = module.as_ref().expect("a kernel that was built has WGSL or a module");
                 let (module, printed, is_guarded) = self.print(module, target, variant)?;

@@ -2,15 +2,17 @@
 
 use std::sync::OnceLock;
 
+use naga::{ImageClass, ImageDimension, StorageAccess};
 use wgweave_ir::analysis::cost::inlined_extents;
 use wgweave_ir::analysis::guards::overwritten_buffers;
 use wgweave_ir::passes::{self, Options, Output};
-use wgweave_ir::{Module, Op, ScalarType, Span, TextureOp, Type, verify};
+use wgweave_ir::{Module, Op, ScalarType, Span, TextureOp, TextureShape, Type, verify};
 
-use super::layout::{BufferLayout, Layout, Placement, Slot, TextureLayout};
+use super::layout::{BufferLayout, Layout, Placement, Slot, TextureLayout, sampled_class};
 use super::shader::Shader;
 use super::{Binding, Feature, Kernel, Source};
 use crate::trace::Tracer;
+use crate::wgsl::import::storage_format;
 use crate::wgsl::{self, MAX_BRACES, Printed, Style, Target};
 use crate::{BuildError, BuildErrorKind};
 
@@ -109,7 +111,7 @@ pub(super) fn slots_from(first: usize) -> impl Iterator<Item = Slot> {
     (first as u32..).map(|binding| Slot { group: 0, binding })
 }
 
-fn bindings(module: &Module) -> Vec<Binding> {
+pub(super) fn bindings(module: &Module) -> Vec<Binding> {
     let mut slots = slots_from(0);
     let mut slot = || slots.next().expect("slots never run out");
     let facts = overwritten_buffers(module).into_iter().zip(module.parameter_words());
@@ -121,21 +123,31 @@ fn bindings(module: &Module) -> Vec<Binding> {
                     writable: argument.writable,
                     min_bytes: 0,
                     stride: element.stride() as u64,
-                    mixed: false,
                     overwritten_within,
                     shape: argument.rank.map(|_| words),
                 };
                 (element.without_atomics(), Placement::Buffer(buffer))
             }
             &Type::Texture(ty) => {
-                let is_sampled = module.any(|op| {
+                let is_filtered = module.any(|op| {
                     matches!(*op, Op::Texture { op: TextureOp::Sample(_), argument, .. } if argument == index)
                 });
-                (argument.ty.clone(), Placement::Texture(TextureLayout { slot: slot(), ty, is_sampled }))
+                let dimension = if ty.shape == TextureShape::D3 { ImageDimension::D3 } else { ImageDimension::D2 };
+                let access = match (argument.writable, argument.is_read) {
+                    (true, true) => StorageAccess::LOAD | StorageAccess::STORE,
+                    (true, false) => StorageAccess::STORE,
+                    (false, _) => StorageAccess::LOAD,
+                };
+                let class = match ty.storage {
+                    true => ImageClass::Storage { format: storage_format(ty.format), access },
+                    false => sampled_class(ty.format),
+                };
+                let layout = TextureLayout { slot: slot(), dimension, is_array: false, class, is_filtered };
+                (argument.ty.clone(), Placement::Texture(layout))
             }
-            ty => (ty.clone(), Placement::Parameter { words: words.collect(), by_scalars: false }),
+            ty => (ty.clone(), Placement::Parameter(words)),
         };
-        Binding { name: argument.name.clone(), ty, placement }
+        Binding { name: argument.name.clone(), ty, placement, declared: None }
     });
     bindings.collect()
 }

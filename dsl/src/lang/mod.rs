@@ -5,7 +5,7 @@
 //! - [`NdSlice`]: a buffer with its tensor's shape.
 //! - [`Vec3`], [`Mat4`], [`Quat`] and their like, with the names that glam uses.
 //! - The `subgroup_` functions, and the cooperative matrices [`CoopA`], [`CoopB`] and [`CoopC`].
-//! - [`SampledTexture`] and [`StorageTexture`].
+//! - [`SampledTexture`] and [`StorageTexture`], their forms in three dimensions, and each [`Format`].
 //! - [`math`]: WGSL's builtins that Rust's numbers lack.
 //! - [`KernelValue`] and [`Numeric`], for types of your own and for generic kernels.
 //! - [`TypeLayout`]: where their bytes lie in a buffer.
@@ -14,6 +14,7 @@ mod atomic;
 mod builtins;
 mod cooperative;
 pub(crate) mod encoding;
+mod format;
 #[cfg(feature = "glam")]
 mod glam;
 pub(crate) mod invocation;
@@ -37,6 +38,7 @@ pub use atomic::{Atomic, AtomicElement, AtomicValue};
 pub use builtins::*;
 pub use cooperative::{CoopA, CoopB, CoopC, CoopElement};
 pub(crate) use encoding::bits_of;
+pub use format::*;
 pub use layout::TypeLayout;
 pub use matrix::*;
 pub use numeric::{Float, Integer, Numeric, Signed};

@@ -92,16 +92,19 @@ impl Recorder {
     }
 
     fn texture(&mut self, name: &str, arguments: &[Item], result: Type) -> Recorded<Item> {
+        let Root::Buffer(argument) = self.materialise(arguments[0])?.place.root else {
+            return unsupported("a texture must be an argument of the kernel");
+        };
+        let texture = &mut self.module.arguments[argument];
         let op = match name {
             "size" => TextureOp::Size,
+            "load" if matches!(texture.ty, Type::Texture(it) if it.storage) => TextureOp::Read,
             "load" => TextureOp::Load,
             "store" => TextureOp::Store,
             "sample" => TextureOp::Sample(Edge::Clamp),
             _ => TextureOp::Sample(Edge::Repeat),
         };
-        let Root::Buffer(argument) = self.materialise(arguments[0])?.place.root else {
-            return unsupported("a texture must be an argument of the kernel");
-        };
+        texture.is_read |= op == TextureOp::Read;
         let operands = self.nodes(&arguments[1..])?;
         self.push_item(Op::Texture { op, argument, operands }, result)
     }

@@ -24,8 +24,7 @@ impl Tracer {
 
     /// Declares a texture, and gives a reference to it.
     #[track_caller]
-    pub fn texture(&self, name: &str, ty: Type) -> Value {
-        let writable = matches!(ty, Type::Texture(texture) if texture.storage);
+    pub fn texture(&self, name: &str, ty: Type, writable: bool) -> Value {
         self.step(|r| r.resource(name, ty, writable))
     }
 

@@ -26,6 +26,28 @@ pub(crate) fn validate(source: &str) -> Result<(naga::Module, ModuleInfo), Rejec
     Ok((module, info))
 }
 
+/// naga has subgroups, and refuses the directive that asks for them. This gives the text with a
+/// harmless word of the same length in its place.
+pub(crate) fn without_subgroups_directive(source: &str) -> String {
+    const WORD: &str = "subgroups";
+    /// Each costs a parse of the directives before it.
+    const MAX_DIRECTIVES: usize = 16;
+    let mut text = source.to_owned();
+    for _ in (0..MAX_DIRECTIVES).filter(|_| source.contains(WORD)) {
+        let Err(error) = naga::front::wgsl::parse_str(&text) else { break };
+        match error.labels().next().and_then(|(span, _)| span.to_range()) {
+            Some(range)
+                if text.get(range.clone()) == Some(WORD)
+                    && error.message().contains("enable-extension") =>
+            {
+                text.replace_range(range, "f16      ");
+            }
+            _ => break,
+        }
+    }
+    text
+}
+
 /// How deep the braces of a text go, up to the depth at which naga gives up.
 pub(crate) fn brace_depth(source: &str) -> usize {
     let depths = source.bytes().scan(0usize, |depth, byte| {

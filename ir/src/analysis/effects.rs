@@ -20,7 +20,7 @@ pub(crate) fn own_effect(module: &Module, op: &Op) -> Effect {
     match op {
         Load(place) if !module.is_read_only(place.root) => Effect::Reads,
         Store { .. } | Atomic { .. } | Report { .. } | Call { .. } => Effect::Acts,
-        Texture { op: TextureOp::Store, .. } => Effect::Acts,
+        Texture { op: TextureOp::Store | TextureOp::Read, .. } => Effect::Acts,
         Barrier(_) | Subgroup(..) | CooperativeAccess(_) | CooperativeMulAdd(_) => Effect::Acts,
         Break(_) | Continue(_) | Return(_) | Abort => Effect::Acts,
         For { .. } | While { .. } | Loop { .. } => Effect::Acts,

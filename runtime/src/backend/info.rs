@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use wgweave_dsl::__private::TextureShape;
+
 use crate::{Error, Feature, Kernel, Result};
 
 /// An adapter, or the one behind a [`Device`](crate::Device). It displays as one line.
@@ -53,13 +55,25 @@ impl DeviceInfo {
         Error::within(kernel, kernel.layout()?.workgroup_memory, what, limit, "use smaller arrays")
     }
 
-    /// The size of a texture whose rows are this far apart, if the device can hold it.
-    pub(crate) fn texture_bytes(&self, size: [u32; 2], row_bytes: usize) -> Result<u64> {
-        let (limit, max_bytes) = (self.limits.texture_side, self.limits.tensor_bytes);
-        let bytes = (row_bytes as u64).saturating_mul(size[1].into());
-        match size.iter().all(|side| (1..=limit).contains(side)) && bytes <= max_bytes {
-            true => Ok(bytes),
-            false => Err(Error::TextureSize { size, limit, max_bytes }),
+    /// The size of a texture whose rows are this far apart, if the device can hold it. `sides` are
+    /// the longest that it may have.
+    pub(crate) fn texture_bytes(
+        &self,
+        (shape, size): (TextureShape, [u32; 3]),
+        sides: [u32; 3],
+        row_bytes: usize,
+    ) -> Result<u64> {
+        let (max_bytes, [width, height, depth]) = (self.limits.tensor_bytes, size);
+        let bytes = (row_bytes as u64).saturating_mul(u64::from(height) * u64::from(depth));
+        match size.into_iter().zip(sides).find(|&(side, limit)| !(1..=limit).contains(&side)) {
+            None if bytes <= max_bytes => Ok(bytes),
+            wrong => {
+                let (limit, depth) = (
+                    wrong.map_or(sides[0], |it| it.1),
+                    (shape != TextureShape::D2).then_some(depth),
+                );
+                Err(Error::TextureSize { size: [width, height], depth, limit, max_bytes })
+            }
         }
     }
 }

@@ -34,7 +34,7 @@ pub(crate) use log::{Activity, Log};
 pub(crate) use pool::{Pool, size_class};
 pub(crate) use span::{BufferUse, ByteSize, Dispatched, Span};
 pub(crate) use stopwatch::{HostSpan, Stopwatch};
-use wgweave_dsl::__private::{Prepared, Target, TextureFormat, Variant, with_stack_for};
+use wgweave_dsl::__private::{Prepared, Target, TextureType, Variant, with_stack_for};
 
 use crate::{Error, Kernel, Result, platform};
 
@@ -122,18 +122,8 @@ impl Backend {
         }
     }
 
-    pub fn allocate_texture(
-        &self,
-        format: TextureFormat,
-        size: [u32; 2],
-        pixel_bytes: usize,
-    ) -> Result<Allocation> {
-        match self {
-            Self::Gpu { gpu, .. } => {
-                gpu.allocate_texture(format, size, pixel_bytes).map(Allocation::Gpu)
-            }
-            Self::Cpu(cpu) => cpu.allocate_texture(size, pixel_bytes).map(Allocation::Cpu),
-        }
+    pub fn allocate_texture(&self, ty: TextureType, size: [u32; 3]) -> Result<Allocation> {
+        either!(self, |it| it.allocate_texture(ty, size), into Allocation)
     }
 
     /// The CPU runs no WGSL, so it shows what a GPU of which nothing is known would.

@@ -26,19 +26,17 @@ impl IndirectGrid<'_> {
     pub(super) fn prepare(&self, kernel: &Kernel) -> Result<Region> {
         let (device, counter) = (self.size.device(), count_workgroups::kernel());
         let groups = Region::zeros(device, ScalarType::U32.into(), 3)?;
-        let mut launch = Launch {
+        let [x, y, z] = if self.counts_threads { kernel.workgroup_size() } else { [1; 3] };
+        let launch = Launch {
             device,
-            kernel: &counter,
+            kernel: std::borrow::Cow::Borrowed(&counter),
             groups: Groups::Known([1; 3]),
-            words: smallvec![0; counter.layout()?.words],
+            words: smallvec![x, y, z, device.info().limits.workgroups],
             buffers: smallvec![
                 Bound { name: "grid", region: self.size, writable: false, overwritten: false },
                 Bound { name: "groups", region: &groups, writable: true, overwritten: true },
             ],
         };
-        launch
-            .set_parameter(0, &if self.counts_threads { kernel.workgroup_size() } else { [1; 3] });
-        launch.set_parameter(1, &[device.info().limits.workgroups]);
         launch.record_for(Some(kernel.name()))?;
         drop(launch);
         Ok(groups)

@@ -1,7 +1,9 @@
 //! A checked launch that owns what it uses, for a sequence to replay.
 
+use std::borrow::Cow;
+
 use smallvec::SmallVec;
-use wgweave_dsl::__private::Placement;
+use wgweave_dsl::__private::Type;
 
 use super::Region;
 use super::{Bound, Groups, IndirectGrid, Launch};
@@ -39,7 +41,7 @@ impl Launch<'_> {
         };
         let has_empty_buffer = self.buffers.iter().any(|buffer| buffer.region.len == 0);
         self.device.backend().prepare(
-            self.kernel,
+            &self.kernel,
             LaunchShape { groups: known, has_empty_buffer, ..LaunchShape::default() },
         )?;
         let buffers = self.buffers.iter().map(|&Bound { name, region, writable, overwritten }| {
@@ -47,18 +49,16 @@ impl Launch<'_> {
         });
         Ok(KeptLaunch {
             device: self.device.clone(),
-            kernel: self.kernel.clone(),
+            kernel: Kernel::clone(&self.kernel),
             groups,
             words: self.words.clone(),
             buffers: buffers.collect(),
         })
     }
 
-    /// `given` is a value of the type of the parameter at this position among the bindings.
-    pub fn set_parameter(&mut self, binding: usize, given: &[u32]) {
-        if let Placement::Parameter { words, .. } = self.kernel.bindings()[binding].placement() {
-            words.iter().zip(given).for_each(|(&word, &value)| self.words[word] = value);
-        }
+    /// `given` is a `ty` that fits the parameter at this position among all the bindings.
+    pub fn set_parameter(&mut self, binding: usize, ty: &Type, given: &[u32]) {
+        self.kernel.all_bindings().nth(binding).inspect(|it| it.put(ty, given, &mut self.words));
     }
 }
 
@@ -93,6 +93,6 @@ impl KeptLaunch {
             },
         );
         let words = SmallVec::from_slice(&self.words);
-        Launch { device, kernel, groups, words, buffers: buffers.collect() }
+        Launch { device, kernel: Cow::Borrowed(kernel), groups, words, buffers: buffers.collect() }
     }
 }

@@ -1,5 +1,6 @@
 //! A launch that has been checked, on its way to the back end.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -12,7 +13,7 @@ use crate::{Device, Error, Kernel, Result};
 /// A launch whose arguments fit its kernel.
 pub(crate) struct Launch<'a> {
     pub device: &'a Device,
-    pub kernel: &'a Kernel,
+    pub kernel: Cow<'a, Kernel>,
     pub groups: Groups<'a>,
     /// The parameters, laid out as the kernel reads them.
     pub words: SmallVec<[u32; 16]>,
@@ -64,14 +65,14 @@ impl Launch<'_> {
         let groups = match &self.groups {
             Groups::Known(groups) => Dispatched::Known(*groups),
             Groups::Indirect(grid) => {
-                prepared = grid.prepare(self.kernel)?;
+                prepared = grid.prepare(&self.kernel)?;
                 prepared.storage.check_valid(None, &mut suspects)?;
                 Dispatched::Indirect(&prepared.storage.allocation)
             }
         };
         let layout = self.kernel.layout()?;
         let messages = layout.message_words.map(|words| backend.allocate(4 * words as u64, 4));
-        let (messages, loop_alarm) = (messages.transpose()?, backend.loop_alarm(self.kernel)?);
+        let (messages, loop_alarm) = (messages.transpose()?, backend.loop_alarm(&self.kernel)?);
         if layout.can_fail || loop_alarm.is_some() || matches!(self.groups, Groups::Indirect(_)) {
             let mut outputs = self.buffers.iter().filter(|it| it.writable && !it.overwritten);
             outputs.try_for_each(|buffer| buffer.region.storage.clear_if_uncleared())?;
@@ -87,7 +88,7 @@ impl Launch<'_> {
             overwritten: false,
         });
         let uses: SmallVec<[_; 8]> = uses.chain(own).collect();
-        let launched = backend.launch(self.kernel, groups, &self.words, &uses);
+        let launched = backend.launch(&self.kernel, groups, &self.words, &uses);
         let messages =
             messages.as_ref().map(|it| (it, Report::Messages(grid_of.map(str::to_owned))));
         if let Err(error @ (Error::Checked { .. } | Error::CpuFunction { .. })) = &launched {
@@ -114,7 +115,7 @@ impl Launch<'_> {
     fn expect(&self, memory: &Allocation, report: Report) -> Result<(BatchId, Arc<Verdict>)> {
         let readback = self.device.backend().read(Span::all_of(memory))?;
         self.device.settle_reports();
-        Ok((readback.batch(), self.device.reports().expect(self.kernel, report, readback)))
+        Ok((readback.batch(), self.device.reports().expect(&self.kernel, report, readback)))
     }
 
     /// Whether it reads the buffer of this name, and whether it may write it.

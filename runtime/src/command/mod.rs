@@ -20,7 +20,7 @@ mod transfer;
 pub use indirect::IndirectGrid;
 use kept::KeptLaunch;
 pub(crate) use launch::{Bound, Groups, Launch};
-pub(crate) use region::Region;
+pub(crate) use region::{Region, texture_name};
 pub(crate) use scratch::Lease;
 pub(crate) use step::Step;
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use wgweave_dsl::__private::Type;
+use wgweave_dsl::__private::{TextureShape, TextureType, Type};
 
 use crate::backend::{Backend, Span};
 use crate::device::Storage;
@@ -14,7 +14,7 @@ use crate::{Device, Error, Result};
 #[derive(Clone)]
 pub(crate) struct Region {
     pub storage: Arc<Storage>,
-    /// For a texture, its own type.
+    /// For a texture, its own type, or `()` if it is an application's view.
     pub element: Type,
     pub len: usize,
     offset: u64,
@@ -82,7 +82,7 @@ impl Region {
     }
 
     pub fn is_texture(&self) -> bool {
-        matches!(self.element, Type::Texture(_))
+        matches!(self.element, Type::Texture(_) | Type::Unit)
     }
 
     /// Every element of it has been set, by a command that is as sound as these launches.
@@ -94,8 +94,18 @@ impl Region {
 impl fmt::Display for Region {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.element {
-            Type::Texture(texture) => write!(f, "Texture<{:?}>", texture.format),
+            Type::Texture(texture) => f.write_str(&texture_name(texture)),
+            Type::Unit => f.write_str("ForeignTexture"),
             element => write!(f, "Tensor<{element}>"),
         }
+    }
+}
+
+/// What the host calls a texture of this type.
+pub(crate) fn texture_name(&TextureType { format, shape, .. }: &TextureType) -> String {
+    match shape {
+        TextureShape::D2 => format!("Texture<{format:?}>"),
+        TextureShape::D3 => format!("Texture<{format:?}, 3>"),
+        TextureShape::D2Array => format!("Texture<{format:?}, 3> of layers"),
     }
 }

@@ -73,8 +73,8 @@ impl Device {
             .transpose()
     }
 
-    /// This machine's cores and vector instructions. It needs no driver, and runs every kernel but
-    /// those [from WGSL](Kernel::from_wgsl). A command has run when its call returns.
+    /// This machine's cores and vector instructions. It needs no driver, and runs kernels
+    /// [from WGSL](Kernel::from_wgsl) too. A command has run when its call returns.
     pub fn cpu() -> Result<Self> {
         Ok(Self::new(Backend::Cpu(Cpu::new(None)?)))
     }

@@ -42,6 +42,17 @@ pub enum ArgumentError {
         /// The type that it was given.
         found: String,
     },
+    /// The fields of a Rust type do not lie as those of the type that existing WGSL declares.
+    #[error("`{name}` was given a `{found}`, but {detail}")]
+    #[non_exhaustive]
+    Layout {
+        /// The argument.
+        name: String,
+        /// The type that it was given.
+        found: String,
+        /// The first field that differs, and the remedy.
+        detail: String,
+    },
     /// A selector was given a tensor or a texture.
     #[error(
         "`{name}` was given a `{found}`; pass a selector slices, or launch on the tensor's device"

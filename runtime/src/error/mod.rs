@@ -136,13 +136,15 @@ pub enum Error {
         finding: Box<Finding>,
     },
     /// The CPU cannot run this kernel.
-    #[error("kernel `{kernel}` cannot run on the CPU, since {detail}")]
+    #[error("kernel `{kernel}` cannot run on the CPU, since {}{detail}", uses.as_ref().map_or(String::new(), |it| format!("it uses {it}; ")))]
     #[non_exhaustive]
     NotOnCpu {
         /// The kernel's name.
         kernel: String,
         /// The cause, and the remedy.
         detail: &'static str,
+        /// For a kernel from WGSL, what only a GPU has, and its line.
+        uses: Option<String>,
     },
     /// The function of [`Kernel::with_cpu_function`] failed or panicked. Its outputs are poisoned.
     #[error("the CPU function of kernel `{kernel}` failed: {detail}")]
@@ -239,6 +241,13 @@ pub enum Error {
         /// The cause.
         detail: String,
     },
+    /// A wgpu texture cannot be used as it was asked to be.
+    #[error("this wgpu texture cannot be used: {detail}")]
+    #[non_exhaustive]
+    ForeignTexture {
+        /// The cause.
+        detail: String,
+    },
     /// A file could not be read, understood or written.
     #[error("`{}` {detail}", path.display())]
     #[non_exhaustive]
@@ -275,11 +284,13 @@ pub enum Error {
         remedy: &'static str,
     },
     /// A texture would be empty, or larger than the device allows.
-    #[error("a texture cannot be {}×{}; each side is from 1 to {limit}, with at most {max_bytes} bytes in all", size[0], size[1])]
+    #[error("a texture cannot be {}×{}{}; each side is from 1 to {limit}, with at most {max_bytes} bytes in all", size[0], size[1], depth.map_or(String::new(), |it| format!("×{it}")))]
     #[non_exhaustive]
     TextureSize {
         /// The width and height asked for.
         size: [u32; 2],
+        /// The depth or the number of layers, if it has a third axis.
+        depth: Option<u32>,
         /// The longest side.
         limit: u32,
         /// The most that one texture can hold.
@@ -433,6 +444,9 @@ fn do_without(feature: Feature) -> &'static str {
             "use `f32`, and note that a float literal which nothing gives a type is an `f64`"
         }
         Feature::SampleF32 => "use `load`, or a texture of `Rgba16Float`",
+        Feature::ReadWriteTextures => {
+            "read one texture and write another, or use `R32Float` or `R32Uint`"
+        }
         Feature::AtomicInt64 => "use 32-bit atomics, or another device",
         _ => "do without, or use another device",
     }

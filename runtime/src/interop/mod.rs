@@ -4,6 +4,7 @@
 mod ndarray;
 #[cfg(feature = "safetensors")]
 mod safetensors;
+mod textures;
 mod wgpu;
 
 #[cfg(feature = "safetensors")]

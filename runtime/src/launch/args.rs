@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use wgweave_dsl::__private::{Flatten, HostData, HostSlice, TooWide, Type, parameter_words};
 
 use crate::command::Region;
-use crate::{Tensor, Texture};
+use crate::{ForeignTexture, Sampler, Tensor, Texture};
 
 /// Arguments by name, in any order: `named! { "a" => 2.0f32, "x" => &x, "y" => &mut y }`.
 #[macro_export]
@@ -75,7 +75,7 @@ impl<'a, N: Into<Cow<'a, str>>, V: Into<Arg<'a>>> FromIterator<(N, V)> for Args<
     }
 }
 
-/// One argument: a value, a reference to a `Tensor` or a `Texture`, or, for a sequence's upload and for a
+/// One argument: a value, a `Sampler`, a reference to a `Tensor` or a `Texture`, or, for a sequence's upload and for a
 /// selector, a reference to a slice, an array or a `Vec`. It displays as its Rust type.
 pub struct Arg<'a>(pub(crate) Given<'a>);
 
@@ -96,6 +96,7 @@ pub(crate) enum Given<'a> {
         ty: Type,
         words: Result<SmallVec<[u32; 4]>, TooWide>,
     },
+    Sampler(Sampler),
 }
 
 /// A parameter of this type.
@@ -107,24 +108,32 @@ pub fn value_arg(ty: Type, flatten: &Flatten<'_>) -> Arg<'static> {
 }
 
 macro_rules! resources {
-    ($($resource:ident $shape:expr;)*) => {$(
-        impl<'a, T> From<&'a $resource<T>> for Arg<'a> {
-            fn from(resource: &'a $resource<T>) -> Self {
+    ($([$($generics:tt)*] $resource:ty: $shape:expr;)*) => {$(
+        impl<'a, $($generics)*> From<&'a $resource> for Arg<'a> {
+            fn from(resource: &'a $resource) -> Self {
                 Self(Given::Resource { region: &resource.region, shape: $shape(resource), mutable: false })
             }
         }
 
-        impl<'a, T> From<&'a mut $resource<T>> for Arg<'a> {
-            fn from(resource: &'a mut $resource<T>) -> Self {
+        impl<'a, $($generics)*> From<&'a mut $resource> for Arg<'a> {
+            fn from(resource: &'a mut $resource) -> Self {
                 let resource = &*resource;
                 Self(Given::Resource { region: &resource.region, shape: $shape(resource), mutable: true })
             }
         }
     )*};
 }
+
 resources! {
-    Tensor Tensor::shape;
-    Texture |_| &[];
+    [T] Tensor<T>: Tensor::shape;
+    [F, const AXES: usize] Texture<F, AXES>: |_| &[];
+    [] ForeignTexture: |_| &[];
+}
+
+impl From<Sampler> for Arg<'_> {
+    fn from(sampler: Sampler) -> Self {
+        Self(Given::Sampler(sampler))
+    }
 }
 
 impl<'a, T: HostData<'a>> From<T> for Arg<'a> {
@@ -142,6 +151,10 @@ impl fmt::Display for Arg<'_> {
             Given::Slice { element, values: HostSlice::Shared(_), .. } => write!(f, "&[{element}]"),
             Given::Slice { element, .. } => write!(f, "&mut [{element}]"),
             Given::Value { ty, .. } => ty.fmt(f),
+            Given::Sampler(Sampler(sampling)) if sampling.comparison.is_some() => {
+                f.write_str("Sampler::comparing")
+            }
+            Given::Sampler(_) => f.write_str("Sampler"),
         }
     }
 }

@@ -1,27 +1,18 @@
 //! Matches arguments to a kernel's bindings. Nothing here changes a tensor.
 
 use smallvec::{SmallVec, smallvec};
+use wgweave_dsl::__private::ir::Literal;
 use wgweave_dsl::__private::{
-    BufferLayout, HostSlice, Placement, TooWide, Type, words_of_elements,
+    BufferLayout, HostSlice, Misfit, Placement, Setting, Settings, TooWide, Type, words_of_elements,
 };
 
 use super::args::Given;
 use super::grid::Source;
+use super::order::Ordered;
 use super::{Arg, Args};
-use crate::command::{Bound, Groups, Launch, Region};
-use crate::error::{ArgumentError, nearest};
-use crate::{Binding, BindingKind, Device, Error, Kernel, Result};
-
-/// One argument for each binding, in the kernel's order.
-pub(crate) type Ordered<'a> = SmallVec<[&'a Arg<'a>; 8]>;
-
-impl Args<'_> {
-    pub(crate) fn in_order_of(&self, kernel: &Kernel) -> Result<Ordered<'_>> {
-        // A kernel that failed to build has no names to match.
-        kernel.layout()?;
-        order(kernel.bindings(), self).map_err(|fault| refuse(kernel, fault))
-    }
-}
+use crate::command::{Bound, Groups, Launch, Region, texture_name};
+use crate::error::ArgumentError;
+use crate::{Binding, BindingKind, Device, Error, Kernel, Result, Sampler};
 
 impl<'a> Launch<'a> {
     pub fn by_name(
@@ -39,7 +30,7 @@ impl<'a> Launch<'a> {
         grid: Source<'a>,
         args: &'a [Arg<'_>],
     ) -> Result<Self> {
-        Self::check(device, kernel, grid, &args.iter().collect())
+        Self::check(device, kernel, grid, &kernel.bindings().iter().zip(args).collect())
     }
 
     fn check(
@@ -48,8 +39,9 @@ impl<'a> Launch<'a> {
         grid: Source<'a>,
         args: &Ordered<'a>,
     ) -> Result<Self> {
+        let set = kernel.with_settings(settings(args).map_err(|fault| refuse(kernel, fault))?)?;
         let groups = match grid {
-            Source::Known(grid) => (grid.workgroups(kernel.workgroup_size()))
+            Source::Known(grid) => (grid.workgroups(set.workgroup_size()))
                 .map(Groups::Known)
                 .map_err(|fault| Error::Grid { kernel: kernel.name().to_owned(), fault })?,
             Source::Indirect(grid) => {
@@ -57,9 +49,9 @@ impl<'a> Launch<'a> {
             }
         };
         let words = smallvec![0; kernel.layout()?.words];
-        let mut launch = Self { device, kernel, groups, words, buffers: SmallVec::new() };
-        check_aliasing(kernel.bindings(), args).map_err(|fault| refuse(kernel, fault))?;
-        for (binding, arg) in kernel.bindings().iter().zip(args) {
+        let mut launch = Self { device, kernel: set, groups, words, buffers: SmallVec::new() };
+        check_aliasing(args).map_err(|fault| refuse(kernel, fault))?;
+        for &(binding, arg) in args {
             launch.bind(binding, arg, args).map_err(|fault| refuse(kernel, fault))?;
         }
         Ok(launch)
@@ -72,43 +64,27 @@ impl<'a> Launch<'a> {
         all: &Ordered<'a>,
     ) -> Result<(), ArgumentError> {
         let name = || binding.name().to_owned();
+        let check = |ty: &Type| binding.check(ty).map_err(|misfit| explain(binding, arg, misfit));
         let (region, mutable, overwritten) = match (binding.placement(), &arg.0) {
-            (Placement::Parameter { words, .. }, Given::Value { ty, words: given })
-                if binding.accepts(ty) =>
-            {
-                let given = given.as_ref().map_err(|&value| match value {
-                    TooWide::Usize(value) => ArgumentError::UsizeTooLarge { name: name(), value },
-                    TooWide::Isize(value) => ArgumentError::IsizeTooLarge { name: name(), value },
-                })?;
-                words.iter().zip(given).for_each(|(&word, &value)| self.words[word] = value);
-                return Ok(());
+            // The kernel has been chosen for these.
+            (Placement::Override | Placement::Sampler { .. }, _) => return Ok(()),
+            (Placement::Parameter(_) | Placement::Uniform { .. }, _) => {
+                return put(binding, arg, &mut self.words);
             }
-            // A `&[T; N]` is given as a slice.
-            (
-                Placement::Parameter { words, .. },
-                Given::Slice { element, len, values: HostSlice::Shared(Ok(bytes)) },
-            ) if binding.accepts(&Type::array(element.clone(), *len)) => {
-                let given = words_of_elements(element, bytes);
-                words.iter().zip(given).for_each(|(&word, value)| self.words[word] = value);
-                return Ok(());
-            }
-            (Placement::Buffer(layout), &Given::Resource { region, shape, mutable })
-                if !region.is_texture() && binding.accepts(&region.element) =>
-            {
+            (Placement::Buffer(layout), &Given::Resource { region, shape, mutable }) => {
+                check(&region.element)?;
                 self.measure(binding, layout, region)?;
                 self.pass_shape(binding, layout, shape)?;
                 (region, mutable, self.overwrites(layout, region, all))
             }
-            (Placement::Texture(layout), &Given::Resource { region, mutable, .. }) if matches!(region.element, Type::Texture(given) if given.format == layout.ty.format) => {
+            (Placement::Texture(_), &Given::Resource { region, mutable, .. }) => {
+                // wgpu checks an application's view.
+                if region.element != Type::Unit {
+                    check(&region.element)?;
+                }
                 (region, mutable, false)
             }
-            _ => {
-                return Err(ArgumentError::WrongType {
-                    name: name(),
-                    expected: expected(binding),
-                    found: arg.to_string(),
-                });
-            }
+            _ => return Err(explain(binding, arg, Misfit::Type)),
         };
         if region.device() != self.device {
             return Err(ArgumentError::OtherDevice { name: name() });
@@ -171,10 +147,8 @@ impl<'a> Launch<'a> {
             return false;
         };
         let len = region.bytes() / layout.stride;
-        let is_long_enough = |&other: &usize| match (
-            self.kernel.bindings()[other].placement(),
-            tensor(all[other]),
-        ) {
+        let is_long_enough = |&other: &usize| match (all[other].0.placement(), tensor(all[other].1))
+        {
             (Placement::Buffer(layout), Some(other)) => other.bytes() / layout.stride >= len,
             _ => false,
         };
@@ -197,44 +171,85 @@ fn tensor<'a>(arg: &Arg<'a>) -> Option<&'a Region> {
     }
 }
 
-fn expected(binding: &Binding) -> String {
-    let mutability = if binding.kind() == BindingKind::ReadWrite { "mut " } else { "" };
-    match binding.placement() {
-        Placement::Buffer(_) => format!("&{mutability}Tensor<{}>", binding.type_name()),
-        Placement::Texture(layout) => format!("&{mutability}Texture<{:?}>", layout.ty.format),
-        Placement::Parameter { .. } => binding.type_name(),
+/// Puts the value of a parameter among a launch's words.
+fn put(binding: &Binding, arg: &Arg<'_>, words: &mut [u32]) -> Result<(), ArgumentError> {
+    let name = || binding.name().to_owned();
+    let check = |ty: &Type| binding.check(ty).map_err(|misfit| explain(binding, arg, misfit));
+    match &arg.0 {
+        Given::Value { ty, words: given } => {
+            check(ty)?;
+            let given = given.as_ref().map_err(|&value| match value {
+                TooWide::Usize(value) => ArgumentError::UsizeTooLarge { name: name(), value },
+                TooWide::Isize(value) => ArgumentError::IsizeTooLarge { name: name(), value },
+            })?;
+            binding.put(ty, given, words);
+        }
+        // A `&[T; N]` is given as a slice.
+        Given::Slice { element, len, values: HostSlice::Shared(Ok(bytes)) } => {
+            let ty = Type::array(element.clone(), *len);
+            check(&ty)?;
+            binding.put(&ty, &words_of_elements(element, bytes), words);
+        }
+        _ => return Err(explain(binding, arg, Misfit::Type)),
     }
+    Ok(())
 }
 
-fn order<'a>(bindings: &[Binding], args: &'a Args<'_>) -> Result<Ordered<'a>, ArgumentError> {
-    let mut found: SmallVec<[Option<&Arg<'_>>; 8]> = smallvec![None; bindings.len()];
-    for (name, arg) in args.entries() {
-        let Some(position) = bindings.iter().position(|binding| binding.name() == name) else {
-            return Err(unknown(name, bindings, args));
+/// What a kernel from WGSL is compiled for.
+fn settings(args: &Ordered<'_>) -> Result<Settings, ArgumentError> {
+    let mut settings = Settings::new();
+    for &(binding, arg) in args.iter().filter(|(binding, _)| binding.wgsl_type().is_some()) {
+        let setting = match (binding.placement(), &arg.0) {
+            (
+                Placement::Override,
+                Given::Value { ty: ty @ Type::Scalar(scalar), words: Ok(words) },
+            ) if binding.check(ty).is_ok()
+                && let Ok(value) = Literal::from_bits(
+                    *scalar,
+                    Literal::bits_from_words(*scalar, &mut words.iter().copied()),
+                ) =>
+            {
+                Setting::Override(value)
+            }
+            (Placement::Sampler { compares, .. }, Given::Sampler(Sampler(sampling)))
+                if *compares == sampling.comparison.is_some() =>
+            {
+                Setting::Sampler(*sampling)
+            }
+            (Placement::Override | Placement::Sampler { .. }, _) => {
+                return Err(explain(binding, arg, Misfit::Type));
+            }
+            (Placement::Texture(_), Given::Resource { region, .. })
+                if let Type::Texture(ty) = region.element =>
+            {
+                Setting::Format(ty.format)
+            }
+            _ => continue,
         };
-        if found[position].replace(arg).is_some() {
-            return Err(ArgumentError::Repeated { name: name.to_string() });
-        }
+        settings.insert(binding.name().to_owned(), setting);
     }
-    found.iter().copied().collect::<Option<_>>().ok_or_else(|| {
-        let missing = bindings.iter().zip(&found).filter(|(_, arg)| arg.is_none());
-        ArgumentError::Missing {
-            names: missing.map(|(binding, _)| binding.name().to_owned()).collect(),
-        }
-    })
+    Ok(settings)
 }
 
-/// Suggests the nearest of the names that were not passed.
-fn unknown(name: &str, bindings: &[Binding], args: &Args<'_>) -> ArgumentError {
-    let known: Vec<_> = bindings.iter().map(|binding| binding.name().to_owned()).collect();
-    let unpassed = known.iter().filter(|known| args.entries().all(|(given, _)| given != *known));
-    let suggestion = nearest(name, unpassed);
-    ArgumentError::Unknown { name: name.to_owned(), suggestion, known }
+pub(crate) fn explain(binding: &Binding, arg: &Arg<'_>, misfit: Misfit) -> ArgumentError {
+    let (name, found) = (binding.name().to_owned(), arg.to_string());
+    let reference = if binding.kind() == BindingKind::ReadWrite { "&mut " } else { "&" };
+    let expected = match (misfit, binding.placement()) {
+        (Misfit::Layout(detail), _) => return ArgumentError::Layout { name, found, detail },
+        (_, Placement::Buffer(_)) => format!("{reference}Tensor<{}>", binding.type_name()),
+        (_, Placement::Texture(_)) => match binding.fitting_texture() {
+            Some(ty) => format!("{reference}{}", texture_name(&ty)),
+            None => format!("{reference}ForeignTexture"),
+        },
+        (_, Placement::Sampler { compares: true, .. }) => "Sampler::comparing".to_owned(),
+        (_, Placement::Sampler { .. }) => "Sampler".to_owned(),
+        _ => binding.type_name(),
+    };
+    ArgumentError::WrongType { name, expected, found }
 }
 
-fn check_aliasing(bindings: &[Binding], args: &Ordered<'_>) -> Result<(), ArgumentError> {
-    let buffers =
-        bindings.iter().zip(args).filter_map(|(binding, arg)| Some((binding, tensor(arg)?)));
+fn check_aliasing(args: &Ordered<'_>) -> Result<(), ArgumentError> {
+    let buffers = args.iter().filter_map(|(binding, arg)| Some((binding, tensor(arg)?)));
     for (position, (second, region)) in buffers.clone().enumerate() {
         for (first, other) in buffers.clone().take(position) {
             if region.span().overlaps(other.span())

@@ -1,17 +1,19 @@
 //! Makes a launch of the user's arguments.
 //!
 //! - `args`, `grid`: what users pass.
-//! - `check`: every fault that is the caller's, found before anything changes.
+//! - `order`, `check`: every fault that is the caller's, found before anything changes.
 
 mod args;
 mod check;
 mod grid;
+mod order;
 
 pub(crate) use args::Given;
 pub use args::{Arg, Args, value_arg};
-pub(crate) use check::refuse;
+pub(crate) use check::{explain, refuse};
 pub use grid::LaunchGrid;
 pub(crate) use grid::Source as GridSource;
+pub(crate) use order::Ordered;
 
 use crate::command::Launch;
 use crate::{Device, Kernel, Result};

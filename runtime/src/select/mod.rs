@@ -37,6 +37,7 @@ pub use config::{Config, Strategy};
 pub use operation::{Cost, Operation, Processor};
 pub use selection::Selection;
 use selection::{Bytes, Rate, Reason};
+use wgweave_dsl::__private::NotOnCpu;
 
 use crate::{Args, Device, Grid, Kernel, Result};
 
@@ -166,7 +167,8 @@ impl Selector {
         args: Args<'_>,
     ) -> Result<Selection> {
         let selected = self.select(cost)?;
-        let is_on_cpu = kernel.module().is_some() || kernel.cpu_function().is_some();
+        let is_on_cpu = kernel.cpu_function().is_some()
+            || !matches!(kernel.on_cpu(), Some(Err(NotOnCpu::Uses(_))));
         let fits = |gpu: &Side| {
             Ok::<_, crate::Error>(gpu.device.info().check_fits(kernel, kernel.features()).is_ok())
         };

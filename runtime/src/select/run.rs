@@ -50,6 +50,10 @@ fn launch(device: &Device, kernel: &Kernel, grid: Grid, args: &mut Args<'_>) -> 
                 values.push((name, Arg(Given::Value { ty: ty.clone(), words: words.clone() })));
                 continue;
             }
+            &mut Given::Sampler(sampler) => {
+                values.push((name, sampler.into()));
+                continue;
+            }
             Given::Resource { region, .. } => {
                 let (name, found) = (name.to_owned(), format!("&{region}"));
                 return Err(refuse(kernel, ArgumentError::NoSlice { name, found }));

@@ -57,7 +57,7 @@ impl Selection {
             Reason::BeyondGpu => {
                 "the kernel needs a feature or a size that the GPU lacks".to_owned()
             }
-            Reason::FromWgsl => "the CPU runs no kernel that was made from WGSL".to_owned(),
+            Reason::FromWgsl => "the WGSL uses something that only a GPU has".to_owned(),
         }
     }
 }

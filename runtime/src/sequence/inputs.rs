@@ -1,10 +1,10 @@
 //! What an evaluation can be given by name, and the check of what it is given.
 
-use wgweave_dsl::__private::{HostSlice, Type};
+use wgweave_dsl::__private::{HostSlice, Misfit, Type};
 
 use super::{Sequence, SequenceError};
 use crate::command::Region;
-use crate::launch::Given;
+use crate::launch::{Given, explain};
 use crate::{Arg, Args, ArgumentError, Binding, Error, Result};
 
 pub(super) struct Input {
@@ -21,7 +21,7 @@ pub(super) enum InputKind {
 
 #[derive(Clone, Copy)]
 pub(super) enum Value<'a> {
-    Parameter(&'a [u32]),
+    Parameter(&'a Type, &'a [u32]),
     Bytes(&'a [u8]),
     Tensor(&'a Region),
 }
@@ -55,8 +55,13 @@ impl Sequence {
     fn value<'a>(&self, input: &Input, arg: &'a Arg<'_>) -> Result<Value<'a>> {
         let (name, too_large) = (|| input.name.clone(), |&value| Error::too_wide(value));
         let (value, expected, found) = match (&input.kind, &arg.0) {
-            (InputKind::Parameter(binding), Given::Value { ty, words }) if binding.accepts(ty) => {
-                return Ok(Value::Parameter(words.as_ref().map_err(too_large)?));
+            (InputKind::Parameter(binding), Given::Value { ty, words })
+                if !matches!(binding.check(ty), Err(Misfit::Type)) =>
+            {
+                let refuse =
+                    |misfit| SequenceError::Argument(explain(binding, arg, misfit)).of(&self.name);
+                binding.check(ty).map_err(refuse)?;
+                return Ok(Value::Parameter(ty, words.as_ref().map_err(too_large)?));
             }
             (
                 InputKind::Upload { element, len, .. },

@@ -104,7 +104,7 @@ impl Recorder {
         let Some(Step::Launch(launch, exposed)) = step else {
             return Err(SequenceError::NoLaunch { name: parameter.to_owned() });
         };
-        let all = launch.kernel().bindings().iter().enumerate();
+        let all = launch.kernel().all_bindings().enumerate();
         let parameters = all.filter(|(_, binding)| binding.kind() == BindingKind::Parameter);
         let Some((position, binding)) = parameters.clone().find(|(_, it)| it.name() == parameter)
         else {

@@ -40,8 +40,8 @@ impl Step {
             Self::Launch(kept, exposed) => {
                 let mut launch = kept.launch();
                 for &(binding, input) in exposed {
-                    if let Some(Value::Parameter(words)) = inputs[input] {
-                        launch.set_parameter(binding, words);
+                    if let Some(Value::Parameter(ty, words)) = inputs[input] {
+                        launch.set_parameter(binding, ty, words);
                     }
                 }
                 let (batch, mut suspects) = launch.record()?;

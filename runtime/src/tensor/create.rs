@@ -1,5 +1,7 @@
 //! The ways to make a tensor or a texture.
 
+use wgweave_dsl::__private::TextureShape;
+
 use super::{Tensor, Texture};
 use crate::command::Step;
 use crate::lang::{Format, KernelValue};
@@ -69,6 +71,28 @@ impl Device {
 
     /// A texture of this width and height, whose pixels are zeros.
     pub fn blank_texture<F: Format>(&self, size: [u32; 2]) -> Result<Texture<F>> {
-        Texture::blank(self, size)
+        Texture::blank(self, size, TextureShape::D2)
+    }
+
+    /// As [`texture`](Self::texture), with a depth. The pixels lie row by row, then slice by slice.
+    pub fn texture_3d<F: Format>(
+        &self,
+        size: [u32; 3],
+        pixels: &[F::Pixel],
+    ) -> Result<Texture<F, 3>> {
+        let mut texture = self.blank_texture_3d(size)?;
+        texture.write(pixels)?;
+        Ok(texture)
+    }
+
+    /// As [`blank_texture`](Self::blank_texture), with a depth.
+    pub fn blank_texture_3d<F: Format>(&self, size: [u32; 3]) -> Result<Texture<F, 3>> {
+        Texture::blank(self, size, TextureShape::D3)
+    }
+
+    /// Blank layers of two dimensions, for a `texture_2d_array` of existing WGSL. The last size
+    /// is their number.
+    pub fn blank_texture_array<F: Format>(&self, size: [u32; 3]) -> Result<Texture<F, 3>> {
+        Texture::blank(self, size, TextureShape::D2Array)
     }
 }

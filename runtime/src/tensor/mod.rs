@@ -3,10 +3,11 @@
 //! - `create`: making one.
 //! - `view`: other tensors of the same memory.
 //! - `decode`: its bytes as the host's values.
-//! - `texture`: images.
+//! - `texture`, `sampler`: images, and how existing WGSL reads them.
 
 mod create;
 mod decode;
+mod sampler;
 mod texture;
 mod view;
 
@@ -15,7 +16,8 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 pub(crate) use decode::Source;
-pub use texture::Texture;
+pub use sampler::Sampler;
+pub use texture::{ForeignTexture, Texture};
 use wgweave_dsl::__private::{check_encodable, encode_into, has_pointer_sized, plain_bytes};
 
 use crate::backend::HostBytes;

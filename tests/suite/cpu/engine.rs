@@ -127,15 +127,11 @@ fn auto_prefers_the_cpu_to_a_software_driver() {
 
 #[test]
 fn what_needs_wgpu_says_so() {
-    let (device, source) = (Device::cpu().unwrap(), "@compute @workgroup_size(1) fn idle() {}");
-    assert_eq!(
-        message(device.execute_named(
-            &Kernel::from_wgsl(source).unwrap(),
-            Grid::groups(1),
-            Args::new()
-        )),
-        "kernel `idle` cannot run on the CPU, since it was made from WGSL; write it with `#[kernel]`, or use `Device::gpu()`"
-    );
+    let device = Device::cpu().unwrap();
+    assert!(matches!(
+        device.blank_texture::<wgweave::lang::R32Uint>([1, 1]).unwrap().as_wgpu(),
+        Err(Error::NotWgpu)
+    ));
     assert!(matches!(device.zeros::<u32>(1).unwrap().as_wgpu(), Err(Error::NotWgpu)));
 }
 

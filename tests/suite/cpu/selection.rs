@@ -175,7 +175,7 @@ fn a_stated_cost_overrides_the_estimate() {
 #[test]
 fn a_kernel_goes_to_the_only_processor_that_can_run_it() {
     let source = "@group(0) @binding(0) var<storage, read_write> x: array<u32>;
-        @compute @workgroup_size(1) fn mark() { x[0] = 4u; }";
+        @compute @workgroup_size(1) fn mark() { x[0] = 4u; subgroupBarrier(); }";
     #[kernel(workgroup_size = 1)]
     fn roomy(x: &mut [u32]) {
         let mut tile = workgroup_memory::<[u32; 60_000]>();
@@ -194,7 +194,7 @@ fn a_kernel_goes_to_the_only_processor_that_can_run_it() {
     assert_eq!(
         choices,
         [
-            "GPU, since the CPU runs no kernel that was made from WGSL",
+            "GPU, since the WGSL uses something that only a GPU has",
             "CPU, since the kernel needs a feature or a size that the GPU lacks",
         ]
     );

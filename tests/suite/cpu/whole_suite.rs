@@ -3,8 +3,9 @@
 use std::process::{Command, Output};
 
 /// These choose their own devices, or use none.
-const NOT_REPEATED: [&str; 7] = [
+const NOT_REPEATED: [&str; 8] = [
     "cpu::",
+    "wgsl::mistakes::",
     "compile_errors::",
     "snapshots::",
     "optimiser::large::",
@@ -13,20 +14,16 @@ const NOT_REPEATED: [&str; 7] = [
     "optimiser::verifier::",
 ];
 
-/// These are about wgpu: its batches, staging buffers and driver, and kernels from WGSL.
-const ABOUT_WGPU: [&str; 12] = [
+/// These are about wgpu: its batches, staging buffers and driver.
+const ABOUT_WGPU: [&str; 8] = [
     "a_device_lost_during_a_read_gives_an_error_or_the_right_values",
     "a_fault_of_the_drivers_own_compiler_names_the_kernel",
-    "a_kernel_that_does_not_compile_fails_alone",
     "diagnostics_go_through_tracing",
     "the_pool_is_counted_capped_and_released",
     "no_more_than_the_depth_is_in_flight_and_batches_hold_half_of_it",
     "a_steady_loop_creates_nothing_and_shares_batches",
     "a_wait_can_time_out_and_be_repeated",
     "independent_sequences_share_one_batch",
-    "array_length_is_the_tensors_own",
-    "mixed_structs_take_raw_words_and_ambiguous_members_keep_their_variable",
-    "one_of_several_entry_points_on_a_grid_past_the_limit",
 ];
 
 /// These make a mistake on purpose, which the checked device must report.

@@ -24,4 +24,3 @@ mod tensors;
 pub mod textures;
 mod transfers;
 mod views;
-mod wgsl;

@@ -111,12 +111,14 @@ pub enum Finding {
     },
 }
 
-/// One invocation, at one line of Rust.
+/// One invocation, at one line of its kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Invocation {
-    /// The file, line and column.
+    /// The file, line and column. For a kernel from WGSL, those of the call that made it.
     pub location: &'static Location<'static>,
+    /// For a kernel from WGSL, the line of that text, counted from 1.
+    pub wgsl_line: Option<u32>,
     /// Its `global_id()`.
     pub global_id: [u32; 3],
     /// Its `workgroup_id()`.
@@ -155,7 +157,11 @@ impl fmt::Display for Element {
 impl fmt::Display for Invocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [global, group] = [self.global_id, self.workgroup_id].map(<(u32, u32, u32)>::from);
-        write!(f, "invocation {global:?} of workgroup {group:?}, at {}", self.location)
+        write!(f, "invocation {global:?} of workgroup {group:?}, at ")?;
+        match self.wgsl_line {
+            Some(line) => write!(f, "line {line} of the WGSL"),
+            None => self.location.fmt(f),
+        }
     }
 }
 
@@ -168,9 +174,21 @@ impl fmt::Display for Finding {
                 let verb = |writes: &bool| if *writes { "written" } else { "read" };
                 write!(f, "a data race on `{element}`\n  {} by {first}", verb(first_writes))?;
                 write!(f, "\n  {} by {second}", verb(second_writes))?;
+                let is_wgsl = first.wgsl_line.is_some();
+                let is_one_write = (first.location, first.wgsl_line)
+                    == (second.location, second.wgsl_line)
+                    && *first_writes
+                    && *second_writes;
                 match (first.workgroup_id == second.workgroup_id, element.is_workgroup_memory) {
-                    _ if first.location == second.location && *first_writes && *second_writes => {
+                    _ if is_one_write && is_wgsl => {
+                        "give each invocation an element of its own, or use an `atomic`"
+                    }
+                    _ if is_one_write => {
                         "give each invocation an element of its own, or use an `Atomic`"
+                    }
+                    (true, true) if is_wgsl => "put a `workgroupBarrier()` between the two",
+                    (true, false) if is_wgsl => {
+                        "put a `storageBarrier()` between the two, or for a texture a `textureBarrier()`"
                     }
                     (true, true) => "put a `workgroup_barrier()` between the two",
                     (true, false) => "put a `storage_barrier()` between the two",

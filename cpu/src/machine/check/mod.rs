@@ -14,7 +14,7 @@ pub use shadow::{Shadows, Written};
 use wgweave_ir::Precondition;
 
 use crate::code::{Check, LANES, MAX_CHUNKS, Op};
-use crate::lower::sites::Subject;
+use crate::lower::sites::{Site, Subject};
 use crate::machine::run::Run;
 use crate::machine::simd::{Handler, handler};
 use crate::machine::{Machine, Simd, Step};
@@ -82,10 +82,11 @@ impl Machine<'_> {
             [number % x, number / x % y, number / x / y].map(|it| it as u32)
         };
         let (program, workgroup_id) = (self.run.program, split(group, self.run.grid));
-        let (size, location) = (program.workgroup_size, program.needs.sites[site].location);
+        let (size, &Site { location, wgsl_line, .. }) =
+            (program.workgroup_size, &program.needs.sites[site]);
         let local_id = split(local.into(), size.map(u64::from));
         let global_id = [0, 1, 2].map(|axis| workgroup_id[axis] * size[axis] + local_id[axis]);
-        Invocation { location, global_id, workgroup_id, local_id }
+        Invocation { location, wgsl_line, global_id, workgroup_id, local_id }
     }
 
     /// The first of some chunks' lanes, if `lanes` gives any.

@@ -62,7 +62,7 @@ impl Watch<'_> {
                 false => histories.of_word(self.stamps, word),
             };
             history.note(self.stamps, now, self.watched.writes)?;
-            if self.shadow.is_none() && history.write == 0 {
+            if self.shadow.is_none() && history.write == 0 && !self.watched.is_zeroed {
                 return Err(None);
             }
         }
@@ -152,6 +152,9 @@ impl Watched {
     fn element(&self, byte: usize) -> Element {
         let (mut ty, mut left) = (self.ty.clone(), byte as u32 - self.start);
         let (mut path, mut index) = (self.name.clone(), None);
+        if self.is_single {
+            ty = ty.part(0).unwrap_or(Type::Unit);
+        }
         while ty.part(0).is_some() {
             let offset = |position| self.packing.offset(&ty, position);
             let position = match ty {

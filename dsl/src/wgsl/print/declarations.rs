@@ -3,6 +3,7 @@
 use super::atomics::native_float_buffers;
 use super::globals::builtin_spelling;
 use super::jumps::far_jumps;
+use super::types::texture_name;
 use super::{Globals, Helpers, Names, Plan, Printed, Printer, Style, Types, Word};
 use wgweave_ir::{Block, Module, Op, Root, Span, Type};
 
@@ -108,7 +109,13 @@ impl<'m> Printer<'m> {
                 _ if argument.writable => "<storage, read_write>",
                 _ => "<storage, read>",
             };
-            let mut ty = self.types.name(&module.root_type(Root::Buffer(index)));
+            let mut ty = match (module.root_type(Root::Buffer(index)), argument.writable) {
+                (Type::Texture(texture), false) => texture_name(&texture, "read"),
+                (Type::Texture(texture), true) if argument.is_read => {
+                    texture_name(&texture, "read_write")
+                }
+                (ty, _) => self.types.name(&ty),
+            };
             if self.native_floats[index] {
                 ty = ty.replace("atomic<u32>", "atomic<f32>");
             }

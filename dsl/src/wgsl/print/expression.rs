@@ -7,7 +7,7 @@ use super::types::stores_its_parts;
 use super::{Printer, Word};
 use wgweave_ir::{
     AXES, BinaryOp, Literal, MatrixAccess, NodeId, Op, Place, Root, ScalarType, SubgroupOp,
-    TextureOp, Type, UnaryOp,
+    TextureFormat, TextureOp, TextureType, Type, UnaryOp,
 };
 
 impl Printer<'_> {
@@ -79,7 +79,7 @@ impl Printer<'_> {
                 (value, false) => value,
             },
             Op::Atomic { op, place, operands } => self.atomic_call(*op, place, operands),
-            Op::Texture { op, argument, operands } => self.texture(*op, *argument, operands, ty),
+            Op::Texture { op, argument, operands } => self.texture(*op, *argument, operands),
             Op::Subgroup(op, operands) => Code::call(&subgroup_name(*op), self.values(operands)),
             Op::CooperativeAccess(access) => {
                 let MatrixAccess { place, stride, row_major, value, .. } = &**access;
@@ -253,23 +253,43 @@ impl Printer<'_> {
     }
 
     /// WGSL's texels always have four channels.
-    fn texture(&mut self, op: TextureOp, argument: usize, operands: &[NodeId], ty: &Type) -> Code {
+    fn texture(&mut self, op: TextureOp, argument: usize, operands: &[NodeId]) -> Code {
         let mut arguments = vec![Code::atom(&self.globals.buffers[argument])];
         if let TextureOp::Sample(edge) = op {
             arguments.push(Code::atom(&self.globals.samplers[&edge]));
         }
         arguments.extend(self.values(operands));
+        let Type::Texture(TextureType { format, .. }) = self.module.arguments[argument].ty else {
+            unreachable!("the verifier has checked that it is a texture");
+        };
         let (name, last) = match op {
-            TextureOp::Size => ("textureDimensions", None),
+            TextureOp::Size => return Code::call("textureDimensions", arguments),
             TextureOp::Load => ("textureLoad", Some(Code::atom("0"))),
-            TextureOp::Sample(_) => ("textureSampleLevel", Some(Code::atom("0.0"))),
-            TextureOp::Store if self.module[operands[1]].ty.scalar().is_none() => {
-                ("textureStore", None)
+            TextureOp::Read => ("textureLoad", None),
+            TextureOp::Sample(_) | TextureOp::Nearest(_) => {
+                ("textureSampleLevel", Some(Code::atom("0.0")))
             }
-            TextureOp::Store => ("textureStore", Some(Code::call("vec4", arguments.pop()))),
+            TextureOp::Store => {
+                let texel = arguments.pop().map(|texel| four_channels(texel, format));
+                return Code::call("textureStore", arguments.into_iter().chain(texel));
+            }
         };
         let call = Code::call(name, arguments.into_iter().chain(last));
-        if ty.scalar().is_some() { call.followed_by(".x") } else { call }
+        call.followed_by(["", ".x", ".xy"].get(format.channels()).unwrap_or(&""))
+    }
+}
+
+/// Some drivers keep the low bits of an integer that is too large for its channel.
+fn four_channels(texel: Code, format: TextureFormat) -> Code {
+    let (stored, scalar) = (format.stored(), format.read_as());
+    let splat = |value: i128| Code::atom(format!("vec4<{scalar}>({value})"));
+    match format.channels() {
+        1 => Code::call("vec4", [texel]),
+        2 => Code::call("vec4", [texel, Code::atom("0"), Code::atom("0")]),
+        _ if stored.is_small() && scalar.is_integer() => {
+            Code::call("clamp", [texel, splat(stored.limits().0), splat(stored.limits().1)])
+        }
+        _ => texel,
     }
 }
 

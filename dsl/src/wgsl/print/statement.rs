@@ -34,7 +34,12 @@ impl Printer<'_> {
                 printer.line(format!("{place} {}= {value};", op.map_or("", |op| op.symbol())));
             }),
             Op::Barrier(Barrier::Workgroup) => self.line("workgroupBarrier();"),
-            Op::Barrier(Barrier::Storage) => self.line("storageBarrier();"),
+            Op::Barrier(Barrier::Storage) => {
+                self.line("storageBarrier();");
+                if self.module.arguments.iter().any(|it| it.is_read && it.writable) {
+                    self.line("textureBarrier();");
+                }
+            }
             Op::For { label, range, body } => {
                 self.jump_target(*label, |it| it.for_loop(range, body))
             }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::Names;
 use super::code::Code;
-use wgweave_ir::{CooperativeType, Module, Record, ScalarType, TextureFormat, TextureType, Type};
+use wgweave_ir::{CooperativeType, Module, Record, ScalarType, TextureType, Type};
 
 struct Struct {
     record: Arc<Record>,
@@ -109,13 +109,7 @@ impl Types {
             Type::Cooperative(CooperativeType { scalar, size, role }) => {
                 format!("coop_mat{size}x{size}<{}, {role}>", scalar.sized().name())
             }
-            Type::Texture(TextureType { format, storage: true }) => {
-                format!("texture_storage_2d<{}, write>", format!("{format:?}").to_lowercase())
-            }
-            Type::Texture(TextureType { format: TextureFormat::R32Uint, .. }) => {
-                "texture_2d<u32>".to_owned()
-            }
-            Type::Texture(_) => "texture_2d<f32>".to_owned(),
+            Type::Texture(texture) => texture_name(texture, "write"),
         }
     }
 
@@ -171,6 +165,21 @@ impl Types {
             Some(_) => Code::call(&self.name(ty), [kept]),
             None => kept,
         }
+    }
+}
+
+/// `access` is for a storage texture.
+pub(super) fn texture_name(
+    &TextureType { format, shape, storage }: &TextureType,
+    access: &str,
+) -> String {
+    match storage {
+        true => format!(
+            "texture_storage_{}d<{}, {access}>",
+            shape.axes(),
+            format!("{format:?}").to_lowercase()
+        ),
+        false => format!("texture_{}d<{}>", shape.axes(), format.read_as()),
     }
 }
 

@@ -9,7 +9,7 @@ use wgweave_cpu::__private::{Buffer, Launch, Mode, Program, Refusal};
 use wgweave_dsl::__private::{Lent, with_stack_for};
 
 use super::memory::Contents;
-use super::{Allocation, Cpu};
+use super::{Allocation, Cpu, imported};
 use crate::backend::Activity;
 use crate::backend::{self, BatchId};
 use crate::error::catch_panic;
@@ -38,9 +38,6 @@ impl Cpu {
     fn program(&self, kernel: &Kernel) -> Result<Arc<Program>> {
         let refuse = |refusal| {
             let detail = match refusal {
-                Refusal::FromWgsl => {
-                    "it was made from WGSL; write it with `#[kernel]`, or use `Device::gpu()`"
-                }
                 Refusal::PartialSubgroup => {
                     "its cooperative matrices need whole subgroups; make `workgroup_size` a multiple of 16"
                 }
@@ -48,9 +45,8 @@ impl Cpu {
                     "its arrays or its inlined functions are too large; keep large arrays in buffers"
                 }
             };
-            Error::NotOnCpu { kernel: kernel.name().to_owned(), detail }
+            Error::NotOnCpu { kernel: kernel.name().to_owned(), detail, uses: None }
         };
-        let module = kernel.module().ok_or_else(|| refuse(Refusal::FromWgsl))?;
         if let Some(program) = self.programs.get(kernel, Arc::clone) {
             return Ok(program);
         }
@@ -60,9 +56,16 @@ impl Cpu {
             tracing::debug_span!("compile", kernel = kernel.name()).entered(),
             self.stopwatch.host_span("compile"),
         );
+        let (module, depth) = match imported::of(kernel)? {
+            Some(imported) => (&imported.module, imported.depth),
+            None => (
+                kernel.module().expect("a kernel that was built has WGSL or a module"),
+                kernel.depth(),
+            ),
+        };
         let mode =
             if self.optimises() && !kernel.is_optimised() { Mode::AsWritten } else { self.mode };
-        let program = with_stack_for(kernel.depth(), || Program::new(module, mode));
+        let program = with_stack_for(depth, || Program::new(module, mode));
         let program = Arc::new(program.map_err(refuse)?);
         if self.programs.insert(kernel, Arc::clone(&program)).is_some() {
             self.compiled.fetch_add(1, Relaxed);
@@ -102,8 +105,13 @@ impl Cpu {
             None => {
                 let (program, step_budget) =
                     (self.program(kernel)?, self.step_budget.unwrap_or(u64::MAX));
-                let run = |mut buffers: SmallVec<[Buffer<'_>; 8]>| {
-                    program.run(&Launch { groups, words, step_budget }, &mut buffers)
+                let (launch, from_wgsl) =
+                    (Launch { groups, words, step_budget }, imported::of(kernel)?);
+                let run = |mut buffers: SmallVec<[Buffer<'_>; 8]>| match from_wgsl {
+                    Some(it) => imported::lend(kernel, it, &mut buffers, words, |parts| {
+                        program.run(&launch, parts)
+                    }),
+                    None => program.run(&launch, &mut buffers),
                 };
                 let outcome =
                     self.timed(activity, || with_buffers(uses, self.step_budget.is_none(), run));

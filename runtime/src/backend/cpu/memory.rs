@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 use wgweave_cpu::__private::Written;
-use wgweave_dsl::__private::Lent;
+use wgweave_dsl::__private::{Lent, TextureType};
 
 use super::Cpu;
 use super::transfer::in_parts;
@@ -22,8 +22,8 @@ pub(crate) struct Allocation {
     cpu: Arc<Cpu>,
     contents: RwLock<Contents>,
     bytes: u64,
-    /// The width and height of a texture.
-    pub(super) size: [u32; 2],
+    /// The width, height and depth of a texture.
+    pub(super) size: [u32; 3],
 }
 
 pub(crate) struct Contents {
@@ -149,11 +149,13 @@ impl Cpu {
 
     pub fn allocate_texture(
         self: &Arc<Self>,
-        size: [u32; 2],
-        pixel_bytes: usize,
+        ty: TextureType,
+        size: [u32; 3],
     ) -> Result<Allocation> {
+        let (sides, row_bytes) =
+            ([self.info.limits.texture_side; 3], size[0] as usize * ty.format.pixel().stride());
         let mut texture =
-            self.allocate(self.info.texture_bytes(size, size[0] as usize * pixel_bytes)?)?;
+            self.allocate(self.info.texture_bytes((ty.shape, size), sides, row_bytes)?)?;
         texture.size = size;
         Ok(texture)
     }
@@ -173,7 +175,7 @@ impl Cpu {
 
     fn hold(self: &Arc<Self>, memory: Memory, len: usize, needs_zeros: bool) -> Allocation {
         let contents = RwLock::new(Contents { memory, len, needs_zeros, written: None });
-        Allocation { cpu: Arc::clone(self), contents, bytes: len as u64, size: [0; 2] }
+        Allocation { cpu: Arc::clone(self), contents, bytes: len as u64, size: [0; 3] }
     }
 
     /// The zeros are written only if something would see them.

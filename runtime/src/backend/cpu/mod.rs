@@ -3,7 +3,9 @@
 //!
 //! - `memory`: allocations, and their pool.
 //! - `transfer`, `launch`: the commands.
+//! - `imported`: the memory of a launch, as a kernel from WGSL takes it.
 
+mod imported;
 mod launch;
 mod memory;
 mod transfer;
@@ -89,6 +91,7 @@ fn describe(is_checked: bool) -> DeviceInfo {
         Feature::Subgroups,
         Feature::SampleF32,
         Feature::AtomicInt64,
+        Feature::ReadWriteTextures,
     ];
     let kind = if is_checked { DeviceKind::Checked } else { DeviceKind::Cpu };
     DeviceInfo {

@@ -28,6 +28,7 @@ use std::sync::atomic::Ordering::Relaxed;
 pub(crate) use adapter::find::{Choice, list as adapters};
 pub(crate) use commands::readback::Readback;
 pub(crate) use memory::allocation::Allocation;
+pub(crate) use memory::texture;
 use parking_lot::Mutex;
 pub(crate) use program::cache::LaunchShape;
 pub(crate) use queue::worker::{Hold, Worker};
@@ -52,6 +53,8 @@ pub(crate) struct Gpu {
     receipts: Option<queue::receipt::Receipts>,
     /// Kernels go through the optimiser.
     optimises: bool,
+    /// Of an application's device, only if it is needed.
+    adapter: Option<&'static wgpu::Adapter>,
     device: wgpu::Device,
     queue: wgpu::Queue,
     limits: wgpu::Limits,

@@ -70,9 +70,12 @@ pub(crate) fn choose(choice: Choice<'_>) -> Result<&'static wgpu::Adapter> {
 }
 
 /// The adapter behind an application's device, if it is needed: only an adapter tells which
-/// cooperative matrices there are.
+/// cooperative matrices there are, and what each format of texture allows.
 pub(crate) fn behind(device: &wgpu::Device) -> Option<&'static wgpu::Adapter> {
-    let is_needed = device.features().contains(Features::EXPERIMENTAL_COOPERATIVE_MATRIX);
+    let is_needed = device.features().intersects(
+        Features::EXPERIMENTAL_COOPERATIVE_MATRIX
+            | Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES,
+    );
     is_needed.then(|| ADAPTERS.iter())?.find(|it| it.get_info() == device.adapter_info())
 }
 
@@ -129,6 +132,16 @@ fn features_of(features: Features, adapter: Option<&wgpu::Adapter>) -> Vec<Featu
         wgpu::CooperativeScalarType::F32 => Some(ScalarType::F32),
         _ => None,
     };
+    let reads_and_writes = |adapter: &&wgpu::Adapter| {
+        use wgpu::TextureFormat::{Rgba8Unorm, Rgba16Float, Rgba32Float};
+        let flags = [Rgba8Unorm, Rgba16Float, Rgba32Float]
+            .map(|it| adapter.get_texture_format_features(it).flags);
+        features.contains(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)
+            && flags
+                .iter()
+                .all(|it| it.contains(wgpu::TextureFormatFeatureFlags::STORAGE_READ_WRITE))
+    };
+    let textures = adapter.filter(reads_and_writes).map(|_| Feature::ReadWriteTextures);
     let adapter = adapter.filter(|_| features.contains(Features::EXPERIMENTAL_COOPERATIVE_MATRIX));
     let shapes = adapter.into_iter().flat_map(wgpu::Adapter::cooperative_matrix_properties);
     let matrices = shapes.filter_map(|it| {
@@ -137,5 +150,5 @@ fn features_of(features: Features, adapter: Option<&wgpu::Adapter>) -> Vec<Featu
         is_square.then_some(Feature::CooperativeMatrix { size: it.m_size, input, sum })
     });
     let flags = flags.into_iter().filter(|&(flag, _)| features.contains(flag));
-    flags.map(|(_, feature)| feature).chain(matrices).collect()
+    flags.map(|(_, feature)| feature).chain(textures).chain(matrices).collect()
 }

@@ -20,7 +20,10 @@ const WANTED: Features = Features::IMMEDIATES
     .union(Features::SHADER_INT64_ATOMIC_ALL_OPS)
     .union(Features::SHADER_FLOAT32_ATOMIC)
     .union(Features::SUBGROUP)
+    .union(Features::SUBGROUP_BARRIER)
     .union(Features::FLOAT32_FILTERABLE)
+    .union(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)
+    .union(Features::TEXTURE_ATOMIC)
     .union(Features::TIMESTAMP_QUERY)
     .union(Features::TIMESTAMP_QUERY_INSIDE_ENCODERS)
     .union(Features::TIMESTAMP_QUERY_INSIDE_PASSES)
@@ -70,7 +73,7 @@ impl Gpu {
     fn new(
         device: wgpu::Device,
         queue: wgpu::Queue,
-        adapter: Option<&wgpu::Adapter>,
+        adapter: Option<&'static wgpu::Adapter>,
         timeline: Arc<Timeline>,
     ) -> Result<Self> {
         let (about, features, limits) = (device.adapter_info(), device.features(), device.limits());
@@ -100,6 +103,7 @@ impl Gpu {
             cuts_loops,
             receipts,
             optimises,
+            adapter,
             device,
             queue,
             limits,

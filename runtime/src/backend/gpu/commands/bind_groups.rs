@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU64;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -9,7 +10,7 @@ use smallvec::SmallVec;
 use crate::Result;
 use crate::backend::gpu::memory::blocks::{Blocks, Memory};
 use crate::backend::gpu::program::pipeline::Program;
-use crate::backend::gpu::{BufferUse, Gpu};
+use crate::backend::gpu::{BufferUse, Gpu, texture};
 
 /// The cache starts again once it has this many, and two more for each block and program in it.
 /// Combinations and views could otherwise make it grow without end.
@@ -86,9 +87,19 @@ impl BindGroups {
         let entries: Vec<_> = entries.collect();
         let descriptor =
             wgpu::BindGroupDescriptor { label: None, layout: &program.layout, entries: &entries };
-        let bind_group = gpu
-            .catching(|| gpu.device.create_bind_group(&descriptor))
-            .map_err(|error| gpu.timeline.fail(error))?;
+        let has_shared_texture =
+            buffers.iter().any(|it| it.span.allocation.is_shared_texture.load(Relaxed));
+        let created = gpu.catching(|| {
+            let bind_group = gpu.device.create_bind_group(&descriptor);
+            if has_shared_texture {
+                rehearse(&gpu.device, program, &bind_group);
+            }
+            bind_group
+        });
+        let bind_group = created.map_err(|error| match error {
+            wgpu::Error::Validation { .. } if has_shared_texture => texture::unusable(error),
+            _ => gpu.timeline.fail(error),
+        })?;
         if self.cached.len() >= MAX_BIND_GROUPS + 2 * self.by_owner.len() {
             self.cached.clear();
             self.by_owner.clear();
@@ -101,4 +112,19 @@ impl BindGroups {
         self.cached.insert(key, bind_group.clone());
         Ok(bind_group)
     }
+}
+
+/// Encodes a dispatch and drops it. Two views may overlap, which wgpu only sees here, and which in
+/// a batch would lose the device.
+fn rehearse(device: &wgpu::Device, program: &Program, bind_group: &wgpu::BindGroup) {
+    let mut encoder = device.create_command_encoder(&Default::default());
+    let mut pass = encoder.begin_compute_pass(&Default::default());
+    pass.set_pipeline(&program.pipeline);
+    pass.set_bind_group(0, bind_group, &vec![0; program.uniforms.len()]);
+    if !program.immediates.is_empty() {
+        pass.set_immediates(0, &vec![0; 4 * program.immediates.len()]);
+    }
+    pass.dispatch_workgroups(1, 1, 1);
+    drop(pass);
+    encoder.finish();
 }

@@ -1,6 +1,7 @@
 //! Copies to the host, through staging buffers.
 
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -68,6 +69,10 @@ impl Gpu {
                 Ok(())
             },
         )?;
+        // Reads go to the end of their batch, which may write the texture by another name.
+        if allocation.is_shared_texture.load(Relaxed) {
+            self.submit_through(batch);
+        }
         let skipped = (source.offset - offset) as usize;
         Ok(Readback {
             gpu: Arc::clone(self),

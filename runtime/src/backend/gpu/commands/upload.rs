@@ -2,6 +2,7 @@
 //! and closes the device if there is no memory for it.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use wgpu::BufferUsages;
 
@@ -9,7 +10,7 @@ use crate::Result;
 use crate::backend::gpu::batch::contents::{Batch, Write};
 use crate::backend::gpu::batch::record::Recording;
 use crate::backend::gpu::memory::blocks::Memory;
-use crate::backend::gpu::{BatchId, BufferUse, Gpu, Span};
+use crate::backend::gpu::{BatchId, BufferUse, Gpu, Span, texture};
 use crate::backend::{HostBytes, size_class};
 
 /// Up to this size, uploads share their batch's staging buffer, at the price of a second copy.
@@ -29,6 +30,10 @@ impl Gpu {
             let stand_in = self.allocate(target.bytes, 4)?;
             self.upload(stand_in.whole(), bytes)?;
             return self.copy(stand_in.whole(), target);
+        }
+        // Uploads go to the front of their batch, which may use the texture by another name.
+        if allocation.is_shared_texture.load(Relaxed) {
+            self.flush()?;
         }
         let (offset, len) = target.words();
         // The zeros that pad the last word are written too.
@@ -59,7 +64,7 @@ impl Gpu {
             .is_texture
             .then(|| self.recording.lock().blocks[allocation].memory.clone())
         {
-            Some(Memory::Texture(view)) => view.texture().height() as usize,
+            Some(Memory::Texture(view)) => texture::row_count(view.texture()) as usize,
             _ => 1,
         };
         let staging = self.fill_staging(bytes, rows, len)?;

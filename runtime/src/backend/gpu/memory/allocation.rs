@@ -32,6 +32,8 @@ pub(crate) struct Allocation {
     bytes: u64,
     padded_bytes: u64,
     pub is_texture: bool,
+    /// It is a texture that the application holds too, so another allocation may be the same one.
+    pub is_shared_texture: AtomicBool,
     /// It is a loop alarm, which a profile leaves out.
     pub is_alarm: bool,
     /// That of its block, or 0. A tensor can leave a slab, and never enters one.
@@ -177,6 +179,7 @@ impl Gpu {
             bytes,
             padded_bytes,
             is_texture: block.buffer().is_none(),
+            is_shared_texture: false.into(),
             is_alarm: false,
             slab: block.slab.unwrap_or(0).into(),
             shared: OnceLock::new(),

@@ -7,7 +7,9 @@ use std::sync::Arc;
 
 use wgpu::naga::{self, Expression, Span, Statement};
 use wgpu::{BindingType, BufferBindingType};
-use wgweave_dsl::__private::{BindingSlot, Placement, Shader, TextureFormat};
+use wgweave_dsl::__private::{
+    BindingSlot, Placement, Shader, TextureFormat, TextureShape, TextureType,
+};
 
 use crate::backend::gpu::{Allocation, Gpu};
 use crate::{Kernel, Result};
@@ -42,7 +44,14 @@ impl Gpu {
     pub fn allocate_loop_alarm(self: &Arc<Self>, kernel: &Kernel) -> Result<Option<Allocation>> {
         let allocate = |alarm| match alarm {
             LoopAlarm::Buffer => self.allocate(4, 4),
-            LoopAlarm::Texture => self.allocate_texture(TextureFormat::R32Uint, [1, 1], 4),
+            LoopAlarm::Texture => {
+                let ty = TextureType {
+                    format: TextureFormat::R32Uint,
+                    shape: TextureShape::D2,
+                    storage: true,
+                };
+                self.allocate_texture(ty, [1; 3])
+            }
         };
         let mut allocation = self.loop_alarm(kernel).map(allocate).transpose()?;
         allocation.iter_mut().for_each(|it| it.is_alarm = true);

@@ -106,14 +106,14 @@ impl Gpu {
                 Some((buffer.slot, storage(buffer.writable, least.next_multiple_of(4))))
             }
             Placement::Texture(layout) => Some((layout.slot, texture::binding(layout))),
-            Placement::Parameter { .. } => None,
+            _ => None,
         });
         let messages = shader.messages.map(|slot| (slot, storage(true, 4)));
         let loop_alarm = self.loop_alarm(kernel);
         let tables =
             shader.tables.as_ref().map(|(slot, bytes)| (*slot, storage(false, bytes.len() as u64)));
-        let filtering = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
-        let samplers = shader.samplers.iter().map(|&(slot, _)| (slot, filtering));
+        let samplers =
+            shader.samplers.iter().map(|&(slot, it)| (slot, texture::sampler_binding(it)));
         let resources = arguments
             .chain(messages)
             .chain(loop_alarm.map(|alarm| (loop_alarm::SLOT, alarm.binding())))
@@ -192,7 +192,8 @@ impl Gpu {
         let (wrapped, entry_point) =
             (is_wrapped.then(|| shader.immediate_words()), shader.entry_point().to_owned());
         let wrapper = is_wrapped.then(|| tiled_shader::wrap(kernel, &shader)).transpose()?;
-        let Shader { mut module, measured, samplers: edges, is_guarded, .. } = shader;
+        let Shader { mut module, measured, samplers, constants, is_guarded, .. } = shader;
+        let constants: Vec<_> = constants.iter().map(|(key, value)| (&key[..], *value)).collect();
         module.entry_points.retain(|entry| entry.name == entry_point);
         let mut module = wrapper.unwrap_or(module);
         if loop_alarm.is_some() {
@@ -228,13 +229,16 @@ impl Gpu {
                 layout: Some(&pipeline_layout),
                 module: &self.shader_module(kernel, module, is_guarded),
                 entry_point: None,
-                compilation_options: Default::default(),
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    constants: &constants,
+                    ..Default::default()
+                },
                 cache: None,
             });
             (
                 layout,
                 pipeline,
-                edges.iter().map(|&(_, edge)| texture::sampler(device, edge)).collect(),
+                samplers.iter().map(|&(_, sampling)| texture::sampler(device, sampling)).collect(),
             )
         });
         let (layout, pipeline, samplers) = created.map_err(|error| error.to_string())?;

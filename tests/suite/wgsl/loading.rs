@@ -124,13 +124,70 @@ fn shaders_that_cannot_be_kernels() {
     assert_eq!(message(Kernel::from_wgsl("")), "the shader has no `@compute` entry point; add one");
     assert_eq!(
         message(Kernel::from_wgsl(
-            "@group(0) @binding(0) var image: texture_2d<f32>;
-             @compute @workgroup_size(1) fn main() { let size = textureDimensions(image); }"
+            "@group(0) @binding(0) var video: texture_external;
+             @compute @workgroup_size(1) fn main() { let size = textureDimensions(video); }"
         )),
-        "the shader's `image` is a texture or sampler; pass its data in a buffer"
+        "the shader's `video` is of type `texture_external`, which no launch can pass; use wgpu for it"
     );
     let error =
         Kernel::from_wgsl("@compute @workgroup_size(1)\nfn main() { let x = y; }").unwrap_err();
     let BuildErrorKind::InvalidWgsl(report) = error.kind() else { panic!("{error}") };
     assert!(report.contains("wgsl:2:21"), "{report}");
+}
+
+#[test]
+fn subgroups_can_be_enabled() {
+    let source = "enable f16, /* both */ subgroups;
+        @group(0) @binding(0) var<storage, read_write> subgroups: array<u32>;
+        @compute @workgroup_size(4) fn main(@builtin(local_invocation_index) i: u32) {
+            subgroups[i] = subgroupInclusiveAdd(i + 1u);
+        }";
+    let (kernel, mut sums) = (Kernel::from_wgsl(source).unwrap(), zeros::<u32>(4));
+    assert_eq!((kernel.wgsl(), kernel.features()), (source, &[wgweave::Feature::Subgroups][..]));
+    device().execute_named(&kernel, Grid::groups(1), named! { "subgroups" => &mut sums }).unwrap();
+    assert_eq!(read(&sums), [1, 3, 6, 10]);
+}
+
+const OVERRIDES: &str = "
+override width: u32;
+@id(7) override gain = 2.0;
+override negates = false;
+override unused: i32;
+override doubled = 2 * width;
+var<workgroup> tile: array<f32, doubled>;
+@group(0) @binding(0) var<storage, read_write> x: array<f32>;
+
+@compute @workgroup_size(width)
+fn reverse(@builtin(local_invocation_index) i: u32, @builtin(global_invocation_id) id: vec3u) {
+    tile[2 * i] = x[id.x];
+    workgroupBarrier();
+    x[id.x] = select(gain, -gain, negates) * tile[doubled - 2 - 2 * i];
+}";
+
+#[test]
+fn overrides_are_set_by_name() {
+    let (kernel, device) = (Kernel::from_wgsl(OVERRIDES).unwrap(), crate::support::own_device());
+    assert_eq!(format!("{:?}", kernel.bindings()), "[x: &mut [f32], width: u32]");
+    assert_eq!(
+        format!("{:?}", kernel.optional_bindings()),
+        "[gain: f32, negates: bool, unused: i32, doubled: u32]"
+    );
+    let reversed = |args: Args<'static>| {
+        let mut x = device.tensor(&[1.0f32, 2.0, 3.0, 4.0])?;
+        device.execute_named(&kernel, Grid::threads(4), args.with("x", &mut x))?;
+        x.to_vec()
+    };
+    for _ in 0..2 {
+        assert_eq!(reversed(named! { "width" => 4u32 }).unwrap(), [8.0, 6.0, 4.0, 2.0]);
+        let args = named! { "width" => 2u32, "gain" => 0.5f32, "negates" => true };
+        assert_eq!(reversed(args).unwrap(), [-1.0, -0.5, -2.0, -1.5]);
+    }
+    assert_eq!(device.stats().kernels_compiled, 2);
+    assert!(message(reversed(Args::new())).contains("nothing was passed for `width`"));
+    assert!(
+        message(reversed(named! { "width" => 4 }))
+            .ends_with("`width` was given a `i32`; pass a `u32`")
+    );
+    assert!(matches!(reversed(named! { "width" => 0u32 }), Err(Error::Compile { .. })));
+    assert!(reversed(named! { "width" => u32::MAX }).is_err());
 }
