@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Block, Error, Generics, Pat, PatType, Result, Signature, Type};
 
 use crate::body::{self, Role, Source};
-use crate::item::{bare_type, has_marker, reject};
+use crate::item::{bare_type, has_marker, reject, reject_inputs};
 use crate::screen::{lists, screen};
 use crate::signature::{
     is_unnamed, opaque_result, parameters, result_type, turbofish, typing_function,
@@ -49,6 +49,7 @@ impl Function<'_> {
         };
         let mut described = Vec::new();
         for PatType { attrs, pat, ty, .. } in &parameters {
+            reject_inputs(attrs)?;
             let (passing, ty) = match (bare_type(ty), has_marker(attrs, "comptime")) {
                 (Type::Reference(_), true) => {
                     return reject(ty, "a `#[comptime]` parameter is a value; remove the `&`");

@@ -11,15 +11,20 @@ use crate::signature::{inferring_generics, is_unnamed, turbofish, with_named_gen
 use crate::tokens::{allow_all_lints, local, name_of, private};
 
 pub fn expand(function: &ItemFn, body: Body) -> Result<TokenStream> {
-    twins(function, body, false)
+    twins(function, body, false, quote!(#[doc(hidden)]))
+}
+
+/// For a function whose twin has methods for users, under this summary.
+pub fn expand_documented(function: &ItemFn, summary: &str) -> Result<TokenStream> {
+    twins(function, Body::Traced, false, quote!(#[doc = #summary]))
 }
 
 /// For a function that is declared within a kernel or another function.
 pub fn expand_nested(function: &ItemFn) -> Result<TokenStream> {
-    twins(function, Body::Traced, true)
+    twins(function, Body::Traced, true, quote!(#[doc(hidden)]))
 }
 
-fn twins(function: &ItemFn, body: Body, is_nested: bool) -> Result<TokenStream> {
+fn twins(function: &ItemFn, body: Body, is_nested: bool, docs: TokenStream) -> Result<TokenStream> {
     let (signature, ident) = (&with_named_generics(&function.sig), &function.sig.ident);
     item::check_signature(signature)?;
     if let Some(receiver) = signature.receiver() {
@@ -34,7 +39,7 @@ fn twins(function: &ItemFn, body: Body, is_nested: bool) -> Result<TokenStream> 
             .describe();
 
     let (private, allow, slot) = (private(), allow_all_lints(), local("__slot"));
-    let twin = item::twin_struct(function, quote!(#[doc(hidden)]));
+    let twin = item::twin_struct(function, docs);
     let (generics, bounds) = (&function.sig.generics, item::twin_bounds(&function.sig.generics));
     let (parameters, arguments) = (generics.params.iter(), turbofish(&generics.params));
     let unnamed: Vec<_> = signature.generics.params.iter().filter(|it| is_unnamed(it)).collect();

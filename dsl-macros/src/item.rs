@@ -45,6 +45,23 @@ pub fn reject<T>(tokens: impl ToTokens, message: &str) -> Result<T> {
     Err(Error::new_spanned(tokens, message))
 }
 
+/// Those that mark the inputs of a render pipeline, each with the tracer's name for its rate.
+pub const INPUTS: [(&str, &str); 3] = [
+    ("per_vertex", "PerVertex"),
+    ("per_instance", "PerInstance"),
+    ("interpolated", "Interpolated"),
+];
+
+pub fn reject_inputs(attributes: &[Attribute]) -> Result<()> {
+    match attributes.iter().find(|it| INPUTS.iter().any(|(name, _)| it.path().is_ident(name))) {
+        Some(marker) => reject(
+            marker,
+            "only a `#[vertex]` function has `#[per_vertex]` and `#[per_instance]` parameters, and only a `#[fragment]` function an `#[interpolated]` one",
+        ),
+        None => Ok(()),
+    }
+}
+
 pub fn has_marker(attributes: &[Attribute], name: &str) -> bool {
     attributes.iter().any(|attribute| attribute.path().is_ident(name))
 }

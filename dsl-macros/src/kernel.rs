@@ -16,10 +16,10 @@ use crate::signature::parameters;
 use crate::tokens::{allow_all_lints, local, name_of, private, tracer, wgweave};
 
 /// One parameter, as each generated method uses it.
-struct Argument {
+pub struct Argument {
     ident: syn::Ident,
     /// Declares it to the tracer.
-    declaration: TokenStream,
+    pub declaration: TokenStream,
     /// Its name and type in `launch`.
     signature: TokenStream,
     /// Makes an `Arg` of it. A `#[comptime]` parameter has none.
@@ -41,9 +41,7 @@ pub fn expand(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
     let (device, pipeline, grid) = (local("device"), local("pipeline"), local("grid"));
 
     let signature: Vec<_> = arguments.iter().map(|argument| &argument.signature).collect();
-    let constants = arguments.iter().filter(|argument| argument.passed.is_none());
-    let (constants, constant_signature): (Vec<_>, Vec<_>) =
-        constants.map(|it| (&it.ident, &it.signature)).unzip();
+    let (constants, constant_signature) = constants(&arguments);
     let (stored, views): (Vec<_>, Vec<_>) = arguments.iter().flat_map(|it| it.view.clone()).unzip();
     let passed = arguments.iter().flat_map(|argument| &argument.passed);
     let passed = quote!(&Self::kernel(#(#constants),*), #grid, &[#(#passed),*]);
@@ -56,18 +54,7 @@ pub fn expand(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
         ),
         Err(error) => (error.into_compile_error(), quote!(loop {}), quote!(loop {})),
     };
-    let cached = if function.sig.generics.params.is_empty() && constants.is_empty() {
-        quote! {
-            static KERNEL: ::std::sync::OnceLock<#wgweave::Kernel> = ::std::sync::OnceLock::new();
-            #private::cached_kernel(&KERNEL, Self::__build)
-        }
-    } else {
-        let bits = constants.iter().fold(
-            quote!(::std::vec::Vec::new()),
-            |bits, it| quote!(#private::append_bits(#bits, #it)),
-        );
-        quote!(#private::specialised_kernel(::core::any::TypeId::of::<Self>(), &#bits, &|| Self::__build(#(#constants),*)))
-    };
+    let cached = cached(function, &constants);
 
     let summary = format!("Launches the kernel `{name}`.");
     let twin = item::twin_struct(function, quote!(#[doc = #summary]));
@@ -106,6 +93,28 @@ pub fn expand(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
             }
         }
     })
+}
+
+/// The name and the declaration of each `#[comptime]` parameter.
+pub fn constants(arguments: &[Argument]) -> (Vec<&syn::Ident>, Vec<&TokenStream>) {
+    arguments.iter().filter(|it| it.passed.is_none()).map(|it| (&it.ident, &it.signature)).unzip()
+}
+
+/// The expression for the kernel of `Self::__build`, which is built once.
+pub fn cached(function: &ItemFn, constants: &[&syn::Ident]) -> TokenStream {
+    let (wgweave, private) = (wgweave(), private());
+    if function.sig.generics.params.is_empty() && constants.is_empty() {
+        quote! {
+            static KERNEL: ::std::sync::OnceLock<#wgweave::Kernel> = ::std::sync::OnceLock::new();
+            #private::cached_kernel(&KERNEL, Self::__build)
+        }
+    } else {
+        let bits = constants.iter().fold(
+            quote!(::std::vec::Vec::new()),
+            |bits, it| quote!(#private::append_bits(#bits, #it)),
+        );
+        quote!(#private::specialised_kernel(::core::any::TypeId::of::<Self>(), &#bits, &|| Self::__build(#(#constants),*)))
+    }
 }
 
 fn build(
@@ -175,7 +184,8 @@ fn parse_options(options: TokenStream) -> Result<(Expr, bool)> {
     Ok((size, is_fast))
 }
 
-fn argument(PatType { attrs, pat, ty, .. }: &PatType) -> Result<Argument> {
+pub fn argument(PatType { attrs, pat, ty, .. }: &PatType) -> Result<Argument> {
+    item::reject_inputs(attrs)?;
     let ident = match &**pat {
         Pat::Ident(pat) if pat.by_ref.is_none() && pat.subpat.is_none() => &pat.ident,
         other => {

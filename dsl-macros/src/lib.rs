@@ -3,7 +3,7 @@
 //! Each attribute keeps the user's code as written, and adds hidden *twins* that record it with
 //! the tracer of `wgweave-dsl`.
 //!
-//! - `kernel`, `function`, `methods`, `derive`, `snippet`, `library`: what each macro generates.
+//! - `kernel`, `stage`, `function`, `methods`, `derive`, `snippet`, `library`: what each macro generates.
 //! - `item`, `signature`, `callee`, `tokens`: what they share.
 //! - `standard`: the methods of Rust's own types.
 //! - `screen`: faults that can be seen anywhere in a function, without context.
@@ -20,6 +20,7 @@ mod methods;
 mod screen;
 mod signature;
 mod snippet;
+mod stage;
 mod standard;
 mod tokens;
 
@@ -49,6 +50,30 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
         _ => Err(Error::new(item::first_span(item), "`#[kernel]` goes on a function with a body")),
     })
     .into()
+}
+
+/// Turns a Rust function into the vertex stage of a render pipeline, and leaves it callable as plain
+/// Rust. `name::shader()` gives its `RenderShader`, and takes the `#[comptime]` parameters.
+///
+/// A parameter marked `#[per_vertex]` or `#[per_instance]` is an element of a vertex buffer. The
+/// others are as a kernel's, and cannot be written. It returns the position as a `Vec4`, or
+/// `(Vec4, T)` to pass a `T` to the fragment function. `fast_math` is as for a kernel.
+#[proc_macro_attribute]
+pub fn vertex(options: TokenStream, item: TokenStream) -> TokenStream {
+    item::expand(item.into(), |item| stage::expand(stage::Stage::Vertex, options.into(), item))
+        .into()
+}
+
+/// Turns a Rust function into the fragment stage of a render pipeline, and leaves it callable as plain
+/// Rust. `name::shader()` gives its `RenderShader`, and takes the `#[comptime]` parameters.
+///
+/// The parameter marked `#[interpolated]` is what the vertex function passes. The others are as a
+/// kernel's. It returns a colour, or a tuple or a struct with one for each target and perhaps a
+/// `FragDepth`. `fast_math` is as for a kernel.
+#[proc_macro_attribute]
+pub fn fragment(options: TokenStream, item: TokenStream) -> TokenStream {
+    item::expand(item.into(), |item| stage::expand(stage::Stage::Fragment, options.into(), item))
+        .into()
 }
 
 /// Makes a function callable from kernels, also those of other crates. It stays callable as plain

@@ -10,7 +10,7 @@ use syn::ext::IdentExt;
 use syn::{Ident, Member};
 
 /// Our attributes, which rustc does not know.
-pub const MARKERS: [&str; 2] = ["unroll", "comptime"];
+pub const MARKERS: [&str; 5] = ["unroll", "comptime", "per_vertex", "per_instance", "interpolated"];
 
 /// What `self` is called in a closure, which cannot have one.
 pub const SELF: &str = "__self";

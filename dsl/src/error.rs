@@ -8,9 +8,19 @@ use wgweave_ir::TooWide;
 /// A kernel could not be built. It names the kernel and, where there is one, the Rust line.
 #[derive(Clone, PartialEq, Eq)]
 pub struct BuildError {
+    subject: Subject,
     kernel: String,
     kind: BuildErrorKind,
     location: Option<&'static Location<'static>>,
+}
+
+/// What could not be built.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Subject {
+    Kernel,
+    /// A vertex or a fragment function.
+    Function,
+    Export,
 }
 
 impl BuildError {
@@ -20,7 +30,12 @@ impl BuildError {
         location: Option<&'static Location<'static>>,
     ) -> Self {
         let kernel = kernel.to_owned();
-        Self { kernel, kind, location }
+        Self { subject: Subject::Kernel, kernel, kind, location }
+    }
+
+    /// The same error, of something that is no kernel.
+    pub(crate) fn of(self, subject: Subject) -> Self {
+        Self { subject, ..self }
     }
 
     pub(crate) fn kernel(&self) -> &str {
@@ -41,7 +56,12 @@ impl BuildError {
 impl fmt::Display for BuildError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if !self.kernel.is_empty() {
-            write!(f, "kernel `{}`", self.kernel)?;
+            let noun = match self.subject {
+                Subject::Kernel => "kernel",
+                Subject::Function => "function",
+                Subject::Export => "the export of",
+            };
+            write!(f, "{noun} `{}`", self.kernel)?;
             if let Some(location) = self.location {
                 write!(f, " at {}:{}", location.file(), location.line())?;
             }

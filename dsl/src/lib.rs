@@ -22,9 +22,16 @@ pub use grid::{Grid, GridError, GridSize};
 pub use half::{bf16, f16};
 pub use host::{HostRunError, run_on_host};
 pub use kernel::{
-    Binding, BindingKind, CpuCall, CpuCallError, CpuFunction, Feature, Kernel, Message, WgslType,
+    Binding, BindingKind, CpuCall, CpuCallError, CpuFunction, Feature, Kernel, Message, Target,
+    WgslType,
 };
 pub use wgweave_ir::Stage;
+
+/// What `#[vertex]` and `#[fragment]` functions are written with, and what they become.
+pub mod graphics {
+    pub use crate::kernel::render::RenderShader;
+    pub use crate::lang::graphics::*;
+}
 
 /// What generated code and the runtime need. Not a public API: any release may change it.
 #[doc(hidden)]
@@ -40,6 +47,7 @@ pub mod __private {
     pub use crate::kernel::Identity;
     pub use crate::kernel::cache::{append_bits, cached_kernel, specialised_kernel};
     pub use crate::kernel::existing::{NotOnCpu, OnCpu, Setting, Settings};
+    pub use crate::kernel::export::export;
     pub use crate::kernel::fit::Misfit;
     pub use crate::kernel::layout::{
         BufferLayout, Layout, Placement, Sampling, Slot as BindingSlot, TextureLayout,
@@ -52,7 +60,7 @@ pub mod __private {
         has_pointer_sized, parameter_words, plain_bytes, words_of_elements,
     };
     pub use crate::lang::placement::Placed;
-    pub use crate::trace::{Callee, OwnOperator, Passing, RangeShape, Tracer, Value};
+    pub use crate::trace::{Callee, OwnOperator, Passing, RangeShape, Rate, Tracer, Value};
     pub use crate::wgsl::import::{Unimportable, storage_format};
-    pub use crate::wgsl::{Target, with_stack_for};
+    pub use crate::wgsl::{Driver, with_stack_for};
 }

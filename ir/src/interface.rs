@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use crate::messages::{FIRST_FAILURE, MessageSite, PRINTED_WORDS};
-use crate::{Argument, Module, Op, Root, Type};
+use crate::{Argument, Module, Op, Root, ScalarType, Stage, Type};
 
 impl Argument {
     pub fn new(name: &str, ty: Type, writable: bool) -> Self {
@@ -90,5 +90,23 @@ impl Module {
         let prints = self.messages.iter().any(|site| !site.is_failure);
         (!self.messages.is_empty())
             .then(|| self.first_print() + if prints { PRINTED_WORDS } else { 0 })
+    }
+}
+
+impl Module {
+    pub fn stage(&self) -> Stage {
+        self.graphics.as_ref().map_or(Stage::Compute, |it| it.stage)
+    }
+
+    /// The `@group` of its bindings. The two stages of a pipeline are printed apart, so each has one.
+    pub fn group(&self) -> u32 {
+        (self.stage() == Stage::Fragment).into()
+    }
+
+    /// Whether a part of a parameter is one member of the struct of parameters, and is read whole.
+    pub fn passes_whole(&self, ty: &Type) -> bool {
+        use ScalarType::{F32, I32, U32};
+        self.graphics.is_some()
+            && matches!(ty, Type::Vector(F32 | I32 | U32, _) | Type::Matrix(F32, _))
     }
 }

@@ -23,7 +23,7 @@
 //! - `module`, `block`, `op`, `operators`, `method`, `span`: what a node is.
 //! - `scalar`, `types`, `texture`, `storage`: types, and their layout in a buffer.
 //! - `literal`, `fold`: constants, and the operations that need no node.
-//! - `interface`, `messages`: what a launch gives a kernel, and what it gets back.
+//! - `interface`, `stage`, `messages`: what a launch gives a kernel, and what it gets back.
 //! - `editor`, `verify`, `text`: changing a module, checking it, and showing it.
 //! - `analysis`: what can be known about a module.
 //! - `passes`: the optimiser, and what makes a module safe to run.
@@ -62,7 +62,7 @@ pub use operators::{AtomicOp, Barrier, Builtin, Intrinsic, Packing, SubgroupOp, 
 pub use operators::{BinaryOp, Edge, UnaryOp};
 pub use scalar::ScalarType;
 pub use span::Span;
-pub use stage::Stage;
+pub use stage::{FragmentOp, Graphics, Outlet, Stage, Stream};
 pub use texture::{TextureFormat, TextureShape, TextureType};
 pub use types::Type;
 pub use types::{AXES, CooperativeType, Field, Record, RecordKind, TUPLE_FIELDS};

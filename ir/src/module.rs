@@ -5,7 +5,7 @@ use std::panic::Location;
 use std::sync::Arc;
 
 use crate::messages::MessageSite;
-use crate::{Block, Label, Literal, NodeId, Op, Place, Root, Span, Type};
+use crate::{Block, Graphics, Label, Literal, NodeId, Op, Place, Root, Span, Type};
 
 /// What the user calls something. Passes copy names often, so clones are cheap.
 pub type Name = Arc<str>;
@@ -22,6 +22,8 @@ pub struct Module {
     /// It was imported from WGSL, so 3-vectors are padded in buffers too, and workgroup memory
     /// may be read before it is written.
     pub is_imported: bool,
+    /// `None` for a kernel.
+    pub graphics: Option<Graphics>,
     /// Buffers, textures and parameters, in the order declared.
     pub arguments: Vec<Argument>,
     pub shared: Vec<Shared>,
@@ -114,6 +116,7 @@ impl Module {
             location,
             fast_math: false,
             is_imported: false,
+            graphics: None,
             arguments: Vec::new(),
             shared: Vec::new(),
             tables: Vec::new(),

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::{
-    AtomicOp, Barrier, BinaryOp, Block, Builtin, Intrinsic, Literal, Method, NodeId, SubgroupOp,
-    TextureOp, UnaryOp,
+    AtomicOp, Barrier, BinaryOp, Block, Builtin, FragmentOp, Intrinsic, Literal, Method, NodeId,
+    SubgroupOp, TextureOp, UnaryOp,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -20,7 +20,7 @@ pub enum Op {
     /// The length of the buffer with this argument index.
     Length(usize),
     Builtin(Builtin),
-    /// A function's parameter or a loop's counter.
+    /// A function's parameter, a loop's counter, or an input of a vertex or a fragment function.
     Bound,
     /// A function's parameter that stands for a variable of its caller.
     Pointer,
@@ -72,6 +72,7 @@ pub enum Op {
 
     Barrier(Barrier),
     Subgroup(SubgroupOp, Vec<NodeId>),
+    Fragment(FragmentOp, Vec<NodeId>),
     CooperativeAccess(Box<MatrixAccess>),
     /// `a * b + c`
     CooperativeMulAdd([NodeId; 3]),
@@ -216,6 +217,7 @@ macro_rules! operands {
             | Call { arguments: operands, .. }
             | Texture { operands, .. }
             | Subgroup(_, operands)
+            | Fragment(_, operands)
             | Report { operands, .. } => operands.into_iter().for_each(visit),
             Load(Place { indices, .. }) => indices.into_iter().for_each(visit),
             Store { place: Place { indices, .. }, value, .. } => {

@@ -208,6 +208,10 @@ pub enum Builtin {
     SubgroupLane,
     SubgroupId,
     NumSubgroups,
+    VertexIndex,
+    InstanceIndex,
+    FragCoord,
+    FrontFacing,
 }
 
 impl Builtin {
@@ -223,10 +227,17 @@ impl Builtin {
             Self::SubgroupLane => "subgroup_lane",
             Self::SubgroupId => "subgroup_id",
             Self::NumSubgroups => "num_subgroups",
+            Self::VertexIndex => "vertex_index",
+            Self::InstanceIndex => "instance_index",
+            Self::FragCoord => "frag_coord",
+            Self::FrontFacing => "front_facing",
         }
     }
 
-    pub const ALL: [Self; 9] = {
+    pub const GRAPHICS: [Self; 4] =
+        [Self::VertexIndex, Self::InstanceIndex, Self::FragCoord, Self::FrontFacing];
+
+    pub const COMPUTE: [Self; 9] = {
         use Builtin::*;
         [
             GlobalId,
@@ -242,7 +253,7 @@ impl Builtin {
     };
 
     pub fn is_about_subgroups(self) -> bool {
-        self >= Self::SubgroupSize
+        (Self::SubgroupSize..=Self::NumSubgroups).contains(&self)
     }
 }
 

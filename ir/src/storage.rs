@@ -7,7 +7,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::{Field, Literal, Record, RecordKind, ScalarType, Type};
+use crate::{Field, Literal, Record, RecordKind, ScalarType, TextureFormat, Type};
 
 impl Type {
     /// A record whose fields lie in order, each as early as its alignment allows.
@@ -141,5 +141,21 @@ impl Literal {
     pub fn write_to(self, bytes: &mut [u8]) {
         let len = self.ty().bytes();
         bytes[..len].copy_from_slice(&self.to_bits().to_le_bytes()[..len]);
+    }
+}
+
+impl TextureFormat {
+    fn channels_of(self, scalar: ScalarType) -> Type {
+        if self.channels() == 1 { scalar.into() } else { Type::Vector(scalar, self.channels()) }
+    }
+
+    /// How a buffer would declare a pixel.
+    pub fn pixel(self) -> Type {
+        self.channels_of(self.stored())
+    }
+
+    /// What a kernel loads and stores.
+    pub fn texel(self) -> Type {
+        self.channels_of(self.read_as())
     }
 }

@@ -183,6 +183,7 @@ impl Text<'_> {
                 )
             }
             Op::Barrier(barrier) => format!("{}_barrier", lower(barrier)),
+            Op::Fragment(op, operands) => format!("{}({})", lower(op), self.list(operands)),
             Op::Subgroup(op, operands) => {
                 format!("subgroup_{}({})", lower(op), self.list(operands))
             }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{ScalarType, Type};
+use crate::ScalarType;
 
 /// A texture, as a kernel declares it. It displays as Rust.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -92,22 +92,6 @@ macro_rules! define {
     };
 }
 with_texture_formats!(define);
-
-impl TextureFormat {
-    fn channels_of(self, scalar: ScalarType) -> Type {
-        if self.channels() == 1 { scalar.into() } else { Type::Vector(scalar, self.channels()) }
-    }
-
-    /// How a buffer would declare a pixel.
-    pub fn pixel(self) -> Type {
-        self.channels_of(self.stored())
-    }
-
-    /// What a kernel loads and stores.
-    pub fn texel(self) -> Type {
-        self.channels_of(self.read_as())
-    }
-}
 
 impl fmt::Display for TextureType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -42,6 +42,7 @@
 //! - A [`Sequence`] is recorded once, and evaluated many times.
 //! - [`Device::cpu`] needs no driver, [`Device::checked`] finds races, and [`select`] chooses between
 //!   the CPU and the GPU.
+//! - [`graphics`] has vertex and fragment functions, for your own render pipeline.
 //! - A [`Profiler`] tells where the GPU's time goes.
 //!
 //! The optional features `glam`, `ndarray` and `safetensors` add conversions to those crates' types
@@ -75,6 +76,8 @@ mod sequence;
 mod interop;
 mod pipeline;
 mod profile;
+
+mod render;
 pub mod select;
 
 pub use backend::{
@@ -96,14 +99,46 @@ pub use ticket::Ticket;
 pub use wgpu;
 pub use wgweave_dsl::{
     Binding, BindingKind, BuildError, BuildErrorKind, CpuCall, CpuCallError, CpuFunction, Feature,
-    Grid, GridError, GridSize, HostRunError, Kernel, Message, Stage, WgslType, bf16, builder, f16,
-    lang, run_on_host,
+    Grid, GridError, GridSize, HostRunError, Kernel, Message, Stage, Target, WgslType, bf16,
+    builder, f16, lang, run_on_host,
 };
 pub use wgweave_macros::{function, kernel};
 
 /// What [`Device::checked`] reports, in [`Error::Checked`].
 pub mod check {
     pub use wgweave_cpu::{Element, Finding, Invocation};
+}
+
+/// Vertex and fragment functions, for a render pipeline of your own: `use wgweave::graphics::*;`
+pub mod graphics {
+    pub use wgweave_dsl::graphics::*;
+    pub use wgweave_macros::{fragment, vertex};
+
+    pub use crate::render::{RenderBindings, RenderLayout};
+}
+
+/// `#[function]`s as plain WGSL, with the functions, structs and constants that they use, for a shader
+/// that you write by hand. It gives a `Result<String, BuildError>`.
+///
+/// ```
+/// # use wgweave::prelude::*;
+/// #[function]
+/// fn square<T: Numeric>(x: T) -> T {
+///     x * x
+/// }
+///
+/// let library = wgweave::export_wgsl!(square::<f32>)?;
+/// assert!(library.starts_with("fn square(x: f32) -> f32 {"));
+/// # Ok::<(), wgweave::BuildError>(())
+/// ```
+///
+/// The text goes first in a shader, since it may begin with an `enable`. List all that one shader
+/// needs in one call, so that what they share is declared once.
+#[macro_export]
+macro_rules! export_wgsl {
+    ($($function:ty),+ $(,)?) => {
+        $crate::__private::export(::core::stringify!($($function),+), &[$(<$function>::__describe()),+])
+    };
 }
 
 /// What most programs need: `use wgweave::prelude::*;`

@@ -21,6 +21,10 @@ mod manual {
     struct Language;
     #[doc = include_str!("../../docs/runtime.md")]
     struct Runtime;
+    #[doc = include_str!("../../docs/graphics.md")]
+    struct Graphics;
+    #[doc = include_str!("../../docs/wgsl.md")]
+    struct ExistingWgsl;
     #[doc = include_str!("../../docs/sequences.md")]
     struct Sequences;
     #[doc = include_str!("../../docs/interop.md")]

@@ -4,6 +4,7 @@ mod builder;
 mod builder_language;
 mod compile_errors;
 mod cpu;
+mod graphics;
 mod language;
 mod optimiser;
 mod released;

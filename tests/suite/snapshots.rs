@@ -2,6 +2,7 @@
 
 use wgweave::prelude::*;
 
+use crate::graphics::{drawing, exports};
 use crate::language::{cooperation, generics, items, references, structs, subgroups, vectors};
 use crate::runtime::{messages, textures};
 use crate::support;
@@ -9,12 +10,17 @@ use crate::support;
 #[track_caller]
 fn check(kernel: Kernel) {
     assert!(kernel.error().is_none(), "{kernel}");
+    check_text(kernel.name(), &kernel);
+}
+
+#[track_caller]
+fn check_text(name: &str, text: &dyn std::fmt::Display) {
     insta::with_settings!({
         snapshot_path => "../../snapshots",
         prepend_module_to_snapshot => false,
         omit_expression => true,
     }, {
-        insta::assert_snapshot!(kernel.name(), kernel);
+        insta::assert_snapshot!(name, text);
     });
 }
 
@@ -166,4 +172,26 @@ fn the_readme_shows_its_kernels_wgsl() {
     let readme = include_str!("../../README.md").replace('\r', "");
     let shown = readme.split("```").find_map(|block| block.strip_prefix("wgsl\n"));
     assert_eq!(shown, Some(saxpy::kernel().wgsl()));
+}
+
+#[test]
+fn the_stages_of_render_pipelines() {
+    for shader in [
+        drawing::place::shader(),
+        drawing::shade::shader(),
+        drawing::unpack::shader(),
+        drawing::layers::shader(),
+    ] {
+        check_text(shader.name(), &shader);
+    }
+}
+
+#[test]
+fn text_for_other_programs() {
+    check_text("exported", &exports::library());
+    check_text(
+        "saxpy_for_webgpu",
+        &support::saxpy::kernel().wgsl_for(&wgweave::Target::webgpu()).unwrap(),
+    );
+    check(textures::accumulate::kernel());
 }

@@ -24,7 +24,7 @@ fn by_reference(total: &mut f32) {
 struct NotAFunction;
 
 #[kernel]
-fn unwritable_texture(image: &StorageTexture<wgweave::lang::R32Float>) {
+fn unwritable_texture(image: &mut SampledTexture<wgweave::lang::R32Float>) {
     let _ = image.size();
 }
 

@@ -44,6 +44,12 @@ impl Lowering<'_> {
                 vec![Word { upper_bound: subgroups - 1, ..self.input(Input::ChunkInGroup) }]
             }
             Builtin::NumSubgroups => vec![self.emit.constant(subgroups)],
+            Builtin::VertexIndex
+            | Builtin::InstanceIndex
+            | Builtin::FragCoord
+            | Builtin::FrontFacing => {
+                unreachable!("only kernels are launched")
+            }
         };
         words.into_iter().map(|word| Scalar::new(ScalarType::U32, word)).collect()
     }

@@ -101,7 +101,7 @@ pub fn lower(module: &Module, is_checked: bool) -> Result<(Code, Needs), Refusal
     }
     let mut lowering = Lowering::new(module, is_checked);
     // Nothing reads these, so they are removed with whatever else is unused.
-    let ids = Builtin::ALL
+    let ids = Builtin::COMPUTE
         .map(|id| Vec::from_iter(lowering.builtin(id).iter().map(|it| it.low.pattern())));
     let builtin = &|id: Builtin| ids[id as usize].clone();
     lowering.divergence = Some(Divergence::new(
@@ -237,6 +237,7 @@ impl<'a> Lowering<'a> {
             | Op::Bound => {
                 unreachable!("a leaf is in no block")
             }
+            Op::Fragment(..) => unreachable!("only kernels are launched"),
             Op::Call { .. } | Op::Pointer | Op::Address(_) | Op::Abort => {
                 unreachable!("the passes for the CPU leave no call and no abort")
             }

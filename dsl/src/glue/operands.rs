@@ -200,3 +200,19 @@ impl<T: KernelValue> Field for T {
 pub fn element_type<T: BufferElement>() -> Type {
     T::kernel_type()
 }
+
+/// What a `#[vertex]` function can return.
+#[diagnostic::on_unimplemented(
+    message = "a `#[vertex]` function cannot return `{Self}`",
+    label = "this is no position",
+    note = "return the position as a `Vec4`, or `(Vec4, T)` to pass a `T` to the fragment function"
+)]
+pub trait VertexResult {}
+
+impl VertexResult for crate::lang::Vec4 {}
+
+#[diagnostic::do_not_recommend]
+impl<T: KernelValue> VertexResult for (crate::lang::Vec4, T) {}
+
+/// Makes rustc check the result of a `#[vertex]` function.
+pub fn vertex_result<T: VertexResult>() {}

@@ -221,8 +221,8 @@ fn in_order(
 fn by_offset(declared: &WgslType, given: &Type, end: usize) -> Result<(), Misfit> {
     names(declared, given, &|_, offset, rust, position| offset == rust.part_offset(position))?;
     let scalars = given.scalar_offsets();
-    // The shader's type may be enormous, and one number past the Rust type tells enough.
-    for wanted @ (offset, scalar) in declared.numbers(end.min(given.stride() + 64)) {
+    // A buffer's type may be enormous, and then its stride tells the rest.
+    for wanted @ (offset, scalar) in declared.numbers(end.min(given.stride() + (64 << 10))) {
         let number = scalars.binary_search_by_key(&offset, |&(at, _)| at).ok();
         let is_packed = |number: usize| {
             let within = scalars[number..].iter().take_while(|&&(at, _)| at < offset + 4);

@@ -8,12 +8,14 @@
 //! - `existing`, `reflect`: the same, from existing WGSL.
 //! - `wgsl_type`, `fit`: the types that it declares, and which Rust types fit them.
 //! - `shader`: the kernel as one GPU runs it.
+//! - `target`, `export`, `render`: WGSL for other programs, and the stages of a render pipeline.
 //! - `cache`: keeps each `#[kernel]` once it is built.
 //! - `identity`: a kernel as the key of a device's cache.
 
 mod binding;
 pub(crate) mod cache;
 pub(crate) mod existing;
+pub(crate) mod export;
 mod features;
 pub(crate) mod fit;
 mod identity;
@@ -21,7 +23,9 @@ pub(crate) mod layout;
 pub(crate) mod messages;
 pub(crate) mod on_cpu;
 mod reflect;
+pub(crate) mod render;
 pub(crate) mod shader;
+mod target;
 #[cfg(test)]
 mod tests;
 mod traced;
@@ -38,6 +42,7 @@ pub use identity::Identity;
 use layout::Layout;
 pub use messages::Message;
 pub use on_cpu::{CpuCall, CpuCallError, CpuFunction};
+pub use target::Target;
 pub use wgsl_type::WgslType;
 use wgweave_ir::Module;
 

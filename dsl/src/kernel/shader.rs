@@ -11,8 +11,8 @@ use wgweave_ir::{Module, ScalarType, Type, verify_safety};
 
 use super::layout::{Placement, Sampling, Slot};
 use super::traced::{slots_from, too_deep};
-use super::{Binding, Feature, Identity, Kernel, Source, features};
-use crate::wgsl::{self, Printed, Style, Target};
+use super::{Binding, Feature, Identity, Kernel, Source, WgslType, features};
+use crate::wgsl::{self, Driver, Printed, Style};
 use crate::{BuildError, BuildErrorKind};
 
 /// WGSL, and all that a pipeline and a dispatch need to know of it.
@@ -115,7 +115,8 @@ impl Shader {
         let blocks =
             Vec::from_iter((words > 0).then_some(ParameterBlock { slot: None, words: 0..words }));
         let mut shader = Self { measured, ..Self::new(source, parsed, &info, 0, blocks) };
-        let mut slots = slots_from(kernel.bindings().iter().filter_map(Binding::slot).count());
+        let mut slots =
+            slots_from(module, kernel.bindings().iter().filter_map(Binding::slot).count());
         if !module.messages.is_empty() {
             shader.messages = slots.next();
         }
@@ -127,6 +128,17 @@ impl Shader {
             .features
             .extend(kernel.bindings().iter().any(samples_f32).then_some(Feature::SampleF32));
         Ok(shader)
+    }
+
+    /// If its parameters are a uniform: its size, and the offset of each word in it.
+    pub fn uniform(&self) -> Option<(usize, Vec<usize>)> {
+        let (_, global) = self
+            .module
+            .global_variables
+            .iter()
+            .find(|(_, it)| it.space == naga::AddressSpace::Uniform)?;
+        let ty = &WgslType::all_of(&self.module)[global.ty.index()];
+        Some((ty.size(), ty.numbers(ty.size()).into_iter().map(|(offset, _)| offset).collect()))
     }
 
     pub fn entry_point(&self) -> &str {
@@ -164,20 +176,20 @@ impl Prepared {
     }
 
     /// The text of [`shader`](Self::shader), without parsing it.
-    pub fn text(&self, target: &Target, variant: Variant) -> Result<String, BuildError> {
+    pub fn text(&self, driver: &Driver, variant: Variant) -> Result<String, BuildError> {
         self.kernel().layout()?;
         let Some(module) = &self.module else { return Ok(self.kernel().wgsl().to_owned()) };
-        Ok(self.print(module, target, variant)?.1.source)
+        Ok(self.print(module, driver, variant)?.1.source)
     }
 
     /// A kernel from WGSL has one shader, whatever the variant.
-    pub fn shader(&self, target: &Target, variant: Variant) -> Result<Cow<'_, Shader>, BuildError> {
+    pub fn shader(&self, driver: &Driver, variant: Variant) -> Result<Cow<'_, Shader>, BuildError> {
         self.kernel().layout()?;
         match (&self.kernel().shared.source, &self.module) {
             (Source::Wgsl(existing), _) => Ok(Cow::Borrowed(&existing.shader)),
             (_, module) => {
                 let module = module.as_ref().expect("a kernel that was built has WGSL or a module");
-                let (module, printed, is_guarded) = self.print(module, target, variant)?;
+                let (module, printed, is_guarded) = self.print(module, driver, variant)?;
                 Ok(Cow::Owned(Shader {
                     is_guarded,
                     ..Shader::parse(self.kernel(), &module, printed)?
@@ -190,7 +202,7 @@ impl Prepared {
     fn print(
         &self,
         module: &Module,
-        target: &Target,
+        driver: &Driver,
         variant: Variant,
     ) -> Result<(Module, Printed, bool), BuildError> {
         let Variant { passes_lengths, is_tiled, coarsening } = variant;
@@ -216,20 +228,22 @@ impl Prepared {
         let style = Style {
             is_for_device: true,
             passes_lengths,
-            adds_floats: target.adds_floats,
-            binds_tables: optimises && buffers < target.max_buffers as usize,
+            adds_floats: driver.adds_floats,
+            binds_tables: optimises && buffers < driver.max_buffers as usize,
             bounds_retries: is_guarded,
             keeps_schedule: optimises,
-            guards_builtins: !target.keeps_special_floats,
+            guards_builtins: !driver.keeps_special_floats,
+            avoids_immediates: driver.lacks_immediates,
+            omits_entry_point: false,
         };
-        wgsl::legalise(&mut module, &if optimises { *target } else { target.faults() }, style);
+        wgsl::legalise(&mut module, &if optimises { *driver } else { driver.faults() }, style);
         let printed = wgsl::print(&module, style);
         match printed.too_deep {
             None => Ok((module, printed, is_guarded)),
             // The optimiser's own blocks took it past the limit.
             Some(_) if optimises => {
                 let written = Self::new(self.kernel(), false);
-                written.print(written.module.as_ref().unwrap_or(&module), target, variant)
+                written.print(written.module.as_ref().unwrap_or(&module), driver, variant)
             }
             Some(span) => Err(too_deep(&module, span)),
         }

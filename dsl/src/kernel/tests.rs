@@ -7,7 +7,7 @@ use wgweave_ir::{Argument, Method, Module, Op, ScalarType, Signature, Span};
 
 use super::Kernel;
 use super::shader::{Prepared, Variant};
-use crate::wgsl::Target;
+use crate::wgsl::Driver;
 
 /// A kernel that keeps the result of one call, whose operands are its parameters.
 fn calling(method: Method, receiver: ScalarType, signature: Signature, fast_math: bool) -> Kernel {
@@ -34,7 +34,7 @@ fn every_method_of_every_type_is_valid_wgsl() {
                 let Some(signature) = method.signature(receiver) else { continue };
                 let kernel = calling(method, receiver, signature, fast_math);
                 let written = Prepared::new(&kernel, false);
-                let shader = written.shader(&Target::default(), Variant::default());
+                let shader = written.shader(&Driver::default(), Variant::default());
                 let shader =
                     shader.unwrap_or_else(|error| panic!("{method:?} of {receiver:?}: {error}"));
                 assert!(shader.text.contains("var "), "{method:?} was dropped:\n{}", shader.text);

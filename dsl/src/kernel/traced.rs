@@ -13,7 +13,7 @@ use super::shader::Shader;
 use super::{Binding, Feature, Kernel, Source};
 use crate::trace::Tracer;
 use crate::wgsl::import::storage_format;
-use crate::wgsl::{self, MAX_BRACES, Printed, Style, Target};
+use crate::wgsl::{self, Driver, MAX_BRACES, Printed, Style};
 use crate::{BuildError, BuildErrorKind};
 
 /// The most levels of braces that the printer writes for one block.
@@ -67,11 +67,15 @@ impl Kernel {
 impl Traced {
     /// The kernel as written, for a driver of which nothing is known.
     fn readable(&self) -> (Module, Printed) {
+        self.print(Style::default())
+    }
+
+    pub fn print(&self, style: Style) -> (Module, Printed) {
         let (mut module, options) = (self.module.clone(), Options::new(Output::Wgsl, false));
         passes::prepare(&mut module, &options);
         passes::finish(&mut module, &options);
-        wgsl::legalise(&mut module, &Target::default(), Style::default());
-        let printed = wgsl::print(&module, Style::default());
+        wgsl::legalise(&mut module, &Driver::default(), style);
+        let printed = wgsl::print(&module, style);
         (module, printed)
     }
 
@@ -107,12 +111,13 @@ pub(super) fn too_deep(module: &Module, span: Span) -> BuildError {
     BuildError::new(&module.name, BuildErrorKind::InvalidWgsl(report), span.in_rust())
 }
 
-pub(super) fn slots_from(first: usize) -> impl Iterator<Item = Slot> {
-    (first as u32..).map(|binding| Slot { group: 0, binding })
+pub(super) fn slots_from(module: &Module, first: usize) -> impl Iterator<Item = Slot> + use<> {
+    let group = module.group();
+    (first as u32..).map(move |binding| Slot { group, binding })
 }
 
-pub(super) fn bindings(module: &Module) -> Vec<Binding> {
-    let mut slots = slots_from(0);
+fn bindings(module: &Module) -> Vec<Binding> {
+    let mut slots = slots_from(module, 0);
     let mut slot = || slots.next().expect("slots never run out");
     let facts = overwritten_buffers(module).into_iter().zip(module.parameter_words());
     let bindings = module.arguments.iter().zip(facts).enumerate().map(|(index, (argument, (overwritten_within, words)))| {

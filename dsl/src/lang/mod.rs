@@ -17,6 +17,7 @@ pub(crate) mod encoding;
 mod format;
 #[cfg(feature = "glam")]
 mod glam;
+pub(crate) mod graphics;
 pub(crate) mod invocation;
 mod layout;
 pub mod math;

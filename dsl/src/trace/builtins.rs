@@ -15,7 +15,20 @@ impl Recorder {
         arguments: &[Item],
         result: Type,
     ) -> Recorded<Item> {
-        if let Some(builtin) = Builtin::ALL.into_iter().find(|it| it.name() == name) {
+        if let Some(item) = self.graphics_builtin(name, arguments, &result)? {
+            return Ok(item);
+        }
+        let id = Builtin::COMPUTE.into_iter().find(|it| it.name() == name);
+        let is_memory_or_size = name.starts_with("workgroup_")
+            && !["workgroup_barrier", "workgroup_id"].contains(&name);
+        let is_collective = name.starts_with("subgroup_")
+            || name.ends_with("_barrier")
+            || matches!(result, Type::Cooperative(_));
+        // An exported function takes the ids as further parameters.
+        if is_memory_or_size || !self.is_export && (id.is_some() || is_collective) {
+            self.require_kernel(&format!("`{name}`"))?;
+        }
+        if let Some(builtin) = id {
             let is_flat = self.module.workgroup_size[1..] == [1, 1];
             if !is_flat && matches!(builtin, Builtin::SubgroupLane | Builtin::SubgroupId) {
                 return unsupported(format!(

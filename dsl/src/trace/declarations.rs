@@ -7,7 +7,7 @@ use super::recorder::{Recorded, Recorder, unsupported};
 use super::values::declarable;
 use super::{Tracer, Value};
 use crate::BuildErrorKind;
-use wgweave_ir::{Argument, Literal, NodeId, Op, Root, Type};
+use wgweave_ir::{Argument, Literal, NodeId, Op, Root, Stage, Type};
 
 /// What fits in the smallest uniform buffer that a device may have.
 const MAX_PARAMETER_SCALARS: usize = 4096;
@@ -40,12 +40,7 @@ impl Tracer {
                 ));
             }
             let (argument, mut next) = (r.declare(name, declarable(ty.clone())?, false)?, 0);
-            // Made at the top level, to be visible wherever the builder declares it.
-            let id = r.assemble(&ty, 0, &mut |scalar| {
-                let word = next;
-                next += scalar.words();
-                Ok(Op::Parameter { argument, word })
-            })?;
+            let id = r.read_parameter(argument, &ty, &mut next);
             r.suggest_name(id, name);
             Ok(Item::Node(id))
         })
@@ -130,7 +125,24 @@ impl Recorder {
         Ok(arguments.len() - 1)
     }
 
+    /// The part of a parameter that starts at the word `next`, which then moves past it.
+    fn read_parameter(&mut self, argument: usize, ty: &Type, next: &mut usize) -> NodeId {
+        if ty.scalar().is_some() || self.module.passes_whole(ty) {
+            let word = *next;
+            ty.for_each_scalar(&mut |scalar| *next += scalar.words());
+            return self.leaf(Op::Parameter { argument, word }, ty.clone());
+        }
+        let parts = ty.parts().map(|part| self.read_parameter(argument, &part, next)).collect();
+        // Made at the top level, to be visible wherever the builder declares it.
+        self.push_in(0, Op::Compose(parts), ty.clone())
+    }
+
     fn resource(&mut self, name: &str, ty: Type, writable: bool) -> Recorded<Item> {
+        if writable && self.module.stage() == Stage::Vertex {
+            return unsupported(format!(
+                "a `#[vertex]` function cannot write to `{name}`; take it with `&`, and with no `Atomic`"
+            ));
+        }
         let root = Root::Buffer(self.declare(name, ty.clone(), writable)?);
         let whole = self.add_view(View { place: root.into(), ty, window: None });
         Ok(self.reference(whole, !writable))

@@ -89,6 +89,36 @@ impl Tracer {
         })
     }
 
+    /// Records a function as WGSL's own, though nothing calls it.
+    #[track_caller]
+    pub(crate) fn export(&self, callee: &Callee) {
+        self.recorder.borrow_mut().is_export = true;
+        let passed =
+            |(name, passing, ty): &Declared| match (passing, ty.clone().filter(Type::is_value)) {
+                (Passing::Value | Passing::Shared, Some(ty)) => Ok(Passed::Value(ty)),
+                (Passing::Exclusive, Some(ty)) => Ok(Passed::Pointer { ty, is_slice: false }),
+                _ => Err(format!(
+                    "its parameter `{name}` is `#[comptime]`, a slice, a texture or a closure"
+                )),
+            };
+        let arguments = callee.parameters.iter().map(passed).collect::<Result<Vec<_>, _>>();
+        match (arguments, callee.body.filter(|_| !callee.is_inlined)) {
+            (Ok(arguments), Some(body)) => {
+                let wanted = Specialisation { key: callee.key, arguments };
+                if !self.recorder.borrow().specialisations.contains_key(&wanted) {
+                    self.record_function(callee, wanted, body);
+                }
+            }
+            (arguments, _) => {
+                let cause = arguments.err().unwrap_or_else(|| "it is a builtin, declares workgroup memory, or gives what WGSL has no type for".to_owned());
+                self.refuse(format!(
+                    "`{}` cannot be a function of WGSL, since {cause}; export one that calls it",
+                    callee.name
+                ));
+            }
+        }
+    }
+
     #[track_caller]
     fn record_function(&self, callee: &Callee, wanted: Specialisation, body: Body) -> usize {
         let result = known_type(&callee.result);

@@ -46,6 +46,11 @@ impl Tracer {
 
 impl Recorder {
     fn report(&mut self, is_failure: bool, values: &[Item], format: Formatter) -> Recorded<Item> {
+        self.require_kernel(if is_failure {
+            "a panic, such as that of `assert!` or `unwrap`"
+        } else {
+            "`println!`"
+        })?;
         let id = self.leaf(Op::Builtin(Builtin::GlobalId), Type::Vector(ScalarType::U32, 3));
         let mut operands = vec![id];
         for value in self.nodes(values)? {

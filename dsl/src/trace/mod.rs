@@ -15,6 +15,7 @@
 //! - `builtins`, `cooperative`, `standard`: the functions that have no body to record.
 //! - `branches`, `loops`, `messages`: control flow, `println!` and `assert!`.
 //! - `callee`, `functions`, `inlining`: calls, of functions and of closures.
+//! - `stages`: the inputs and outputs of a render pipeline.
 
 mod arithmetic;
 mod branches;
@@ -43,6 +44,7 @@ mod shapes;
 mod shared;
 mod slices;
 mod small;
+mod stages;
 mod standard;
 mod storing;
 mod tables;
@@ -58,6 +60,7 @@ use item::Item;
 pub use loops::{RangeShape, Target};
 pub use operators::OwnOperator;
 use recorder::{Recorded, Recorder};
+pub use stages::Rate;
 pub use variants::Made;
 
 use wgweave_ir::Module;
@@ -116,6 +119,7 @@ impl Tracer {
     fn step(&self, operation: impl FnOnce(&mut Recorder) -> Recorded<Item>) -> Value {
         let recorder = &mut *self.recorder.borrow_mut();
         recorder.location = self.pinned.get().unwrap_or(Location::caller());
+        recorder.note_location();
         let item =
             operation(recorder).and_then(|item| recorder.opened(item)).unwrap_or_else(|kind| {
                 if recorder.reachable() {

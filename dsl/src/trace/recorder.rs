@@ -45,6 +45,10 @@ pub(super) struct Recorder {
     pub id: u32,
     pub module: Module,
     pub location: &'static Location<'static>,
+    /// The last of those that was outside the library.
+    pub users_location: &'static Location<'static>,
+    /// Its functions are for WGSL that someone writes by hand.
+    pub is_export: bool,
     pub frames: Vec<Frame>,
     pub items: Vec<Item>,
     pub views: Vec<View>,
@@ -72,6 +76,8 @@ impl Recorder {
             id,
             module: Module::new(name, location),
             location,
+            users_location: location,
+            is_export: false,
             frames: Vec::new(),
             items: Vec::new(),
             views: Vec::new(),
@@ -89,6 +95,13 @@ impl Recorder {
         };
         recorder.open(FrameKind::Kernel, true);
         recorder
+    }
+
+    pub fn note_location(&mut self) {
+        const THIS_FILE: &str = "trace/recorder.rs";
+        if !self.location.file().starts_with(&file!()[..file!().len() - THIS_FILE.len()]) {
+            self.users_location = self.location;
+        }
     }
 
     pub fn fail(&mut self, kind: BuildErrorKind) {

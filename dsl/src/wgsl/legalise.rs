@@ -1,5 +1,5 @@
-//! Rewrites what WGSL would refuse, and what a target's driver would get wrong. It also drops the
-//! careful forms that a target is known not to need.
+//! Rewrites what WGSL would refuse, and what a driver would get wrong. It also drops the
+//! careful forms that a driver is known not to need.
 
 use wgweave_ir::{
     BinaryOp, Editor, Intrinsic, Literal, Method, Module, NodeId, Op, Root, ScalarType, Type,
@@ -7,11 +7,11 @@ use wgweave_ir::{
 };
 
 use super::saturation::never_saturating;
-use super::{Style, Target};
+use super::{Driver, Style};
 
-pub(crate) fn legalise(module: &mut Module, target: &Target, style: Style) {
+pub(crate) fn legalise(module: &mut Module, driver: &Driver, style: Style) {
     let bound_tables: Vec<_> = module.tables.iter().map(|table| style.binds(table)).collect();
-    let plain_bounds = match target.min_and_max_skip_nan {
+    let plain_bounds = match driver.min_and_max_skip_nan {
         true => never_saturating(module),
         false => Default::default(),
     };
@@ -30,13 +30,13 @@ pub(crate) fn legalise(module: &mut Module, target: &Target, style: Style) {
                 editor[id].op = Op::Unary(UnaryOp::Not, is_nan);
             }
             Op::Binary(BinaryOp::Shr, x, count)
-                if target.misses_narrow_overflow
+                if driver.misses_narrow_overflow
                     && let Some(count) = narrowing(editor, &editor[x].ty, count) =>
             {
                 editor[id].op = top_bits(editor, x, count);
             }
             Op::Store { ref place, op: Some(BinaryOp::Shr), value }
-                if target.misses_narrow_overflow
+                if driver.misses_narrow_overflow
                     && let Some(ty) = editor.place_type(place)
                     && let Some(count) = narrowing(editor, &ty, value) =>
             {
@@ -55,7 +55,7 @@ pub(crate) fn legalise(module: &mut Module, target: &Target, style: Style) {
                 editor[id].op = Op::Store { place, op: None, value: editor.push(quotient, ty) };
             }
             Op::Cast(x)
-                if target.min_and_max_skip_nan
+                if driver.min_and_max_skip_nan
                     && !is_fast
                     && editor.scalar_of(x) == ScalarType::F32
                     && editor.scalar_of(id).sized() == ScalarType::U32 =>
@@ -65,7 +65,7 @@ pub(crate) fn legalise(module: &mut Module, target: &Target, style: Style) {
             Op::Cast(value) => {
                 editor[id].op = Op::Cast(resized(editor, value, editor.scalar_of(id)))
             }
-            Op::Method(Method::mul_high, ref operands) if target.has_int64 => {
+            Op::Method(Method::mul_high, ref operands) if driver.has_int64 => {
                 let [a, b] = [operands[0], operands[1]].map(|it| editor.cast(it, ScalarType::U64));
                 let (product, half) =
                     (editor.binary(BinaryOp::Mul, a, b), editor.integer(32, ScalarType::U32));

@@ -99,6 +99,7 @@ impl Estimate<'_> {
             | Op::Binary(..)
             | Op::Intrinsic(..)
             | Op::Atomic { .. }
+            | Op::Fragment(..)
             | Op::Subgroup(..) => width(id),
             &Op::Store { op: Some(_), value, .. } => width(value),
             Op::Method(method, _) => match method.cost() {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{BinaryOp, Block, Module, NodeId, Op, Root, TextureOp, Type};
+use crate::{BinaryOp, Block, Module, NodeId, Op, Root, Stage, TextureOp, Type};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
@@ -21,6 +21,11 @@ pub(crate) fn own_effect(module: &Module, op: &Op) -> Effect {
         Load(place) if !module.is_read_only(place.root) => Effect::Reads,
         Store { .. } | Atomic { .. } | Report { .. } | Call { .. } => Effect::Acts,
         Texture { op: TextureOp::Store | TextureOp::Read, .. } => Effect::Acts,
+        // These look at the neighbouring pixels, so they must not move into a branch.
+        Fragment(..) => Effect::Acts,
+        Texture { op: TextureOp::Sample(_), .. } if module.stage() == Stage::Fragment => {
+            Effect::Acts
+        }
         Barrier(_) | Subgroup(..) | CooperativeAccess(_) | CooperativeMulAdd(_) => Effect::Acts,
         Break(_) | Continue(_) | Return(_) | Abort => Effect::Acts,
         For { .. } | While { .. } | Loop { .. } => Effect::Acts,

@@ -364,7 +364,9 @@ fn of_builtin(module: &Module, builtin: Builtin, axis: usize) -> Interval {
     let size = module.workgroup_size.map(i128::from);
     let (invocations, most) = (size.iter().product::<i128>(), u32::MAX.into());
     let (min, max) = match builtin {
-        Builtin::GlobalId => (0, most),
+        Builtin::GlobalId | Builtin::VertexIndex | Builtin::InstanceIndex => (0, most),
+        // No integer comes from these.
+        Builtin::FragCoord | Builtin::FrontFacing => (0, most),
         Builtin::WorkgroupId => (0, most / size[axis.min(2)]),
         Builtin::NumWorkgroups => (1, most),
         Builtin::LocalId => (0, size[axis.min(2)] - 1),

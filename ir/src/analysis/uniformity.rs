@@ -386,9 +386,11 @@ impl Solver<'_> {
             Op::Compose(_) | Op::Repeat(_) => Some(self.of_operands(op).into()),
             Op::Texture { op: TextureOp::Size, .. } => Some(Uniform.into()),
             Op::Subgroup(op, _) if is_reduction(op) => Some(Subgroup.into()),
-            Op::Subgroup(..) | Op::Atomic { .. } | Op::Texture { .. } | Op::Call { .. } => {
-                Some(Varying.into())
-            }
+            Op::Subgroup(..)
+            | Op::Fragment(..)
+            | Op::Atomic { .. }
+            | Op::Texture { .. }
+            | Op::Call { .. } => Some(Varying.into()),
             Op::CooperativeAccess(_) | Op::CooperativeMulAdd(_) => Some(Varying.into()),
             Op::Constant(_) | Op::Zero | Op::Parameter { .. } | Op::Length(_) | Op::Builtin(_) => {
                 None

@@ -37,8 +37,9 @@ pub fn verify(module: &Module) -> Result<(), Violation> {
         function: 0,
     };
     for body in module.bodies() {
+        let inputs = module.graphics.as_ref().map_or(&[][..], |it| &it.inputs);
         let parameters =
-            module.functions.get(verifier.function).map_or(&[][..], |it| &it.parameters);
+            module.functions.get(verifier.function).map_or(inputs, |it| &it.parameters);
         parameters.iter().for_each(|&id| verifier.show(id));
         verifier.block(body)?;
         verifier.hide_since(0);
@@ -114,7 +115,8 @@ impl Verifier<'_> {
             _ => true,
         };
         op.for_each_operand(|operand| are_in_scope &= self.can_use(operand));
-        let result = module.functions.get(self.function).map_or(&Type::Unit, |it| &it.result);
+        let own = module.graphics.as_ref().map_or(&Type::Unit, |it| &it.result);
+        let result = module.functions.get(self.function).map_or(own, |it| &it.result);
         let rules = [
             (!op.is_leaf(), "a leaf is in a block"),
             (!std::mem::replace(&mut self.is_placed[id.index()], true), "a node is in two places"),

@@ -66,7 +66,7 @@ pub(super) fn are_right(module: &Module, id: NodeId, result: &Type) -> bool {
         Op::Intrinsic(Intrinsic::Select, operands) => {
             matches!(operands[..], [a, b, test] if has(a, ty) && has(b, ty) && scalar(test) == Some(ScalarType::Bool))
         }
-        Op::Intrinsic(_, operands) | Op::Subgroup(_, operands) => {
+        Op::Intrinsic(_, operands) | Op::Subgroup(_, operands) | Op::Fragment(_, operands) => {
             operands.iter().all(|&it| scalar(it).is_some())
         }
         Op::Compose(parts) => {

@@ -34,7 +34,7 @@ pub(crate) use log::{Activity, Log};
 pub(crate) use pool::{Pool, size_class};
 pub(crate) use span::{BufferUse, ByteSize, Dispatched, Span};
 pub(crate) use stopwatch::{HostSpan, Stopwatch};
-use wgweave_dsl::__private::{Prepared, Target, TextureType, Variant, with_stack_for};
+use wgweave_dsl::__private::{Driver, Prepared, TextureType, Variant, with_stack_for};
 
 use crate::{Error, Kernel, Result, platform};
 
@@ -131,7 +131,7 @@ impl Backend {
         with_stack_for(kernel.depth(), || match self {
             Self::Gpu { gpu, .. } => gpu.wgsl(kernel, shape),
             Self::Cpu(cpu) => Ok(Prepared::new(kernel, cpu.optimises())
-                .text(&Target::default(), Variant::default())?),
+                .text(&Driver::default(), Variant::default())?),
         })
     }
 

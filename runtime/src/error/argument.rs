@@ -53,6 +53,15 @@ pub enum ArgumentError {
         /// The first field that differs, and the remedy.
         detail: String,
     },
+    /// A render pipeline cannot use a tensor where it lies.
+    #[error("`{name}` cannot be bound for drawing, since {detail}")]
+    #[non_exhaustive]
+    Unbindable {
+        /// The argument.
+        name: String,
+        /// The cause, and the remedy.
+        detail: String,
+    },
     /// A selector was given a tensor or a texture.
     #[error(
         "`{name}` was given a `{found}`; pass a selector slices, or launch on the tensor's device"

@@ -4,10 +4,9 @@ use wgweave_dsl::__private::{TextureShape, TextureType, Type};
 
 use crate::backend::Allocation;
 use crate::backend::gpu::texture::wgpu_format;
-use crate::command::{Region, capture};
+use crate::command::Region;
 use crate::device::Storage;
 use crate::lang::Format;
-use crate::reports::Suspects;
 use crate::{Device, Error, ForeignTexture, Result, Texture};
 
 impl Device {
@@ -85,14 +84,6 @@ impl<F, const AXES: usize> Texture<F, AXES> {
     ///
     /// This [flushes](Device::flush) the device.
     pub fn as_wgpu(&self) -> Result<wgpu::TextureView> {
-        let (device, storage) = (self.region.device(), &self.region.storage);
-        capture::forbid(device, "share a texture")?;
-        storage.check_valid(None, &mut Suspects::default())?;
-        let (Some(gpu), Allocation::Gpu(allocation)) =
-            (device.backend().gpu(), &storage.allocation)
-        else {
-            return Err(Error::NotWgpu);
-        };
-        gpu.share_texture(allocation)
+        self.region.share_texture()
     }
 }

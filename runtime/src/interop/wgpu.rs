@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::backend::gpu::Gpu;
+use crate::backend::gpu::{self, Gpu};
 use crate::backend::{Allocation, Backend, ByteSize};
 use crate::command::Region;
 use crate::command::capture;
@@ -73,18 +73,34 @@ impl<T> Tensor<T> {
     /// This [flushes](Device::flush) the device. The buffer never returns to the pool, so a clone
     /// of it stays yours after the tensor is dropped.
     pub fn as_wgpu(&self) -> Result<wgpu::BufferSlice<'_>> {
-        let (device, storage, span) = (self.device(), &self.region.storage, self.region.span());
-        capture::forbid(device, "share a tensor's buffer")?;
-        storage.check_valid(None, &mut Suspects::default())?;
-        let (Some(gpu), Allocation::Gpu(allocation)) =
-            (device.backend().gpu(), &storage.allocation)
-        else {
-            return Err(Error::NotWgpu);
-        };
+        let span = self.region.span();
+        Ok(self.region.share_buffer()?.slice(span.offset..span.offset + span.bytes))
+    }
+}
+
+impl Region {
+    /// The GPU and its allocation, once nothing stands against sharing that.
+    fn shareable(&self, action: &'static str) -> Result<(&Arc<Gpu>, &gpu::Allocation)> {
+        capture::forbid(self.device(), action)?;
+        self.storage.check_valid(None, &mut Suspects::default())?;
+        match (self.backend().gpu(), &self.storage.allocation) {
+            (Some(gpu), Allocation::Gpu(allocation)) => Ok((gpu, allocation)),
+            _ => Err(Error::NotWgpu),
+        }
+    }
+
+    /// The whole buffer that it lies in, which from now on is the application's too.
+    pub(crate) fn share_buffer(&self) -> Result<&wgpu::Buffer> {
+        let (gpu, allocation) = self.shareable("share a tensor's buffer")?;
         let buffer = gpu.share(allocation)?;
         // The application may be what writes it.
-        storage.written_by(&Suspects::default(), false);
-        device.shared_buffers().storage_of(buffer, || Ok(Arc::clone(storage)))?;
-        Ok(buffer.slice(span.offset..span.offset + span.bytes))
+        self.storage.written_by(&Suspects::default(), false);
+        self.device().shared_buffers().storage_of(buffer, || Ok(Arc::clone(&self.storage)))?;
+        Ok(buffer)
+    }
+
+    pub(crate) fn share_texture(&self) -> Result<wgpu::TextureView> {
+        let (gpu, allocation) = self.shareable("share a texture")?;
+        gpu.share_texture(allocation)
     }
 }

@@ -33,7 +33,7 @@ impl<'a> Launch<'a> {
         Self::check(device, kernel, grid, &kernel.bindings().iter().zip(args).collect())
     }
 
-    fn check(
+    pub fn check(
         device: &'a Device,
         kernel: &'a Kernel,
         grid: Source<'a>,

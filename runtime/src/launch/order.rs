@@ -15,19 +15,46 @@ impl Args<'_> {
     pub(crate) fn in_order_of<'a>(&'a self, kernel: &'a Kernel) -> Result<Ordered<'a>> {
         // A kernel that failed to build has no names to match.
         kernel.layout()?;
-        order(kernel, self).map_err(|fault| refuse(kernel, fault))
+        let known = kernel.all_bindings().map(Binding::name);
+        order(kernel, self, |name| Err(self.unknown(name, known.clone())))
+            .map_err(|fault| refuse(kernel, fault))
+    }
+
+    /// As `in_order_of`, where some of the arguments are for something else.
+    pub(crate) fn part_for<'a>(&'a self, kernel: &'a Kernel) -> Result<Ordered<'a>> {
+        order(kernel, self, |_| Ok(())).map_err(|fault| refuse(kernel, fault))
+    }
+
+    /// Suggests the nearest of the names that were not passed.
+    pub(crate) fn unknown<'k>(
+        &self,
+        name: &str,
+        known: impl Iterator<Item = &'k str>,
+    ) -> ArgumentError {
+        let known: Vec<_> = known.map(str::to_owned).collect();
+        let unpassed =
+            known.iter().filter(|known| self.entries().all(|(given, _)| given != *known));
+        let suggestion = nearest(name, unpassed);
+        ArgumentError::Unknown { name: name.to_owned(), suggestion, known }
     }
 }
 
-fn order<'a>(kernel: &'a Kernel, args: &'a Args<'_>) -> Result<Ordered<'a>, ArgumentError> {
+/// `stray` is told of each name that the kernel lacks.
+fn order<'a>(
+    kernel: &'a Kernel,
+    args: &'a Args<'_>,
+    stray: impl Fn(&str) -> Result<(), ArgumentError>,
+) -> Result<Ordered<'a>, ArgumentError> {
     let required = kernel.bindings();
     let mut found: SmallVec<[Option<&Arg<'_>>; 8]> =
         smallvec![None; required.len() + kernel.optional_bindings().len()];
     // Of the required bindings, by themselves or within a struct.
     let mut is_given: SmallVec<[bool; 16]> = smallvec![false; required.len()];
     for (name, arg) in args.entries() {
-        let (position, binding) =
-            kernel.binding_named(name).ok_or_else(|| unknown(name, kernel, args))?;
+        let Some((position, binding)) = kernel.binding_named(name) else {
+            stray(name)?;
+            continue;
+        };
         if found[position].replace(arg).is_some() {
             return Err(ArgumentError::Repeated { name: name.to_owned() });
         }
@@ -53,12 +80,4 @@ fn order<'a>(kernel: &'a Kernel, args: &'a Args<'_>) -> Result<Ordered<'a>, Argu
         .zip(found)
         .filter_map(|(binding, arg)| Some((binding, arg?)))
         .collect())
-}
-
-/// Suggests the nearest of the names that were not passed.
-fn unknown(name: &str, kernel: &Kernel, args: &Args<'_>) -> ArgumentError {
-    let known: Vec<_> = kernel.all_bindings().map(|binding| binding.name().to_owned()).collect();
-    let unpassed = known.iter().filter(|known| args.entries().all(|(given, _)| given != *known));
-    let suggestion = nearest(name, unpassed);
-    ArgumentError::Unknown { name: name.to_owned(), suggestion, known }
 }

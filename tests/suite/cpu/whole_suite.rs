@@ -3,8 +3,9 @@
 use std::process::{Command, Output};
 
 /// These choose their own devices, or use none.
-const NOT_REPEATED: [&str; 8] = [
+const NOT_REPEATED: [&str; 9] = [
     "cpu::",
+    "graphics::",
     "wgsl::mistakes::",
     "compile_errors::",
     "snapshots::",

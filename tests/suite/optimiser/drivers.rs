@@ -1,6 +1,6 @@
 //! The edge cases that are left to a driver where it is known to get them right.
 
-use wgweave::__private::{Prepared, Target, Variant};
+use wgweave::__private::{Driver, Prepared, Variant};
 use wgweave::prelude::*;
 
 use crate::support::{device, read, tensor, zeros};
@@ -25,14 +25,14 @@ const EDGES: [f32; 12] = {
 };
 
 fn text_for_nvidia(kernel: &Kernel) -> String {
-    let target = Target {
+    let driver = Driver {
         min_and_max_skip_nan: true,
         misses_narrow_overflow: true,
         keeps_special_floats: true,
         max_buffers: 64,
-        ..Target::default()
+        ..Driver::default()
     };
-    Prepared::new(kernel, true).text(&target, Variant::default()).unwrap()
+    Prepared::new(kernel, true).text(&driver, Variant::default()).unwrap()
 }
 
 #[function]
@@ -237,7 +237,7 @@ fn a_loop_after_one_that_always_returns_is_bounded_by_wgpu() {
     stop::launch(device(), Grid::threads(1), &tensor(&[1, 2]), &mut out).unwrap();
     assert_eq!(read(&out), [7]);
     let prepared = Prepared::new(&stop::kernel(), true);
-    assert!(!prepared.shader(&Target::default(), Variant::default()).unwrap().is_guarded);
+    assert!(!prepared.shader(&Driver::default(), Variant::default()).unwrap().is_guarded);
 }
 
 #[test]
@@ -297,7 +297,7 @@ fn builtins_keep_nan_and_infinity_or_are_guarded() {
     let extremes = [0.0, -0.0, 1.0, -1.0, 88.72, 88.73, 127.9, 128.0, -200.0, f32::MAX, f32::MIN];
     let x = [&EDGES[..], &extremes].concat();
     let unknown_driver = Prepared::new(&apply_special::kernel(), true);
-    let guarded = unknown_driver.text(&Target::default(), Variant::default()).unwrap();
+    let guarded = unknown_driver.text(&Driver::default(), Variant::default()).unwrap();
     assert!(
         guarded.contains("guarded_ln_f32(")
             && !text_for_nvidia(&apply_special::kernel()).contains("guarded")

@@ -5,7 +5,7 @@ use super::globals::builtin_spelling;
 use super::jumps::far_jumps;
 use super::types::texture_name;
 use super::{Globals, Helpers, Names, Plan, Printed, Printer, Style, Types, Word};
-use wgweave_ir::{Block, Module, Op, Root, Span, Type};
+use wgweave_ir::{Block, Module, Op, Root, Span, Stage, Type};
 
 const MAX_LINE: usize = 100;
 
@@ -44,7 +44,11 @@ impl<'m> Printer<'m> {
         }
         (0..self.module.functions.len()).for_each(|index| self.function(index));
         (self.names, self.result) = (kernel_names, &Type::Unit);
-        self.entry_point();
+        match &self.module.graphics {
+            _ if self.style.omits_entry_point => drop((self.text.pop(), self.spans.pop())),
+            Some(graphics) => self.stage(graphics),
+            None => self.entry_point(),
+        }
 
         let (resources, shared, tables) =
             (self.resources(), self.workgroup_memory(), self.table_declarations());
@@ -79,8 +83,10 @@ impl<'m> Printer<'m> {
         let enables =
             all.iter().filter(|(is_used, _)| *is_used).map(|(_, name)| format!("enable {name};\n"));
         // naga holds cooperative matrices to this rule, and finds no loop or function uniform.
-        let lenience =
-            has_cooperative.then(|| "diagnostic(off, derivative_uniformity);\n".to_owned());
+        // Sampling in a branch can only choose another level of detail.
+        let samples = self.module.stage() == Stage::Fragment && !self.globals.samplers.is_empty();
+        let lenience = (has_cooperative || samples)
+            .then(|| "diagnostic(off, derivative_uniformity);\n".to_owned());
         // Subgroup operations take in whichever invocations reach them.
         let has_subgroups =
             self.module.nodes.iter().any(|node| matches!(node.op, Op::Subgroup(..)));
@@ -133,12 +139,15 @@ impl<'m> Printer<'m> {
         }
         bound.extend(globals.samplers.values().map(|name| format!("var {name}: sampler")));
 
-        let immediates = (!globals.words.is_empty())
-            .then(|| format!("var<immediate> {}: {};\n", globals.params, globals.params_type));
+        let mut params = (!globals.words.is_empty())
+            .then(|| format!("{}: {}", globals.params, globals.params_type));
+        let uniform = params.take_if(|_| self.style.avoids_immediates || module.graphics.is_some());
+        bound.extend(uniform.map(|it| format!("var<uniform> {it}")));
+        let immediates = params.map(|it| format!("var<immediate> {it};\n"));
         let bound = bound
             .iter()
             .enumerate()
-            .map(|(slot, it)| format!("@group(0) @binding({slot}) {it};\n"));
+            .map(|(slot, it)| format!("@group({}) @binding({slot}) {it};\n", module.group()));
         immediates.into_iter().chain(bound).collect()
     }
 
@@ -178,16 +187,21 @@ impl<'m> Printer<'m> {
             &parameters,
             &arrow.unwrap_or_default(),
         );
+        self.body(&function.body);
+        self.line("");
+        self.names.release(scope);
+    }
+
+    /// All that follows a signature.
+    pub(super) fn body(&mut self, body: &Block) {
         self.indented(|printer| {
-            printer.block(&function.body);
+            printer.block(body);
             // WGSL does not see that a loop with no `break` never ends.
-            if gives_value && !ends_in_return(printer.module, &function.body) {
+            if *printer.result != Type::Unit && !ends_in_return(printer.module, body) {
                 printer.return_zero();
             }
         });
         self.line("}");
-        self.line("");
-        self.names.release(scope);
     }
 
     pub(super) fn return_zero(&mut self) {
@@ -203,17 +217,20 @@ impl<'m> Printer<'m> {
         let axes = 1 + size.iter().rposition(|&axis| axis != 1).unwrap_or(0);
         let size: Vec<_> = size[..axes].iter().map(u32::to_string).collect();
         self.line(format!("@compute @workgroup_size({})", size.join(", ")));
+        self.signature(self.globals.entry_point.clone(), &self.builtin_inputs(), "");
+        self.body(&self.module.body);
+    }
+
+    pub(super) fn builtin_inputs(&self) -> Vec<String> {
         let builtins = &self.globals.needs[self.module.functions.len()].builtins;
         let parameters = builtins.iter().map(|builtin| {
             let [attribute, ty] = builtin_spelling(*builtin);
             format!("@builtin({attribute}) {}: {ty}", self.globals.builtins[builtin])
         });
-        self.signature(self.globals.entry_point.clone(), &parameters.collect::<Vec<_>>(), "");
-        self.indented(|printer| printer.block(&printer.module.body));
-        self.line("}");
+        parameters.collect()
     }
 
-    fn signature(&mut self, name: String, parameters: &[String], result: &str) {
+    pub(super) fn signature(&mut self, name: String, parameters: &[String], result: &str) {
         let line = format!("fn {name}({}){result} {{", parameters.join(", "));
         if line.len() <= MAX_LINE {
             return self.line(line);

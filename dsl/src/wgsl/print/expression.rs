@@ -6,8 +6,8 @@ use super::plan::{Choice, Form, is_all_zeros};
 use super::types::stores_its_parts;
 use super::{Printer, Word};
 use wgweave_ir::{
-    AXES, BinaryOp, Literal, MatrixAccess, NodeId, Op, Place, Root, ScalarType, SubgroupOp,
-    TextureFormat, TextureOp, TextureType, Type, UnaryOp,
+    AXES, BinaryOp, FragmentOp, Literal, MatrixAccess, NodeId, Op, Place, Root, ScalarType, Stage,
+    SubgroupOp, TextureFormat, TextureOp, TextureType, Type, UnaryOp,
 };
 
 impl Printer<'_> {
@@ -81,6 +81,16 @@ impl Printer<'_> {
             Op::Atomic { op, place, operands } => self.atomic_call(*op, place, operands),
             Op::Texture { op, argument, operands } => self.texture(*op, *argument, operands),
             Op::Subgroup(op, operands) => Code::call(&subgroup_name(*op), self.values(operands)),
+            Op::Fragment(op, operands) => {
+                // The plain forms leave the choice of neighbours to the driver.
+                let name = match op {
+                    FragmentOp::Dpdx => "dpdxFine",
+                    FragmentOp::Dpdy => "dpdyFine",
+                    FragmentOp::Fwidth => "fwidthFine",
+                    FragmentOp::Discard => return Code::atom("discard"),
+                };
+                Code::call(name, self.values(operands))
+            }
             Op::CooperativeAccess(access) => {
                 let MatrixAccess { place, stride, row_major, value, .. } = &**access;
                 let order = if *row_major { "T" } else { "" };
@@ -265,6 +275,9 @@ impl Printer<'_> {
         let (name, last) = match op {
             TextureOp::Size => return Code::call("textureDimensions", arguments),
             TextureOp::Load => ("textureLoad", Some(Code::atom("0"))),
+            TextureOp::Sample(_) if self.module.stage() == Stage::Fragment => {
+                ("textureSample", None)
+            }
             TextureOp::Read => ("textureLoad", None),
             TextureOp::Sample(_) | TextureOp::Nearest(_) => {
                 ("textureSampleLevel", Some(Code::atom("0.0")))

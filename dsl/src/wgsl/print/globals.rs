@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::plan::Form;
-use super::{Names, Plan, Style, Word};
+use super::{Names, Plan, Style, Types, Word};
 use wgweave_ir::{
     Argument, Block, Builtin, Edge, Module, NodeId, Op, Place, Root, ScalarType, TextureOp, Type,
 };
@@ -24,7 +24,7 @@ pub(super) struct Globals {
     pub params: String,
     pub params_type: String,
     /// The name and type of each member of the parameter struct.
-    pub words: BTreeMap<Word, (String, &'static str)>,
+    pub words: BTreeMap<Word, (String, String)>,
     pub samplers: BTreeMap<Edge, String>,
     pub messages: String,
     /// The function that writes a failure, or else a print, of this many words.
@@ -52,6 +52,10 @@ pub(super) fn builtin_spelling(builtin: Builtin) -> [&'static str; 2] {
         Builtin::SubgroupLane => ["subgroup_invocation_id", "u32"],
         Builtin::SubgroupId => ["subgroup_id", "u32"],
         Builtin::NumSubgroups => ["num_subgroups", "u32"],
+        Builtin::VertexIndex => ["vertex_index", "u32"],
+        Builtin::InstanceIndex => ["instance_index", "u32"],
+        Builtin::FragCoord => ["position", "vec4<f32>"],
+        Builtin::FrontFacing => ["front_facing", "bool"],
     }
 }
 
@@ -95,21 +99,31 @@ fn passed_lengths(module: &Module, plan: &Plan, style: Style) -> BTreeSet<usize>
     needed.filter(|&at| style.passes_lengths || is_inexact(&module.arguments[at])).collect()
 }
 
-/// The name and type of each word of a parameter. Immediates cannot hold arrays, and only some
-/// devices allow other widths there.
-fn parameter_words(name: String, ty: &Type, words: &mut Vec<(String, &'static str)>) {
+/// The name and type of the member that starts at each word of a parameter. Immediates cannot hold
+/// arrays, and only some devices allow other widths there.
+fn parameter_words(
+    module: &Module,
+    name: String,
+    ty: &Type,
+    words: &mut Vec<Option<(String, String)>>,
+) {
+    let mut push = |name: String, ty: &str| words.push(Some((name, ty.to_owned())));
     match ty.scalar().map(ScalarType::sized) {
-        Some(ScalarType::I32) => words.push((name, "i32")),
-        Some(ScalarType::F16 | ScalarType::F32) => words.push((name, "f32")),
+        Some(ScalarType::I32) => push(name, "i32"),
+        Some(ScalarType::F16 | ScalarType::F32) => push(name, "f32"),
         Some(wide) if wide.words() == 2 => {
-            words.extend(["low", "high"].map(|half| (format!("{name}_{half}"), "u32")));
+            ["low", "high"].into_iter().for_each(|half| push(format!("{name}_{half}"), "u32"))
         }
-        Some(_) => words.push((name, "u32")),
+        Some(_) => push(name, "u32"),
+        None if module.passes_whole(ty) => {
+            push(name, &Types::default().name(ty));
+            words.resize(words.len() + ty.scalar_count() - 1, None);
+        }
         None => {
             for (position, part) in ty.parts().enumerate() {
                 let field =
                     ty.field_name(position).map_or_else(|| position.to_string(), str::to_owned);
-                parameter_words(format!("{name}_{field}"), &part, words);
+                parameter_words(module, format!("{name}_{field}"), &part, words);
             }
         }
     }
@@ -121,21 +135,24 @@ impl Globals {
         let (mut buffers, mut words, mut members) = (Vec::new(), BTreeMap::new(), Names::default());
         for (index, argument) in module.arguments.iter().enumerate() {
             let axes = 0..argument.rank.unwrap_or(0);
-            let mut own: Vec<_> =
-                axes.map(|axis| (format!("{}_shape_{axis}", argument.name), "u32")).collect();
+            let mut own: Vec<_> = axes
+                .map(|axis| Some((format!("{}_shape_{axis}", argument.name), "u32".to_owned())))
+                .collect();
             if argument.is_parameter() {
                 buffers.push(String::new());
-                parameter_words(argument.name.clone(), &argument.ty, &mut own);
+                parameter_words(module, argument.name.clone(), &argument.ty, &mut own);
             } else {
                 buffers.push(names.claim(&argument.name));
             }
-            for (word, (name, ty)) in own.into_iter().enumerate() {
+            for (word, (name, ty)) in
+                own.into_iter().enumerate().filter_map(|(word, it)| Some((word, it?)))
+            {
                 words.insert(Word::Parameter(index, word), (members.claim(&name), ty));
             }
         }
         for buffer in passed_lengths(module, plan, style) {
             let name = members.claim(&format!("{}_len", module.arguments[buffer].name));
-            words.insert(Word::Length(buffer), (name, "u32"));
+            words.insert(Word::Length(buffer), (name, "u32".to_owned()));
         }
 
         let mut needs = Vec::new();

@@ -3,6 +3,7 @@
 //! - `plan`: which values are written inside the expression that uses them.
 //! - `names`, `globals`, `types`: the user's names, made legal and unique.
 //! - `declarations`, `statement`, `loops`, `jumps`: the text of a module, down to its statements.
+//! - `stages`: the entry points of a render pipeline.
 //! - `tables`: large constants, as WGSL's own or in a buffer.
 //! - `expression`, `literal`, `atomics`, `messages`, `code`: the text of expressions.
 //! - `helpers`: WGSL functions for the operations whose builtin differs from Rust's.
@@ -19,6 +20,7 @@ mod loops;
 mod messages;
 mod names;
 mod plan;
+mod stages;
 mod statement;
 mod tables;
 mod types;
@@ -86,6 +88,10 @@ pub(crate) struct Style {
     pub keeps_schedule: bool,
     /// No builtin is trusted with a NaN or an infinity.
     pub guards_builtins: bool,
+    /// The parameters are a uniform, which is bound last. Those of a renderer's stage always are.
+    pub avoids_immediates: bool,
+    /// Only its functions are wanted.
+    pub omits_entry_point: bool,
 }
 
 /// `module` must have been legalised for the same style.

@@ -13,6 +13,8 @@ struct Struct {
     record: Arc<Record>,
     name: String,
     members: Vec<String>,
+    /// What stands before each member, if it is an entry point's result.
+    attributes: Vec<String>,
     is_used: bool,
 }
 
@@ -39,6 +41,7 @@ impl Types {
         let all = (module.arguments.iter().map(|argument| &argument.ty))
             .chain(module.shared.iter().map(|shared| &shared.ty))
             .chain(module.functions.iter().map(|function| &function.result))
+            .chain(module.graphics.iter().map(|graphics| &graphics.result))
             .chain(module.nodes.iter().map(|node| &node.ty))
             .chain(module.tables.iter().map(|table| &table.ty));
         for ty in all {
@@ -65,6 +68,7 @@ impl Types {
                     record: Arc::clone(record),
                     name: names.claim(&words.join("_")),
                     members: record.fields.iter().map(|field| taken.claim(&field.name)).collect(),
+                    attributes: Vec::new(),
                     is_used: false,
                 });
             }
@@ -122,6 +126,11 @@ impl Types {
         &self.structs[self.position(record)].members[position]
     }
 
+    pub fn set_attributes(&mut self, record: &Arc<Record>, attributes: Vec<String>) {
+        let position = self.position(record);
+        self.structs[position].attributes = attributes;
+    }
+
     pub fn variant(&mut self, ty: &Type, value: i128) -> Option<Code> {
         let variant =
             self.variants.iter_mut().find(|it| it.of == *ty && value == it.value.into())?;
@@ -135,13 +144,20 @@ impl Types {
         let constants = used.map(|it| format!("const {} = i32({});\n", it.name, it.value));
         let mut sections = vec![constants.collect()];
         for position in (0..self.structs.len()).rev() {
-            let Struct { record, name, members, is_used: true } = &self.structs[position] else {
+            let Struct { record, name, members, attributes, is_used: true } =
+                &self.structs[position]
+            else {
                 continue;
             };
+            let mut attributes = attributes.clone().into_iter();
             let (record, members, mut text) =
                 (Arc::clone(record), members.clone(), format!("struct {name} {{\n"));
             for (member, field) in members.iter().zip(&record.fields) {
-                text += &format!("    {member}: {},\n", self.stored_name(&field.ty));
+                text += &format!(
+                    "    {}{member}: {},\n",
+                    attributes.next().unwrap_or_default(),
+                    self.stored_name(&field.ty)
+                );
             }
             if members.is_empty() {
                 text += "    unused: u32,\n";

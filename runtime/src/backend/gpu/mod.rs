@@ -31,9 +31,10 @@ pub(crate) use memory::allocation::Allocation;
 pub(crate) use memory::texture;
 use parking_lot::Mutex;
 pub(crate) use program::cache::LaunchShape;
+pub(crate) use program::stage::StageProgram;
 pub(crate) use queue::worker::{Hold, Worker};
 
-use wgweave_dsl::__private::Target;
+use wgweave_dsl::__private::Driver;
 
 use crate::backend::Stopwatch;
 use crate::backend::{self, BatchId};
@@ -46,7 +47,7 @@ type Dispatched<'a> = backend::Dispatched<'a, Allocation>;
 
 pub(crate) struct Gpu {
     pub info: DeviceInfo,
-    target: Target,
+    driver: Driver,
     /// The driver ends an invocation's loops early, once they have run for long.
     cuts_loops: bool,
     /// Present if the driver may report a batch that failed as finished.

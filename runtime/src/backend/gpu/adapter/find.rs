@@ -86,7 +86,7 @@ pub(crate) fn describe(
     adapter: Option<&wgpu::Adapter>,
 ) -> DeviceInfo {
     let largest =
-        limits.max_storage_buffer_binding_size.min(super::target::largest_buffer(&about, limits));
+        limits.max_storage_buffer_binding_size.min(super::driver::largest_buffer(&about, limits));
     DeviceInfo {
         index: adapter.and_then(|adapter| ADAPTERS.iter().position(|it| std::ptr::eq(it, adapter))),
         name: about.name,

@@ -2,8 +2,8 @@
 //!
 //! - `find`: the adapters, and what each can do.
 //! - `open`: a device of one, or an application's own.
-//! - `target`: what its driver is known to get right.
+//! - `driver`: what it is known to get right.
 
+pub(crate) mod driver;
 pub(crate) mod find;
 pub(crate) mod open;
-pub(crate) mod target;

@@ -77,10 +77,10 @@ impl Gpu {
         timeline: Arc<Timeline>,
     ) -> Result<Self> {
         let (about, features, limits) = (device.adapter_info(), device.features(), device.limits());
-        let (target, optimises) =
-            (super::target::of(&about, features, &limits), crate::backend::optimises()?);
-        let cuts_loops = super::target::cuts_loops(&about);
-        let hides_failures = super::target::hides_failures(&about);
+        let (driver, optimises) =
+            (super::driver::of(&about, features, &limits), crate::backend::optimises()?);
+        let cuts_loops = super::driver::cuts_loops(&about);
+        let hides_failures = super::driver::hides_failures(&about);
         let info = find::describe(about, features, &limits, adapter);
         let descriptor = wgpu::BufferDescriptor {
             label: Some("parameters"),
@@ -99,7 +99,7 @@ impl Gpu {
         tracing::info!(adapter = %info, "opened a device");
         Ok(Self {
             info,
-            target,
+            driver,
             cuts_loops,
             receipts,
             optimises,

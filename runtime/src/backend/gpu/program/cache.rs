@@ -98,7 +98,7 @@ impl Gpu {
                 })
             });
             let variant = self.variant(kernel, &variants.prepared, shape);
-            let shader = variants.prepared.shader(&self.target, variant)?;
+            let shader = variants.prepared.shader(&self.driver, variant)?;
             let program =
                 self.build_program(kernel, shader, variant.is_tiled, shape.mixes_access)?;
             Result::<_>::Ok((variants, Arc::new(program), variant))
@@ -124,6 +124,6 @@ impl Gpu {
     /// The text that a launch of this shape compiles.
     pub fn wgsl(&self, kernel: &Kernel, shape: LaunchShape) -> Result<String> {
         let prepared = Prepared::new(kernel, self.optimises);
-        Ok(prepared.text(&self.target, self.variant(kernel, &prepared, shape))?)
+        Ok(prepared.text(&self.driver, self.variant(kernel, &prepared, shape))?)
     }
 }

@@ -270,7 +270,7 @@ impl Gpu {
         let descriptor = wgpu::ShaderModuleDescriptor { label: Some(kernel.name()), source };
         let has_texture = |binding: &Binding| matches!(binding.placement(), Placement::Texture(_));
         let is_in_range = is_guarded
-            && self.target.has_robust_buffers
+            && self.driver.has_robust_buffers
             && !kernel.bindings().iter().any(has_texture);
         // The checks on division always stay: without them, NVIDIA's signed `%` is wrong.
         let checks = wgpu::ShaderRuntimeChecks {
@@ -289,7 +289,7 @@ impl Gpu {
 }
 
 /// For a binding that is a buffer: its place among those that are bound, and its stride.
-fn place_and_stride(kernel: &Kernel, binding: usize) -> Option<(usize, u64)> {
+pub(super) fn place_and_stride(kernel: &Kernel, binding: usize) -> Option<(usize, u64)> {
     let Placement::Buffer(buffer) = kernel.bindings()[binding].placement() else { return None };
     Some((
         kernel.bindings()[..binding].iter().filter(|it| it.slot().is_some()).count(),

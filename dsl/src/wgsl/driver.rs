@@ -2,9 +2,11 @@
 
 /// The default is a driver of which nothing is known, and which gets the careful forms.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Target {
+pub struct Driver {
     /// It has an instruction for atomic float addition.
     pub adds_floats: bool,
+    /// Parameters cannot travel as immediates.
+    pub lacks_immediates: bool,
     /// It has 64-bit integers.
     pub has_int64: bool,
     /// How many storage buffers one kernel can bind.
@@ -20,7 +22,7 @@ pub struct Target {
     pub misses_narrow_overflow: bool,
 }
 
-impl Target {
+impl Driver {
     /// Its driver's known faults, with none of the trust that makes a kernel faster.
     pub(crate) fn faults(&self) -> Self {
         Self { misses_narrow_overflow: self.misses_narrow_overflow, ..Self::default() }

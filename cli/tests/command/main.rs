@@ -1,5 +1,7 @@
 //! The `wgweave` command, run as a user runs it.
 
+mod wgsl;
+
 use std::process::{Command, Output};
 
 use serde_json::Value;

@@ -2,21 +2,23 @@
 //! every claim, on whichever driver they run on.
 
 use wgpu::{AdapterInfo, Backend, Features, Limits};
-use wgweave_dsl::__private::Target;
+use wgweave_dsl::__private::Driver;
 
 /// This and later drivers have Vulkan's `robustBufferAccess2`, which wgpu always turns on.
 const OLDEST_NVIDIA: u32 = 470;
 /// NVIDIA's number as a PCI vendor. Every driver of its hardware reports it, of any version and API.
 const NVIDIA: u32 = 0x10de;
 
-pub(crate) fn of(adapter: &AdapterInfo, features: Features, limits: &Limits) -> Target {
+pub(crate) fn of(adapter: &AdapterInfo, features: Features, limits: &Limits) -> Driver {
     let version = adapter.driver_info.split('.').next().and_then(|major| major.parse::<u32>().ok());
     // NVIDIA's own driver. Mesa's for the same hardware is called NVK.
     let is_nvidia = adapter.backend == Backend::Vulkan
         && adapter.driver == "NVIDIA"
         && version.is_some_and(|major| major >= OLDEST_NVIDIA);
-    Target {
+    Driver {
         adds_floats: features.contains(Features::SHADER_FLOAT32_ATOMIC),
+        // A launch turns them into a uniform itself, where it must.
+        lacks_immediates: false,
         has_int64: features.contains(Features::SHADER_INT64),
         max_buffers: limits.max_storage_buffers_per_shader_stage,
         has_robust_buffers: is_nvidia,
