@@ -1,8 +1,10 @@
 //! Filters an image through textures, and writes it as a PNG.
 
+mod picture;
+
 use std::error::Error;
 use std::fs::File;
-use std::io::{BufReader, BufWriter};
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use clap::{Parser, ValueEnum};
@@ -83,18 +85,6 @@ fn read_png(path: &Path) -> Result<SampledTexture<Rgba8Unorm>, Box<dyn Error>> {
     }))
 }
 
-fn write_png(
-    path: &Path,
-    [width, height]: [u32; 2],
-    pixels: &[[u8; 4]],
-) -> Result<(), Box<dyn Error>> {
-    let mut encoder = png::Encoder::new(BufWriter::new(File::create(path)?), width, height);
-    encoder.set_color(png::ColorType::Rgba);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(pixels.as_flattened())?;
-    Ok(writer.finish()?)
-}
-
 fn run(Options { input, output, filter }: Options) -> Result<(), Box<dyn Error>> {
     let source = match &input {
         Some(path) => {
@@ -117,8 +107,7 @@ fn run(Options { input, output, filter }: Options) -> Result<(), Box<dyn Error>>
         let mut channels = pixels.as_flattened().iter().zip(expected.pixels().as_flattened());
         assert!(channels.all(|(found, expected)| found.abs_diff(*expected) <= 2));
     }
-    write_png(&output, size, &pixels)
-        .map_err(|error| format!("cannot write {}: {error}", output.display()))?;
+    picture::write_png(&output, size, &pixels)?;
     println!("wrote {}, {}×{}, filtered on {}", output.display(), size[0], size[1], device.info());
     Ok(())
 }

@@ -2,11 +2,11 @@
 //!
 //! The kernel is ordinary Rust: enums with fields, `Option` and `?`, iterators and closures.
 
+mod picture;
+
 use std::error::Error;
 use std::f32::consts::PI;
-use std::fs::File;
-use std::io::BufWriter;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::{Parser, value_parser};
@@ -183,18 +183,6 @@ fn check(device: &Device, spheres: &Tensor<Sphere>) -> Result<(), Box<dyn Error>
     }
 }
 
-fn write_png(
-    path: &Path,
-    [width, height]: [u32; 2],
-    pixels: &[[u8; 3]],
-) -> Result<(), Box<dyn Error>> {
-    let mut encoder = png::Encoder::new(BufWriter::new(File::create(path)?), width, height);
-    encoder.set_color(png::ColorType::Rgb);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(pixels.as_flattened())?;
-    Ok(writer.finish()?)
-}
-
 fn run(Options { output, width, samples }: Options) -> Result<(), Box<dyn Error>> {
     let (device, size) = (Device::auto()?, [width, width / 2]);
     let spheres = device.tensor(&scene())?;
@@ -209,8 +197,7 @@ fn run(Options { output, width, samples }: Options) -> Result<(), Box<dyn Error>
     develop::launch(&device, Grid::threads(pixels.len()), samples, &light, &mut pixels)?;
     let (pixels, elapsed) = (pixels.to_vec()?, start.elapsed());
 
-    write_png(&output, size, &pixels)
-        .map_err(|error| format!("cannot write {}: {error}", output.display()))?;
+    picture::write_png(&output, size, &pixels)?;
     println!("traced {} in {elapsed:.2?} on {}", output.display(), device.info());
     Ok(())
 }

@@ -2,11 +2,11 @@
 //! host. It needs no display, and writes a PNG.
 
 mod galaxies;
+#[path = "../picture.rs"]
+mod picture;
 
 use std::error::Error;
-use std::fs::File;
-use std::io::BufWriter;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Parser;
@@ -98,18 +98,6 @@ fn draw(
     Ok(light)
 }
 
-fn write_png(
-    path: &Path,
-    [width, height]: [u32; 2],
-    pixels: &[[u8; 3]],
-) -> Result<(), Box<dyn Error>> {
-    let mut encoder = png::Encoder::new(BufWriter::new(File::create(path)?), width, height);
-    encoder.set_color(png::ColorType::Rgb);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(pixels.as_flattened())?;
-    Ok(writer.finish()?)
-}
-
 fn run(Options { output, stars, steps, width }: Options) -> Result<(), Box<dyn Error>> {
     let (device, size, start) = (Device::gpu()?, [width, width / 2], Instant::now());
     let light = draw(&device, &simulate(&device, stars, steps)?, size)?;
@@ -117,8 +105,7 @@ fn run(Options { output, stars, steps, width }: Options) -> Result<(), Box<dyn E
     develop::launch(&device, Grid::threads(size), &light, &mut pixels)?;
     let (pixels, elapsed) = (pixels.to_vec()?, start.elapsed());
 
-    write_png(&output, size, &pixels)
-        .map_err(|error| format!("cannot write {}: {error}", output.display()))?;
+    picture::write_png(&output, size, &pixels)?;
     if pixels.iter().all(|&pixel| pixel == [0; 3]) {
         return Err("no star is in the picture; give more `--stars`, or fewer `--steps`".into());
     }

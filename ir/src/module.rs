@@ -169,11 +169,6 @@ impl Module {
         self.any(Op::is_collective)
     }
 
-    /// The Rust code that a message about a node names.
-    pub fn location_of(&self, id: NodeId) -> &'static Location<'static> {
-        self[id].span.in_rust().unwrap_or(self.location)
-    }
-
     pub fn constant(&self, id: NodeId) -> Option<Literal> {
         if let Op::Constant(literal) = self[id].op { Some(literal) } else { None }
     }

@@ -118,7 +118,7 @@ impl Kernel {
         Ok(listed.collect())
     }
 
-    fn existing(&self) -> Option<&Existing> {
+    pub(super) fn existing(&self) -> Option<&Existing> {
         if let Source::Wgsl(existing) = &self.shared.source { Some(existing) } else { None }
     }
 
@@ -303,16 +303,22 @@ fn workgroup_memory(module: &naga::Module, info: &ModuleInfo) -> u64 {
     sizes.map(|size| u64::from(size).next_multiple_of(16)).sum()
 }
 
+/// Until a launch gives a sampler, it counts as one that blends and clamps.
+pub(super) fn sampling(settings: &Settings, sampler: &str) -> Sampling {
+    match settings.get(sampler) {
+        Some(Setting::Sampler(sampling)) => *sampling,
+        _ => Sampling::linear(Edge::Clamp),
+    }
+}
+
 impl Resources for Settings {
     fn format(&self, texture: &str) -> Option<TextureFormat> {
         if let Setting::Format(format) = self.get(texture)? { Some(*format) } else { None }
     }
 
     fn sampling(&self, sampler: &str) -> (Edge, bool) {
-        match self.get(sampler) {
-            Some(Setting::Sampler(sampling)) => (sampling.edge, sampling.blends),
-            _ => (Edge::Clamp, true),
-        }
+        let Sampling { edge, blends, .. } = sampling(self, sampler);
+        (edge, blends)
     }
 }
 

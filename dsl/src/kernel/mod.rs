@@ -134,7 +134,7 @@ impl Kernel {
     /// What a launch of a kernel from WGSL may pass besides: each `override` that needs no value, and
     /// each struct in a uniform, which stands for all its members.
     pub fn optional_bindings(&self) -> &[Binding] {
-        if let Source::Wgsl(existing) = &self.shared.source { &existing.optional } else { &[] }
+        self.existing().map_or(&[], |existing| &existing.optional)
     }
 
     /// Its bindings, and then the optional ones.

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::error::Error;
+use std::ops::Deref;
 
 use bytemuck::Pod;
 
@@ -26,6 +27,17 @@ pub struct CpuCall<'a> {
 pub enum Lent<'a> {
     Shared(&'a [u8]),
     Exclusive(&'a mut [u8]),
+}
+
+impl Deref for Lent<'_> {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Shared(bytes) => bytes,
+            Self::Exclusive(bytes) => bytes,
+        }
+    }
 }
 
 /// A [`CpuFunction`] asked for an argument that its kernel does not have, or for a slice of a type

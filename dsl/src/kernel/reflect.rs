@@ -1,9 +1,9 @@
 //! The bindings of existing WGSL, with its names and types as naga reads them.
 
 use naga::{AddressSpace, GlobalVariable, Handle, StorageAccess, TypeInner};
-use wgweave_ir::{Edge, ScalarType, Type};
+use wgweave_ir::{ScalarType, Type};
 
-use super::existing::{Parsed, Setting, Settings};
+use super::existing::{Parsed, Settings, sampling};
 use super::fit::Declared;
 use super::layout::{BufferLayout, Placement, Sampling, Slot, TextureLayout};
 use super::shader::ParameterBlock;
@@ -109,10 +109,7 @@ impl Reflection {
         let name_of = |id: Handle<GlobalVariable>| {
             parsed.module.global_variables[id].name.as_deref().unwrap_or_default()
         };
-        let sampling = |id| match settings.get(name_of(id)) {
-            Some(Setting::Sampler(sampling)) => *sampling,
-            _ => Sampling::linear(Edge::Clamp),
-        };
+        let sampling = |id| sampling(settings, name_of(id));
         let placement = match parsed.module.types[parsed.module.global_variables[id].ty].inner {
             TypeInner::Sampler { comparison } => {
                 self.samplers.push((slot, sampling(id)));

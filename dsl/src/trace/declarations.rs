@@ -40,7 +40,14 @@ impl Tracer {
                 ));
             }
             let (argument, mut next) = (r.declare(name, declarable(ty.clone())?, false)?, 0);
-            let id = r.read_parameter(argument, &ty, &mut next);
+            // Made at the top level, to be visible wherever the builder declares it.
+            let id = r.assemble(&ty, 0, &mut |module, part| {
+                (part.scalar().is_some() || module.passes_whole(part)).then(|| {
+                    let word = next;
+                    part.for_each_scalar(&mut |scalar| next += scalar.words());
+                    Ok(Op::Parameter { argument, word })
+                })
+            })?;
             r.suggest_name(id, name);
             Ok(Item::Node(id))
         })
@@ -123,18 +130,6 @@ impl Recorder {
         }
         arguments.push(Argument::new(name, ty, writable));
         Ok(arguments.len() - 1)
-    }
-
-    /// The part of a parameter that starts at the word `next`, which then moves past it.
-    fn read_parameter(&mut self, argument: usize, ty: &Type, next: &mut usize) -> NodeId {
-        if ty.scalar().is_some() || self.module.passes_whole(ty) {
-            let word = *next;
-            ty.for_each_scalar(&mut |scalar| *next += scalar.words());
-            return self.leaf(Op::Parameter { argument, word }, ty.clone());
-        }
-        let parts = ty.parts().map(|part| self.read_parameter(argument, &part, next)).collect();
-        // Made at the top level, to be visible wherever the builder declares it.
-        self.push_in(0, Op::Compose(parts), ty.clone())
     }
 
     fn resource(&mut self, name: &str, ty: Type, writable: bool) -> Recorded<Item> {

@@ -6,7 +6,7 @@ use super::recorder::{Recorded, Recorder, unsupported};
 use super::tables::is_table;
 use super::{Tracer, Value};
 use crate::BuildErrorKind;
-use wgweave_ir::{Literal, NodeId, Op, ScalarType, TUPLE_FIELDS, Type};
+use wgweave_ir::{Literal, Module, NodeId, Op, TUPLE_FIELDS, Type};
 
 /// Far more than any device can hold outside a buffer, and small enough to print.
 const MAX_SCALARS: usize = 1 << 20;
@@ -118,22 +118,23 @@ impl Recorder {
             return self.table(ty, bits, name);
         }
         let mut bits = bits.iter().copied();
-        let value = self.assemble(ty, self.frames.len() - 1, &mut |scalar| {
-            let literal = Literal::from_bits(scalar, bits.next().unwrap_or(0));
-            literal.map(Op::Constant).map_err(BuildErrorKind::too_wide)
+        let value = self.assemble(ty, self.frames.len() - 1, &mut |_, part| {
+            let literal = Literal::from_bits(part.scalar()?, bits.next().unwrap_or(0));
+            Some(literal.map(Op::Constant).map_err(BuildErrorKind::too_wide))
         });
         value.map(Item::Node)
     }
 
-    /// Makes a `ty` in an open block, from a leaf for each of its scalars.
+    /// Makes a `ty` in an open block, from leaves. A part for which `leaf` gives none is made of its
+    /// own parts.
     pub(super) fn assemble(
         &mut self,
         ty: &Type,
         frame: usize,
-        leaf: &mut dyn FnMut(ScalarType) -> Recorded<Op>,
+        leaf: &mut dyn FnMut(&Module, &Type) -> Option<Recorded<Op>>,
     ) -> Recorded<NodeId> {
-        if let Some(scalar) = ty.scalar() {
-            return Ok(self.leaf(leaf(scalar)?, ty.clone()));
+        if let Some(op) = leaf(&self.module, ty) {
+            return Ok(self.leaf(op?, ty.clone()));
         }
         let parts = ty.parts().map(|part| self.assemble(&part, frame, leaf));
         let parts = parts.collect::<Recorded<_>>()?;

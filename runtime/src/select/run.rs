@@ -77,11 +77,9 @@ fn launch(device: &Device, kernel: &Kernel, grid: Grid, args: &mut Args<'_>) -> 
     let launch = Launch::by_name(device, kernel, GridSource::Known(grid), &named)?;
     let uses: SmallVec<[_; 4]> = slices.iter().map(|slice| launch.uses(slice.name)).collect();
     for (slice, _) in slices.iter().zip(&uses).filter(|(_, (reads, _))| *reads) {
-        match &slice.apart {
-            Some(Lent::Shared(bytes)) => slice.region.upload(HostBytes::Plain(bytes))?,
-            Some(Lent::Exclusive(bytes)) => slice.region.upload(HostBytes::Plain(bytes))?,
-            None => continue,
-        };
+        if let Some(bytes) = &slice.apart {
+            slice.region.upload(HostBytes::Plain(bytes))?;
+        }
     }
     let (batch, suspects) = launch.record()?;
     drop(launch);
@@ -110,10 +108,7 @@ unsafe fn bind<'a>(
     len: usize,
     bytes: Lent<'a>,
 ) -> Result<Bound<'a>> {
-    let (all, is_mutable): (&[u8], _) = match &bytes {
-        Lent::Shared(bytes) => (bytes, false),
-        Lent::Exclusive(bytes) => (bytes, true),
-    };
+    let (all, is_mutable) = (&*bytes, matches!(bytes, Lent::Exclusive(_)));
     let (size, limit) = (all.len() as u64, device.info().limits.tensor_bytes);
     if size > limit {
         return Err(Error::too_large(Shape::from(len), size.into(), limit));

@@ -56,11 +56,11 @@ impl Sequence {
         let (name, too_large) = (|| input.name.clone(), |&value| Error::too_wide(value));
         let (value, expected, found) = match (&input.kind, &arg.0) {
             (InputKind::Parameter(binding), Given::Value { ty, words })
-                if !matches!(binding.check(ty), Err(Misfit::Type)) =>
+                if let fit @ (Ok(()) | Err(Misfit::Layout(_))) = binding.check(ty) =>
             {
                 let refuse =
                     |misfit| SequenceError::Argument(explain(binding, arg, misfit)).of(&self.name);
-                binding.check(ty).map_err(refuse)?;
+                fit.map_err(refuse)?;
                 return Ok(Value::Parameter(ty, words.as_ref().map_err(too_large)?));
             }
             (

@@ -19,13 +19,6 @@ pub(super) fn of(kernel: &Kernel) -> Result<Option<&OnCpu>> {
     })
 }
 
-fn bytes<'a>(lent: &'a Lent<'_>) -> &'a [u8] {
-    match lent {
-        Lent::Shared(bytes) => bytes,
-        Lent::Exclusive(bytes) => bytes,
-    }
-}
-
 /// Gives `work` the part of a buffer or of the words that each of the module's arguments is.
 pub(super) fn lend<T>(
     kernel: &Kernel,
@@ -40,10 +33,10 @@ pub(super) fn lend<T>(
         (!bytes.as_ptr().addr().is_multiple_of(alignment))
             .then(|| bytemuck::pod_collect_to_vec::<u8, u64>(bytes))
     };
-    let mut copies: Vec<_> = buffers.iter().map(|buffer| copy(bytes(&buffer.bytes))).collect();
+    let mut copies: Vec<_> = buffers.iter().map(|buffer| copy(&buffer.bytes)).collect();
 
     let whole = buffers.iter_mut().zip(&mut copies).map(|(buffer, copy)| {
-        let len = bytes(&buffer.bytes).len();
+        let len = buffer.bytes.len();
         let bytes = match (&mut buffer.bytes, copy) {
             (Lent::Shared(_), Some(copy)) => Lent::Shared(&bytemuck::cast_slice(copy)[..len]),
             (Lent::Exclusive(_), Some(copy)) => {
@@ -58,7 +51,7 @@ pub(super) fn lend<T>(
     let parts = imported.parts.iter().map(|(position, range)| match position {
         Some(position) => {
             let buffer = &mut left[*position];
-            let len = ..range.len().min(bytes(&buffer.bytes).len());
+            let len = ..range.len().min(buffer.bytes.len());
             let bytes = match &mut buffer.bytes {
                 Lent::Shared(rest) => Lent::Shared(rest.split_off(len).unwrap_or_default()),
                 Lent::Exclusive(rest) => {

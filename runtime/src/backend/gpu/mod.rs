@@ -92,6 +92,11 @@ impl Gpu {
     }
 }
 
+/// wgpu's report of an error, which has a line for each cause, as one line.
+fn one_line(error: &wgpu::Error) -> String {
+    error.to_string().split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// Runs wgpu calls, and gives their first error in place of wgpu's panic. A shader's compiler may
 /// panic all the same, and so may an application's callback, which wgpu runs in any call.
 fn catching<T>(device: &wgpu::Device, calls: impl FnOnce() -> T) -> Result<T, wgpu::Error> {

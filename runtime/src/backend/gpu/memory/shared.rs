@@ -6,7 +6,7 @@ use wgpu::BufferUsages;
 
 use super::blocks::Memory;
 use crate::backend::gpu::batch::record::Recording;
-use crate::backend::gpu::{Allocation, Gpu};
+use crate::backend::gpu::{Allocation, Gpu, one_line};
 use crate::{Error, Result};
 
 const NEEDED: BufferUsages =
@@ -65,7 +65,7 @@ impl Gpu {
             self.queue.submit([encoder.finish()])
         });
         if let Err(error) = probe {
-            let cause = error.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+            let cause = one_line(&error);
             return refuse(format!(
                 "it must be of this device, unmapped and not destroyed ({cause})"
             ));

@@ -12,7 +12,7 @@ use wgweave_dsl::__private::{
 
 use super::blocks::Memory;
 use crate::backend::gpu::batch::contents::{Read, Write};
-use crate::backend::gpu::{Allocation, Gpu};
+use crate::backend::gpu::{Allocation, Gpu, one_line};
 use crate::{Error, Result};
 
 pub(crate) fn wgpu_format(format: TextureFormat) -> wgpu::TextureFormat {
@@ -232,9 +232,7 @@ impl Gpu {
 
 /// wgpu's own words for why it refuses a texture.
 pub(crate) fn unusable(error: wgpu::Error) -> Error {
-    Error::ForeignTexture {
-        detail: error.to_string().split_whitespace().collect::<Vec<_>>().join(" "),
-    }
+    Error::ForeignTexture { detail: one_line(&error) }
 }
 
 fn view_dimension(shape: TextureShape) -> TextureViewDimension {
