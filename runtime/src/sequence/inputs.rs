@@ -15,8 +15,9 @@ pub(super) struct Input {
 pub(super) enum InputKind {
     /// Each evaluation must give it, for the step at this position.
     Upload { element: Type, len: usize, step: usize },
-    /// Without it, each launch has the value that it was recorded with.
-    Parameter(Binding),
+    /// Without it, each launch has the value that it was recorded with. A value must
+    /// fit each of these: a uniform of existing WGSL takes types that a Rust parameter does not.
+    Parameter(Vec<Binding>),
 }
 
 #[derive(Clone, Copy)]
@@ -54,13 +55,18 @@ impl Sequence {
 
     fn value<'a>(&self, input: &Input, arg: &'a Arg<'_>) -> Result<Value<'a>> {
         let (name, too_large) = (|| input.name.clone(), |&value| Error::too_wide(value));
+        let wrong_type =
+            |expected| ArgumentError::WrongType { name: name(), expected, found: arg.to_string() };
         let (value, expected, found) = match (&input.kind, &arg.0) {
-            (InputKind::Parameter(binding), Given::Value { ty, words })
-                if let fit @ (Ok(()) | Err(Misfit::Layout(_))) = binding.check(ty) =>
-            {
-                let refuse =
-                    |misfit| SequenceError::Argument(explain(binding, arg, misfit)).of(&self.name);
-                fit.map_err(refuse)?;
+            (InputKind::Parameter(bindings), Given::Value { ty, words }) => {
+                for binding in bindings {
+                    let fault = match binding.check(ty) {
+                        Ok(()) => continue,
+                        Err(Misfit::Type) => wrong_type(binding.type_name()),
+                        Err(misfit) => explain(binding, arg, misfit),
+                    };
+                    return Err(SequenceError::Argument(fault).of(&self.name));
+                }
                 return Ok(Value::Parameter(ty, words.as_ref().map_err(too_large)?));
             }
             (
@@ -77,11 +83,9 @@ impl Sequence {
             (kind, _) => {
                 let expected = match kind {
                     InputKind::Upload { element, .. } => format!("&[{element}]"),
-                    InputKind::Parameter(binding) => binding.type_name(),
+                    InputKind::Parameter(bindings) => bindings[0].type_name(),
                 };
-                let fault =
-                    ArgumentError::WrongType { name: name(), expected, found: arg.to_string() };
-                return Err(SequenceError::Argument(fault).of(&self.name));
+                return Err(SequenceError::Argument(wrong_type(expected)).of(&self.name));
             }
         };
         match expected == found {

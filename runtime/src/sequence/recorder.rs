@@ -116,14 +116,17 @@ impl Recorder {
                 known,
             });
         };
-        let input = match self.input_positions.get(name).map(|&at| (at, &self.inputs[at])) {
-            Some((input, Input { kind: InputKind::Parameter(first), .. }))
-                if first.has_type_of(binding) =>
+        let input = match self.input_positions.get(name).map(|&at| (at, &mut self.inputs[at])) {
+            Some((input, Input { kind: InputKind::Parameter(known), .. }))
+                if known[0].has_type_of(binding) =>
             {
+                if known.iter().all(|it| it.wgsl_type() != binding.wgsl_type()) {
+                    known.push(binding.clone());
+                }
                 input
             }
             Some(_) => return Err(SequenceError::NameTaken { name: name.to_owned() }),
-            None => self.add_input(name, InputKind::Parameter(binding.clone())),
+            None => self.add_input(name, InputKind::Parameter(vec![binding.clone()])),
         };
         exposed.push((position, input));
         Ok(())

@@ -232,6 +232,36 @@ fn a_sequence_takes_a_whole_uniform() {
     assert_eq!(read(&out), [124.0, 42.0]);
 }
 
+#[kernel(workgroup_size = 1)]
+fn keep(n: u32, out: &mut [u32]) {
+    out[1] = n;
+}
+
+#[test]
+fn an_exposed_value_must_fit_every_launch_that_shares_its_name() {
+    let shader = kernel(
+        "@group(0) @binding(0) var<uniform> n: u32;
+        @group(0) @binding(1) var<storage, read_write> out: array<u32>;",
+        "out[0] = n;",
+    );
+    let (n, mut out) = (0x0403_0201u32, zeros::<u32>(2));
+    for kernels in [[shader.clone(), keep::kernel()], [keep::kernel(), shader]] {
+        let sequence = device().record("both", |recorder| {
+            kernels.iter().try_for_each(|kernel| {
+                launch(kernel, named! { "n" => 0u32, "out" => &mut out })?;
+                recorder.expose("n")
+            })
+        });
+        let sequence = sequence.unwrap();
+        // The uniform alone would take these bytes.
+        let refusal = message(sequence.evaluate(named! { "n" => n.to_le_bytes() }).map(drop));
+        assert!(refusal.contains("`u32`") && refusal.contains("[u8; 4]"), "{refusal}");
+        out.write(&[0, 0]).unwrap();
+        sequence.evaluate(named! { "n" => n }).unwrap();
+        assert_eq!(read(&out), [n, n]);
+    }
+}
+
 #[test]
 fn uniforms_of_halves_and_wide_integers() {
     let declarations = "enable f16; struct U { a: f16, b: vec2h, c: u64 } @group(0) @binding(0) var<uniform> u: U;";
