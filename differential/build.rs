@@ -19,6 +19,9 @@ fn main() -> io::Result<()> {
     assert!(count > 0, "WGWEAVE_FUZZ_KERNELS must be at least 1");
     let end = first.checked_add(count).expect("the seeds must fit in 64 bits");
 
+    // WebGPU has no 64-bit numbers.
+    let is_wide = env::var_os("CARGO_CFG_TARGET_FAMILY").is_none_or(|family| family != "wasm");
+
     let folder = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("kernels");
     if folder.exists() {
         fs::remove_dir_all(&folder)?;
@@ -29,15 +32,16 @@ fn main() -> io::Result<()> {
     let (mut modules, mut cases) = (String::new(), String::new());
     for seed in first..end {
         let (module, file) = (format!("seed_{seed}"), format!("seed_{seed}.rs"));
-        fs::write(folder.join(&file), generator::program(seed))?;
+        fs::write(folder.join(&file), generator::program(seed, is_wide))?;
         modules += &format!("mod {module} {{ include!({file:?}); }}\n");
         cases += &format!(
             "Case {{ seed: {seed}, source: include_str!({file:?}), \
              kernel: {module}::subject::kernel, on_host: {module}::subject }},\n"
         );
     }
-    let width = generator::WIDTH;
-    let list =
-        format!("pub const WIDTH: usize = {width};\npub static CASES: &[Case] = &[\n{cases}];");
+    let (width, long) = (generator::WIDTH, if is_wide { "u64" } else { "u32" });
+    let list = format!(
+        "pub type Long = {long};\npub const WIDTH: usize = {width};\npub static CASES: &[Case] = &[\n{cases}];"
+    );
     fs::write(folder.join("cases.rs"), modules + &list)
 }

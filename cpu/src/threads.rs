@@ -31,7 +31,8 @@ pub fn cores() -> usize {
 /// run must go on until nothing is left to start.
 pub fn on_threads(threads: usize, work: Work<'_>) {
     let helpers = threads.min(cores()).saturating_sub(1);
-    let Some(pool) = (helpers > 0).then(|| POOL.as_ref()).flatten() else { return work() };
+    let has_helpers = helpers > 0 && !cfg!(target_family = "wasm");
+    let Some(pool) = has_helpers.then(|| POOL.as_ref()).flatten() else { return work() };
     struct Withdraw(Offer);
     impl Drop for Withdraw {
         fn drop(&mut self) {

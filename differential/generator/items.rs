@@ -171,9 +171,10 @@ impl Generator {
         );
         format!(
             "#[kernel(workgroup_size = {})]\n\
-             pub fn subject(ints: &[u32], longs: &[u64], floats: &[f32], out: &mut [u32]) \
+             pub fn subject(ints: &[u32], longs: &[{}], floats: &[f32], out: &mut [u32]) \
              {{\n{}\n}}",
             self.word("1 16 64 64"),
+            if self.palette.is_wide { "u64" } else { "u32" },
             lines.join("\n")
         )
     }

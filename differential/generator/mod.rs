@@ -41,10 +41,10 @@ use types::Ty;
 /// How many elements of each buffer belong to one invocation.
 pub const WIDTH: usize = 8;
 
-/// The source of a module whose kernel is `subject`.
-pub fn program(seed: u64) -> String {
+/// The source of a module whose kernel is `subject`. Unless it `is_wide`, no number has 64 bits.
+pub fn program(seed: u64, is_wide: bool) -> String {
     let mut random = Random::new(seed);
-    let palette = Palette::new(&mut random);
+    let palette = Palette::new(&mut random, is_wide);
     let mut generator =
         Generator { random, palette, helpers: vec![], names: 0, body: Body::default() };
     text::indented(&generator.items())

@@ -10,20 +10,35 @@ const INTEGERS: [Int; 12] = [I8, U8, I16, U16, I32, I32, I32, U32, Usize, I64, I
 pub struct Palette {
     pub scalars: Vec<Ty>,
     pub compounds: Vec<Ty>,
+    pub is_wide: bool,
+}
+
+fn integer(random: &mut Random, choices: &[Int], is_wide: bool) -> Int {
+    match random.pick(choices) {
+        I64 if !is_wide => I32,
+        U64 if !is_wide => U32,
+        int => int,
+    }
 }
 
 impl Palette {
-    pub fn new(random: &mut Random) -> Self {
+    pub fn new(random: &mut Random, is_wide: bool) -> Self {
         let third = match random.below(15) {
             0..3 => Ty::F32,
-            3 => Ty::F64,
+            3 => {
+                if is_wide {
+                    Ty::F64
+                } else {
+                    Ty::F32
+                }
+            }
             4..6 => Ty::Bool,
             6..8 => Ty::Enum(2 + random.below(3)),
-            8..11 => Ty::Variants([(); 3].map(|()| random.pick(&INTEGERS))),
-            _ => Ty::Int(random.pick(&[U8, I32, Usize, U64])),
+            8..11 => Ty::Variants([(); 3].map(|()| integer(random, &INTEGERS, is_wide))),
+            _ => Ty::Int(integer(random, &[U8, I32, Usize, U64], is_wide)),
         };
-        let scalars = vec![Ty::Int(U32), Ty::Int(random.pick(&INTEGERS)), third];
-        let mut palette = Self { scalars, compounds: vec![] };
+        let scalars = vec![Ty::Int(U32), Ty::Int(integer(random, &INTEGERS, is_wide)), third];
+        let mut palette = Self { scalars, compounds: vec![], is_wide };
         while palette.compounds.len() < 2 {
             let ty = palette.compound(random);
             if ty.scalars("").len() <= 6 {
@@ -71,7 +86,7 @@ impl Generator {
     pub fn integer_type(&mut self) -> Int {
         match self.scalar_type() {
             Ty::Int(int) if !self.random.one_in(8) => int,
-            _ => self.random.pick(&INTEGERS),
+            _ => integer(&mut self.random, &INTEGERS, self.palette.is_wide),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What the kernels read: a mix of edge values, small values and random bits.
 
-use crate::generated::WIDTH;
+use crate::generated::{Long, WIDTH};
 use crate::random::Random;
 
 /// A multiple of every workgroup size that the generator uses.
@@ -26,7 +26,7 @@ const FLOATS: [f32; 14] = [
 
 pub struct Inputs {
     pub ints: Vec<u32>,
-    pub longs: Vec<u64>,
+    pub longs: Vec<Long>,
     pub floats: Vec<f32>,
 }
 
@@ -35,7 +35,7 @@ impl Inputs {
         let (random, all) = (&mut Random::new(!seed), || 0..INVOCATIONS * WIDTH);
         Self {
             ints: all().map(|_| integer(random, 32) as u32).collect(),
-            longs: all().map(|_| integer(random, 64)).collect(),
+            longs: all().map(|_| integer(random, Long::BITS as usize) as Long).collect(),
             floats: all().map(|_| float(random)).collect(),
         }
     }

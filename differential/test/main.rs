@@ -3,6 +3,10 @@
 //! `build.rs` writes the kernels. To repeat one, set `WGWEAVE_FUZZ_SEED` to its seed and
 //! `WGWEAVE_FUZZ_KERNELS` to 1.
 
+#[cfg(target_family = "wasm")]
+#[macro_use]
+extern crate wgweave_harness;
+
 mod inputs;
 #[path = "../generator/random.rs"]
 mod random;
@@ -19,11 +23,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use wgweave::prelude::*;
 
-use generated::{CASES, WIDTH};
+use generated::{CASES, Long, WIDTH};
 use inputs::{INVOCATIONS, Inputs, row};
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
-type Subject = fn(&[u32], &[u64], &[f32], &mut [u32]);
+type Subject = fn(&[u32], &[Long], &[f32], &mut [u32]);
 
 struct Case {
     seed: u64,
@@ -116,7 +120,7 @@ fn random_kernels_give_what_rust_gives_when_checked() {
 
 fn compare_all(open: fn() -> wgweave::Result<Device>) {
     let mut device = open().unwrap();
-    let (mut failed, mut dull) = (Vec::new(), Vec::new());
+    let (mut failed, mut dull, mut first) = (Vec::new(), Vec::new(), None);
     for case in CASES {
         // If a driver crashes, `--nocapture` shows on which seed.
         eprint!("{} ", case.seed);
@@ -125,6 +129,7 @@ fn compare_all(open: fn() -> wgweave::Result<Device>) {
             Err(fault) => {
                 eprintln!("\n\n==== seed {} ====\n{}\n{fault}", case.seed, case.source);
                 failed.push(case.seed);
+                first.get_or_insert(fault);
                 // A kernel that loses the device must not fail the ones after it.
                 device = open().unwrap();
             }
@@ -132,7 +137,11 @@ fn compare_all(open: fn() -> wgweave::Result<Device>) {
     }
     let (count, info) = (CASES.len(), device.info());
     eprintln!("\n{count} kernels on {info}: {} failed, {} barely varied", failed.len(), dull.len());
-    assert!(failed.is_empty(), "these seeds failed: {failed:?}");
+    assert!(
+        failed.is_empty(),
+        "these seeds failed: {failed:?}, the first since {}",
+        first.unwrap()
+    );
     // By chance, a few kernels return at once or overwrite all that they read.
     assert!(dull.len() * 10 <= count, "the outputs of too many seeds barely vary: {dull:?}");
 }

@@ -13,6 +13,13 @@ pub struct Body {
     pub velocity: Vec2,
 }
 
+pub const TIME_STEP: f32 = 0.02;
+
+/// Scales a position to a picture that is twice as wide as it is high.
+pub const VIEW: Vec2 = Vec2::new(0.5 / 2.8, 1.0 / 2.8);
+
+pub const COLOURS: [Vec3; 2] = [Vec3::new(1.0, 0.55, 0.25), Vec3::new(0.3, 0.55, 1.0)];
+
 /// The centres, which have all the mass.
 pub const CORES: [Body; 2] = [
     Body { at: Vec2::new(-2.6, -1.1), velocity: Vec2::new(0.42, 0.0) },
@@ -69,10 +76,7 @@ pub struct Glow {
 pub fn place(#[per_instance] star: Body, zoom: Vec2, radius: f32) -> (Vec4, Glow) {
     let offset = UVec2::new(vertex_index() % 2, vertex_index() / 2).cast::<f32>() * 2.0 - 1.0;
     let position = (star.at + offset * radius) * zoom;
-    let colour = match instance_index() % 2 {
-        0 => Vec3::new(1.0, 0.55, 0.25),
-        _ => Vec3::new(0.3, 0.55, 1.0),
-    };
+    let colour = COLOURS[instance_index() as usize % 2];
     (position.extend(0.0).extend(1.0), Glow { offset, colour })
 }
 

@@ -4,18 +4,16 @@
 mod galaxies;
 #[path = "../picture.rs"]
 mod picture;
+mod renderer;
 
 use std::error::Error;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Parser;
-use galaxies::{Body, CORES, advance, develop, place, scatter, shine};
-use wgweave::lang::Rgba16Float;
+use galaxies::{Body, CORES, TIME_STEP, advance, develop, scatter};
+use renderer::Renderer;
 use wgweave::prelude::*;
-use wgweave::wgpu;
-
-const TIME_STEP: f32 = 0.02;
 
 /// Draws two galaxies after they have passed each other.
 #[derive(Parser)]
@@ -45,62 +43,10 @@ fn simulate(device: &Device, count: u32, steps: u32) -> wgweave::Result<Tensor<B
     Ok(stars)
 }
 
-/// Plain wgpu, to which wgweave gives the modules, the layouts and the bindings.
-fn draw(
-    device: &Device,
-    stars: &Tensor<Body>,
-    size: [u32; 2],
-) -> wgweave::Result<Texture<Rgba16Float>> {
-    let layout = device.render_layout(&place::shader(), &shine::shader())?;
-    let (gpu, queue) = device.as_wgpu().ok_or(wgweave::Error::NotWgpu)?;
-    let add = wgpu::BlendComponent {
-        dst_factor: wgpu::BlendFactor::One,
-        ..wgpu::BlendComponent::REPLACE
-    };
-    let blend = Some(wgpu::BlendState { color: add, alpha: wgpu::BlendComponent::REPLACE });
-    let target = wgpu::ColorTargetState { blend, ..wgpu::TextureFormat::Rgba16Float.into() };
-    let pipeline = gpu.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-        label: Some("stars"),
-        layout: Some(layout.pipeline_layout()),
-        vertex: layout.vertex_state(&layout.vertex_buffers()),
-        fragment: layout.fragment_state(&[Some(target)]),
-        primitive: wgpu::PrimitiveState {
-            topology: wgpu::PrimitiveTopology::TriangleStrip,
-            ..Default::default()
-        },
-        depth_stencil: None,
-        multisample: Default::default(),
-        multiview_mask: None,
-        cache: None,
-    });
-
-    let light = device.blank_texture::<Rgba16Float>(size)?;
-    let (zoom, brightness) = (Vec2::new(0.5, 1.0) / 2.8, 10000.0 / stars.len() as f32);
-    let bindings = layout.bind(
-        named! { "star" => stars, "zoom" => zoom, "radius" => 0.018f32, "brightness" => brightness },
-    )?;
-    let attachment = wgpu::RenderPassColorAttachment {
-        view: &light.as_wgpu()?,
-        depth_slice: None,
-        resolve_target: None,
-        ops: Default::default(),
-    };
-    let mut encoder = gpu.create_command_encoder(&Default::default());
-    let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-        color_attachments: &[Some(attachment)],
-        ..Default::default()
-    });
-    pass.set_pipeline(&pipeline);
-    bindings.set(&mut pass);
-    pass.draw(0..4, 0..stars.len() as u32);
-    drop(pass);
-    queue.submit([encoder.finish()]);
-    Ok(light)
-}
-
 fn run(Options { output, stars, steps, width }: Options) -> Result<(), Box<dyn Error>> {
     let (device, size, start) = (Device::gpu()?, [width, width / 2], Instant::now());
-    let light = draw(&device, &simulate(&device, stars, steps)?, size)?;
+    let mut light = device.blank_texture(size)?;
+    Renderer::new(&device)?.draw(&simulate(&device, stars, steps)?, 1.0, &mut light)?;
     let mut pixels = device.zeros::<[u8; 3]>([size[1] as usize, width as usize])?;
     develop::launch(&device, Grid::threads(size), &light, &mut pixels)?;
     let (pixels, elapsed) = (pixels.to_vec()?, start.elapsed());

@@ -374,7 +374,7 @@ impl Editor<'_> {
     }
 
     /// `if condition { then }`
-    pub(crate) fn when(&mut self, condition: NodeId, then: impl FnOnce(&mut Self)) {
+    pub fn when(&mut self, condition: NodeId, then: impl FnOnce(&mut Self)) {
         match self.known_bool(condition) {
             Some(true) => then(self),
             Some(false) => {}
@@ -394,7 +394,7 @@ impl Editor<'_> {
     }
 
     /// `for name in 0..end { body }`
-    pub(crate) fn count_to(
+    pub fn count_to(
         &mut self,
         (label, name): (Label, &str),
         end: NodeId,

@@ -159,6 +159,8 @@ impl Packing {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AtomicOp {
     Load,
+    /// A load between two barriers, of any workgroup memory. Only legalising for WGSL makes one.
+    UniformLoad,
     Store,
     Swap,
     CompareAndSwap,

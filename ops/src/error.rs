@@ -69,6 +69,15 @@ pub enum Error {
         /// What was to be tuned.
         name: String,
     },
+    /// A [`Tuner`](crate::Tuner) would have to wait for a browser's GPU.
+    #[error(
+        "timing `{name}` would have to block, which a browser does not allow; use `tuner.pick_async(..).await`"
+    )]
+    #[non_exhaustive]
+    Untimed {
+        /// What was to be tuned.
+        name: String,
+    },
     /// The device refused or failed.
     #[error(transparent)]
     Runtime(wgweave::Error),

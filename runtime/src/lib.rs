@@ -44,9 +44,10 @@
 //!   the CPU and the GPU.
 //! - [`graphics`] has vertex and fragment functions, for your own render pipeline.
 //! - A [`Profiler`] tells where the GPU's time goes.
+//! - In a browser, open the device with [`Device::auto_async`], and await what you would wait for.
 //!
 //! The optional features `glam`, `ndarray` and `safetensors` add conversions to those crates' types
-//! and files. Diagnostics go through `tracing`.
+//! and files, and `static-dxc` a newer compiler for DirectX 12. Diagnostics go through `tracing`.
 
 // This crate's own kernels name it as users do.
 extern crate self as wgweave;
@@ -164,4 +165,6 @@ pub mod __private {
 
     pub use crate::launch::{launch, value_arg};
     pub use crate::pipeline::submit;
+    #[cfg(target_family = "wasm")]
+    pub use crate::platform::block_with;
 }

@@ -163,7 +163,16 @@ impl AsyncPipeline {
     /// Blocks until every command submitted so far has run or failed, and gives the first failure
     /// since the last call.
     pub fn wait_all(&self) -> Result<()> {
+        self.device.check_can_block("`wait_all`", "`pipeline.wait_all_async().await`")?;
         self.drain();
+        self.settled().failure.take().map_or(Ok(()), Err)
+    }
+
+    /// As [`wait_all`](Self::wait_all), without blocking.
+    pub async fn wait_all_async(&self) -> Result<()> {
+        let newest = self.ledger.lock().newest;
+        // The ledger learns of a failure when it is settled.
+        let _ = Ticket::new(&self.device, Ok(newest), Suspects::default()).await;
         self.settled().failure.take().map_or(Ok(()), Err)
     }
 
@@ -173,7 +182,8 @@ impl AsyncPipeline {
         self.settled().stats
     }
 
-    /// Waits for every command, and gives the final counts. Tickets stay usable.
+    /// Waits for every command, and gives the final counts. Tickets stay usable. A browser cannot
+    /// wait, so await [`wait_all_async`](Self::wait_all_async) first.
     pub fn shutdown(self) -> PipelineStats {
         self.drain();
         self.stats()
@@ -214,6 +224,10 @@ impl AsyncPipeline {
         capture::forbid(&self.device, "submit to a pipeline")?;
         let mut ledger = self.settled();
         while ledger.in_flight >= self.depth {
+            self.device.check_can_block(
+                "a submission to a full pipeline",
+                "`pipeline.room().await` before it",
+            )?;
             let oldest = ledger.oldest();
             drop(ledger);
             oldest.map_or_else(crate::platform::yield_now, |batch| self.wait_for(batch));

@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use wgweave_dsl::__private::Messages;
 
-use crate::backend::{Backend, Readback};
+use crate::backend::{Backend, BatchId, LateOutcome, Readback};
 use crate::platform::{self, ThreadId};
 use crate::{Error, Kernel, Message, Result};
 
@@ -70,16 +70,23 @@ impl Suspects {
     }
 }
 
+/// What tells how a launch went, once its batch has finished.
+pub(crate) enum Evidence {
+    Read(Report, Readback),
+    /// A browser may have refused its shader.
+    Compiled(LateOutcome),
+}
+
 struct Pending {
     kernel: Kernel,
-    report: Report,
-    readback: Readback,
+    batch: BatchId,
+    evidence: Evidence,
     verdict: Arc<Verdict>,
     claim: Option<Claim>,
 }
 
 /// Takes the first failure of some launches, in the device's place.
-type Claim = Arc<OnceLock<Error>>;
+pub(crate) type Claim = Arc<OnceLock<Error>>;
 
 #[derive(Default)]
 struct State {
@@ -113,21 +120,20 @@ impl Reports {
         self.is_pending.load(SeqCst)
     }
 
-    /// `readback` is of a report of a launch of `kernel`.
-    pub fn expect(&self, kernel: &Kernel, report: Report, readback: Readback) -> Arc<Verdict> {
+    /// `evidence` is of a launch of `kernel`.
+    pub fn expect(&self, kernel: &Kernel, batch: BatchId, evidence: Evidence) -> Arc<Verdict> {
         let verdict =
             Arc::new(Verdict { number: self.count.fetch_add(1, SeqCst), outcome: OnceLock::new() });
         let State { pending, claims, .. } = &mut *self.state.lock();
         let claim = claims.iter().rfind(|(thread, _)| *thread == platform::thread_id());
         let claim = claim.map(|(_, failure)| Arc::clone(failure));
-        let position =
-            pending.partition_point(|earlier| earlier.readback.batch() <= readback.batch());
+        let position = pending.partition_point(|earlier| earlier.batch <= batch);
         pending.insert(
             position,
             Pending {
                 kernel: kernel.clone(),
-                report,
-                readback,
+                batch,
+                evidence,
                 verdict: Arc::clone(&verdict),
                 claim,
             },
@@ -142,9 +148,7 @@ impl Reports {
             return;
         }
         let mut state = self.state.lock();
-        while let Some(ran) =
-            state.pending.front().and_then(|first| backend.outcome(first.readback.batch()))
-        {
+        while let Some(ran) = state.pending.front().and_then(|first| backend.outcome(first.batch)) {
             let Some(launch) = state.pending.pop_front() else { break };
             let outcome = ran.and_then(|()| state.hear(&launch, backend));
             match (&outcome, &launch.claim) {
@@ -161,14 +165,14 @@ impl Reports {
         self.state.lock().failure.take().map_or(Ok(()), Err)
     }
 
-    /// Runs `work`, which must not panic and must settle what it launches. The first failure of
-    /// those launches is the result, and `take_failure` gives none of them.
-    pub fn claiming<T>(&self, work: impl FnOnce() -> T) -> (T, Result<()>) {
+    /// Runs `work`, which must not panic. The first failure of what it launches goes to the claim
+    /// when that is settled, and `take_failure` gives none of them.
+    pub fn claiming<T>(&self, work: impl FnOnce() -> T) -> (T, Claim) {
         let claim = Claim::default();
         self.state.lock().claims.push((platform::thread_id(), Arc::clone(&claim)));
         let value = work();
         self.state.lock().claims.retain(|(_, open)| !Arc::ptr_eq(open, &claim));
-        (value, claim.get().cloned().map_or(Ok(()), Err))
+        (value, claim)
     }
 
     pub fn capture(&self) -> Capture<'_> {
@@ -181,10 +185,14 @@ impl Reports {
 impl State {
     fn hear(
         &mut self,
-        Pending { kernel, report, readback, .. }: &Pending,
+        Pending { kernel, evidence, .. }: &Pending,
         backend: &Backend,
     ) -> Result<()> {
         let name = || kernel.name().to_owned();
+        let (report, readback) = match evidence {
+            Evidence::Read(report, readback) => (report, readback),
+            Evidence::Compiled(outcome) => return outcome.get().cloned().unwrap_or(Ok(())),
+        };
         let Report::Messages(grid_of) = report else {
             return match readback.with_bytes(|bytes| bytes[..4] == [0; 4])? {
                 true => Ok(()),
@@ -205,7 +213,7 @@ impl State {
         }
         self.captures.iter().for_each(|capture| capture.lock().extend_from_slice(&printed));
         if self.captures.is_empty() {
-            printed.iter().for_each(|message| println!("{message}"));
+            printed.iter().for_each(platform::print_line);
         }
         match (failure, grid_of.clone()) {
             (None, _) => Ok(()),

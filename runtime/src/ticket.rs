@@ -82,12 +82,14 @@ impl<T: 'static> Ticket<T> {
 impl<T> Ticket<T> {
     /// Blocks until the command has run or failed.
     pub fn wait(&self) -> Result<T> {
+        self.check_can_wait()?;
         self.finish(self.device.backend().wait(self.batch()?))
     }
 
     /// As [`wait`](Self::wait), but gives [`Error::Timeout`] if that takes longer than `timeout`.
     /// The command goes on, and the ticket can be waited for again.
     pub fn wait_timeout(&self, timeout: Duration) -> Result<T> {
+        self.check_can_wait()?;
         let outcome = self.device.backend().wait_at_most(self.batch()?, timeout);
         self.finish(outcome.ok_or(Error::Timeout { waited: timeout })?)
     }
@@ -101,6 +103,11 @@ impl<T> Ticket<T> {
 
     pub(crate) fn batch(&self) -> Result<BatchId> {
         self.batch.clone()
+    }
+
+    fn check_can_wait(&self) -> Result<()> {
+        let allowed = self.device.check_can_block("waiting for a ticket", "`ticket.await`");
+        allowed.or_else(|error| if self.is_done() { Ok(()) } else { Err(error) })
     }
 
     fn finish(&self, outcome: Result<()>) -> Result<T> {

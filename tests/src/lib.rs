@@ -31,6 +31,8 @@ mod manual {
     struct Interop;
     #[doc = include_str!("../../docs/profiling.md")]
     struct Profiling;
+    #[doc = include_str!("../../docs/browser.md")]
+    struct Browser;
     #[doc = include_str!("../../docs/cpu.md")]
     struct Cpu;
     #[doc = include_str!("../../docs/debugging.md")]

@@ -165,8 +165,11 @@ fn a_value_of_another_kernel() {
 #[test]
 fn misplaced_statements_and_impossible_sizes() {
     assert_eq!(mistake(|b| (b.break_loop(), line!()).1).kind(), &BuildErrorKind::OutsideLoop);
-    let error = mistake(|b| (b.constant(1usize << 32), line!()).1);
-    assert_eq!(error.kind(), &BuildErrorKind::UsizeTooLarge(1 << 32));
+    #[cfg(target_pointer_width = "64")]
+    assert_eq!(
+        mistake(|b| (b.constant(1usize << 32), line!()).1).kind(),
+        &BuildErrorKind::UsizeTooLarge(1 << 32)
+    );
     assert_eq!(
         mistake(|b| (b.workgroup_array::<f32>("tile", 0), line!()).1).kind().to_string(),
         "this array has 0 elements, and a kernel's arrays have from 1 to 1048576; \

@@ -1,6 +1,7 @@
 //! The WGSL that people read, kept in `snapshots/`. None of this needs a GPU.
 
 use wgweave::prelude::*;
+use wgweave_harness::translate;
 
 use crate::graphics::{drawing, exports};
 use crate::language::{cooperation, generics, items, references, structs, subgroups, vectors};
@@ -11,10 +12,12 @@ use crate::support;
 fn check(kernel: Kernel) {
     assert!(kernel.error().is_none(), "{kernel}");
     check_text(kernel.name(), &kernel);
+    translate(&Device::cpu().unwrap().wgsl(&kernel).unwrap());
 }
 
 #[track_caller]
 fn check_text(name: &str, text: &dyn std::fmt::Display) {
+    translate(&text.to_string());
     insta::with_settings!({
         snapshot_path => "../../snapshots",
         prepend_module_to_snapshot => false,

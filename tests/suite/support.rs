@@ -11,8 +11,12 @@ pub fn device() -> &'static Device {
     &SHARED
 }
 
-/// wgpu's, even if that is lavapipe, unless `WGWEAVE_DEVICE` names another.
+/// wgpu's, even if that is lavapipe, unless `WGWEAVE_DEVICE` names another. A browser's is
+/// the CPU if it has no WebGPU.
 pub fn own_device() -> Device {
+    if cfg!(target_family = "wasm") {
+        return Device::auto().unwrap();
+    }
     std::env::var("WGWEAVE_DEVICE").map_or_else(|_| Device::gpu(), |_| Device::auto()).unwrap()
 }
 
@@ -63,6 +67,14 @@ pub fn runs_alone(setup: &str) -> bool {
     false
 }
 
+/// As `recv`, which would never return to a browser's event loop.
+pub fn receive<T>(from: &std::sync::mpsc::Receiver<T>) -> T {
+    #[cfg(target_family = "wasm")]
+    return wgweave_harness::pause_until(|| from.try_recv().ok());
+    #[cfg(not(target_family = "wasm"))]
+    from.recv().unwrap()
+}
+
 /// An application with a wgpu device of its own, which has wgpu's default limits.
 pub struct App {
     pub device: wgpu::Device,
@@ -71,13 +83,16 @@ pub struct App {
 
 impl App {
     pub fn open(required_features: wgpu::Features) -> Self {
-        static ADAPTER: LazyLock<wgpu::Adapter> = LazyLock::new(|| {
+        static ADAPTER: LazyLock<wgpu::Adapter> = LazyLock::new(request);
+        fn request() -> wgpu::Adapter {
             let instance =
                 wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
             pollster::block_on(instance.request_adapter(&Default::default())).unwrap()
-        });
+        }
+        // A browser's adapter opens only one device.
+        let adapter = if cfg!(target_family = "wasm") { request() } else { ADAPTER.clone() };
         let descriptor = wgpu::DeviceDescriptor { required_features, ..Default::default() };
-        let (device, queue) = pollster::block_on(ADAPTER.request_device(&descriptor)).unwrap();
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
         Self { device, queue }
     }
 
@@ -100,8 +115,9 @@ impl App {
         wgpu::util::DownloadBuffer::read_buffer(&self.device, &self.queue, &slice, move |bytes| {
             sender.send(bytemuck::cast_slice(&bytes.unwrap()).to_vec()).unwrap();
         });
-        self.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
-        words.recv().unwrap()
+        let polled = self.device.poll(wgpu::PollType::wait_indefinitely());
+        assert!(polled.is_ok() || cfg!(target_family = "wasm"));
+        receive(&words)
     }
 }
 
@@ -159,6 +175,7 @@ pub fn bump(values: &mut [u32], amount: u32) {
 }
 
 /// The bytes of the host's memory that this process holds.
+#[cfg(not(target_family = "wasm"))]
 pub fn resident() -> u64 {
     memory_stats::memory_stats().unwrap().physical_mem as u64
 }

@@ -93,7 +93,7 @@ fn updated(op: AtomicOp, ty: ScalarType, old: u64, [a, b]: [u64; 2]) -> u64 {
     use {AtomicOp::*, ScalarType::*};
     let (x, y) = (f32::from_bits(old as u32), f32::from_bits(a as u32));
     match (op, ty) {
-        (Load, _) => old,
+        (Load | UniformLoad, _) => old,
         (Store | Swap, _) => a,
         (CompareAndSwap, _) if old == a => b,
         (CompareAndSwap, _) => old,

@@ -64,7 +64,7 @@ impl Simd {
     /// The widest, or narrower ones if `WGWEAVE_SIMD` names them.
     pub fn detect() -> Self {
         static DETECTED: LazyLock<Simd> = LazyLock::new(|| {
-            #[cfg_attr(not(target_arch = "x86_64"), expect(unused_mut))]
+            #[cfg_attr(not(target_arch = "x86_64"), expect(unused_mut, clippy::useless_vec))]
             let mut found = vec![Simd::BASELINE];
             #[cfg(target_arch = "x86_64")]
             if is_x86_feature_detected!("avx2")
@@ -89,6 +89,7 @@ impl Simd {
         match self.0 {
             Level::Baseline if cfg!(target_arch = "x86_64") => "SSE2",
             Level::Baseline if cfg!(target_arch = "aarch64") => "NEON",
+            Level::Baseline if cfg!(target_arch = "wasm32") => "wasm SIMD",
             Level::Baseline => "baseline",
             #[cfg(target_arch = "x86_64")]
             Level::Avx2 => "AVX2",
@@ -99,13 +100,23 @@ impl Simd {
 
     pub(crate) fn handler<W: Work>(self) -> Handler {
         Handler(match self.0 {
+            #[cfg(not(target_arch = "wasm32"))]
             Level::Baseline => W::run::<Portable>,
+            #[cfg(target_arch = "wasm32")]
+            Level::Baseline => with_simd128::<W>,
             #[cfg(target_arch = "x86_64")]
             Level::Avx2 => x86::with_avx2::<W>,
             #[cfg(target_arch = "x86_64")]
             Level::Avx512 => x86::with_avx512::<W>,
         })
     }
+}
+
+/// Rust's wasm target leaves vectors out by default, though every current browser has them.
+#[cfg(target_arch = "wasm32")]
+#[target_feature(enable = "simd128")]
+fn with_simd128<W: Work>(machine: &mut Machine<'_>, step: &Step) {
+    W::run::<Portable>(machine, step);
 }
 
 /// What the compiler does not vectorise by itself.

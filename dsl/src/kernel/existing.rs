@@ -15,7 +15,7 @@ use wgweave_ir::{Edge, Literal, Module, ScalarType, TextureFormat};
 
 use super::layout::{Layout, Sampling};
 use super::reflect::{Reflection, unsupported};
-use super::shader::Shader;
+use super::shader::{Shader, Writer};
 use super::{Binding, Feature, Kernel, Source};
 use crate::wgsl::import::{self, Resources, Unimportable};
 use crate::{BuildError, BuildErrorKind, Stage, wgsl};
@@ -47,6 +47,9 @@ pub(super) struct Parsed {
     /// The overrides that the entry point uses, and that have no default.
     pub required: Vec<String>,
     location: &'static Location<'static>,
+    /// These two are pointers, so that a program with no existing WGSL links neither.
+    importer: fn(&Existing, &[Binding]) -> Result<OnCpu, NotOnCpu>,
+    writer: Writer,
 }
 
 pub(super) struct Existing {
@@ -147,8 +150,11 @@ impl Kernel {
     #[doc(hidden)]
     pub fn on_cpu(&self) -> Option<Result<&OnCpu, &NotOnCpu>> {
         let existing = self.existing()?;
-        let import =
-            || wgsl::with_stack_for(import::MAX_DEPTH, || existing.import(self.bindings()));
+        let import = || {
+            wgsl::with_stack_for(import::MAX_DEPTH, || {
+                (existing.parsed.importer)(existing, self.bindings())
+            })
+        };
         Some(existing.on_cpu.get_or_init(import).as_ref())
     }
 }
@@ -183,8 +189,19 @@ fn load(
         let entry = find_entry_point(&module, wanted)?;
         let (written, required) =
             (without_mark(source).to_owned(), required_overrides(&module, entry));
-        Arc::new(Parsed { written, accepted, module, info, entry, required, location })
-            .kernel(Settings::new())
+        let (importer, writer) = (Existing::import, wgsl::write);
+        Arc::new(Parsed {
+            written,
+            accepted,
+            module,
+            info,
+            entry,
+            required,
+            location,
+            importer,
+            writer,
+        })
+        .kernel(Settings::new())
     })
 }
 
@@ -251,6 +268,7 @@ impl Parsed {
             (blocks.last().map_or(0, |block| block.words.end), self.constants(&settings));
         let mut shader =
             Shader::new(self.accepted.clone(), self.module.clone(), &self.info, self.entry, blocks);
+        shader.writer = Some(self.writer);
         if shader.features.iter().any(|it| matches!(it, Feature::CooperativeMatrix { .. })) {
             return unsupported(
                 shader.entry_point(),

@@ -38,7 +38,12 @@ pub struct Shader {
     pub features: Vec<Feature>,
     /// The verifier has proved that each loop ends, and that each index outside a buffer is in range.
     pub is_guarded: bool,
+    /// For existing WGSL, which is adapted as a module.
+    pub writer: Option<Writer>,
 }
+
+/// Gives the text of a module that has one entry point, with these values for its overrides.
+pub type Writer = fn(&naga::Module, &[(String, f64)]) -> Result<String, String>;
 
 /// A `var<immediate>` or `var<uniform>`, which receives a range of the launch's words.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -94,6 +99,7 @@ impl Shader {
             samplers: Vec::new(),
             constants: Vec::new(),
             is_guarded: false,
+            writer: None,
         }
     }
 

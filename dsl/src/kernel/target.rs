@@ -28,7 +28,8 @@ impl Kernel {
     /// uniform after all other bindings, a struct of four-byte members in the order declared. It is an
     /// error if the kernel needs a feature or a limit that the target lacks.
     pub fn wgsl_for(&self, _target: &Target) -> Result<String, BuildError> {
-        let driver = Driver { lacks_immediates: true, ..Driver::default() };
+        let driver =
+            Driver { lacks_immediates: true, proves_uniformity: true, ..Driver::default() };
         wgsl::with_stack_for(self.depth(), || {
             let prepared = Prepared::new(self, false);
             let shader = prepared.shader(&driver, Variant::default())?;

@@ -20,11 +20,16 @@ pub struct Driver {
     pub keeps_special_floats: bool,
     /// Once it knows that two `i32`s fit in 8 or 16 bits, it takes their sum to fit as well.
     pub misses_narrow_overflow: bool,
+    /// It can store to a part of a vector or a matrix by an index that is no constant. DirectX's FXC cannot.
+    pub stores_by_index: bool,
+    /// It refuses a barrier unless it can prove that the whole workgroup reaches it, as browsers do.
+    pub proves_uniformity: bool,
 }
 
 impl Driver {
     /// Its driver's known faults, with none of the trust that makes a kernel faster.
     pub(crate) fn faults(&self) -> Self {
-        Self { misses_narrow_overflow: self.misses_narrow_overflow, ..Self::default() }
+        let Self { misses_narrow_overflow, proves_uniformity, .. } = *self;
+        Self { misses_narrow_overflow, proves_uniformity, ..Self::default() }
     }
 }

@@ -63,7 +63,7 @@ pub fn with_stack_for<T: Send>(depth: usize, work: impl FnOnce() -> T + Send) ->
     const SHALLOW: usize = 12;
     const BYTES_PER_LEVEL: usize = 256 << 10;
     let mut work = Some(work);
-    if depth > SHALLOW {
+    if depth > SHALLOW && !cfg!(target_family = "wasm") {
         let thread = std::thread::Builder::new().stack_size((depth + 32) * BYTES_PER_LEVEL);
         let done = std::thread::scope(|scope| {
             Some(thread.spawn_scoped(scope, || Some(work.take()?())).ok()?.join())

@@ -2,6 +2,7 @@
 //! through in the same way are merged, so tensors of one shape need no arithmetic at all.
 
 use std::any::Any;
+use std::rc::Rc;
 
 use wgweave::builder::Expr;
 use wgweave::prelude::*;
@@ -31,6 +32,8 @@ pub enum Reach {
     Target,
     /// A tensor that is laid out as the result is.
     Dense,
+    /// One of the first two, which come as one dense tensor of pairs if the device lacks a buffer.
+    Paired,
     /// With a bit for each axis that it moves along.
     Strided(u64),
 }
@@ -114,6 +117,9 @@ pub struct Place {
     coordinates: Vec<Expr<usize>>,
 }
 
+/// Loads a pack of pairs, and gives the values of the first or the second operand.
+type Pairs<'b> = Rc<dyn Fn(Expr<usize>, usize) -> Box<dyn Any> + 'b>;
+
 /// Declares a kernel's operands.
 pub struct Declarations<'b> {
     b: &'b KernelBuilder,
@@ -148,7 +154,22 @@ impl<'b> Declarations<'b> {
         Place { index, coordinates }
     }
 
-    pub(crate) fn operand<T: KernelValue>(&self, operand: usize) -> Loader<'b, Expr<T>> {
+    /// Declares the pairs of the first two operands, if they come so.
+    pub(crate) fn pairs<A: KernelValue, B: KernelValue>(&self) -> Option<Pairs<'b>> {
+        let pairs = (self.access.operands[0] == Reach::Paired)
+            .then(|| Buffer::<(A, B)>::input(self.b, "pairs", self.access.width))?;
+        Some(Rc::new(move |pack, operand| {
+            let (firsts, seconds): (Vec<_>, Vec<_>) =
+                pairs.load(pack).into_iter().map(|it| it.split()).unzip();
+            if operand == 0 { Box::new(firsts) } else { Box::new(seconds) }
+        }))
+    }
+
+    pub(crate) fn operand<T: KernelValue>(
+        &self,
+        operand: usize,
+        pairs: &Option<Pairs<'b>>,
+    ) -> Loader<'b, Expr<T>> {
         let (b, name, width) = (self.b, format!("x{operand}"), self.access.width);
         match self.access.operands[operand] {
             Reach::Value => {
@@ -158,6 +179,12 @@ impl<'b> Declarations<'b> {
             Reach::Target => {
                 let load = self.target.expect("only an update has a target");
                 Box::new(move |place| *load(place.index).downcast().expect("it is the result"))
+            }
+            Reach::Paired => {
+                let load = pairs.clone().expect("the pairs are declared first");
+                Box::new(move |place| {
+                    *load(place.index, operand).downcast().expect("it is one of the two")
+                })
             }
             Reach::Dense => {
                 let buffer = Buffer::input(b, &name, width);

@@ -28,12 +28,16 @@ pub trait Inputs: 'static {
     /// The tuple with an `Expr` of each.
     type Exprs;
     /// The first type.
-    type First;
+    type First: KernelValue;
     /// The tuple of the others.
     type Rest;
 
     #[doc(hidden)]
     fn declare<'b>(declarations: &Declarations<'b>) -> Loader<'b, Self::Exprs>;
+
+    /// The second type, or the first if there is no other.
+    #[doc(hidden)]
+    type Second: KernelValue;
 }
 
 /// Gives a value for each element of a pack.
@@ -90,16 +94,26 @@ impl<T: KernelValue> Operands<(T,)> for &Tensor<T> {
     }
 }
 
+macro_rules! first_of {
+    ($first:ident $($rest:ident)*) => {
+        $first
+    };
+}
+
 macro_rules! tuples {
     ($($first:ident $given:ident 0 $(, $ty:ident $operand:ident $k:tt)*;)*) => {$(
         impl<$first: KernelValue $(, $ty: KernelValue)*> Inputs for ($first, $($ty,)*) {
             type Exprs = (Expr<$first>, $(Expr<$ty>,)*);
             type First = $first;
             type Rest = ($($ty,)*);
+            type Second = first_of!($($ty)* $first);
 
             fn declare<'b>(declarations: &Declarations<'b>) -> Loader<'b, Self::Exprs> {
-                let loaders =
-                    (declarations.operand::<$first>(0), $(declarations.operand::<$ty>($k),)*);
+                let pairs = &declarations.pairs::<$first, Self::Second>();
+                let loaders = (
+                    declarations.operand::<$first>(0, pairs),
+                    $(declarations.operand::<$ty>($k, pairs),)*
+                );
                 Box::new(move |place| {
                     let packs = (loaders.0(place), $(loaders.$k(place),)*);
                     (0..packs.0.len()).map(|k| (packs.0[k], $(packs.$k[k],)*)).collect()

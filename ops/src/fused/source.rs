@@ -4,6 +4,7 @@ use std::any::Any;
 use std::hash::Hash;
 use std::sync::Arc;
 
+use wgweave::Arg;
 use wgweave::builder::Expr;
 use wgweave::prelude::*;
 
@@ -21,9 +22,22 @@ const BROADCASTING: &str = "from the last axis back, two sizes must be equal, or
 
 type Declare<O> = dyn for<'b> Fn(&Declarations<'b>) -> Loader<'b, Expr<O>> + Send + Sync;
 
+/// Makes one tensor of two operands and a shape, and lends it.
+type Pair =
+    for<'a> fn(Vec<Given<'a>>, Box<dyn for<'p> FnOnce(Arg<'p>) -> Result<()> + 'a>) -> Result<()>;
+
+fn pair<'a, A: KernelValue, B: KernelValue>(
+    given: Vec<Given<'a>>,
+    lend: Box<dyn for<'p> FnOnce(Arg<'p>) -> Result<()> + 'a>,
+) -> Result<()> {
+    let join = Fused::<(A, B), (A, B)>::shared("pair", |b, both| b.join(both))?;
+    lend((&join.source("pair", given)?.collect()?).into())
+}
+
 pub struct Formula<O> {
     name: String,
     declare: Box<Declare<O>>,
+    pair: Pair,
     kernels: Cache,
 }
 
@@ -49,7 +63,12 @@ impl<O: KernelValue> Formula<O> {
                 (declarations.builder(), I::declare(declarations), steps.clone());
             Box::new(move |place| load(place).into_iter().map(|it| steps(b, it)).collect())
         });
-        Self { name: name.to_owned(), declare, kernels: Cache::default() }
+        Self {
+            name: name.to_owned(),
+            declare,
+            pair: pair::<I::First, I::Second>,
+            kernels: Cache::default(),
+        }
     }
 
     /// Declares the operands, and gives the way to compute a pack of the result.
@@ -123,26 +142,45 @@ impl<'a, O: KernelValue> Source<'a, O> {
     }
 
     /// Launches a kernel that reads this source. `build` runs once for each `Name` and `variant`.
+    /// Its other arguments come with the number of tensors among them.
     pub fn launch<Name: 'static, V: Hash + Eq + Send + Sync + 'static>(
         self,
         (width, variant): (usize, V),
         build: impl FnOnce(&Formula<O>, &Access, &V) -> Result<Kernel>,
         grid: Grid,
-        mut args: Args<'a>,
+        (mut args, outputs): (Args<'a>, usize),
     ) -> Result<()> {
-        let mut reaches = Vec::new();
+        let is_buffer = |it: &Given<'_>| it.arg.is_some() && it.tensor.is_some();
+        let buffers = outputs + self.given.iter().filter(|it| is_buffer(it)).count();
+        let pairs = buffers > self.device.info().limits.buffers as usize
+            && self.given.iter().take(2).filter(|it| is_buffer(it)).count() == 2;
+        let (mut reaches, mut paired) = (Vec::new(), Vec::new());
         for (operand, Given { arg, tensor }) in self.given.into_iter().enumerate() {
             reaches.push(match (&arg, tensor) {
+                _ if pairs && operand < 2 => Reach::Paired,
                 (None, _) => Reach::Target,
                 (_, None) => Reach::Value,
                 _ => self.indexing.reach(operand),
             });
-            args.extend(arg.map(|arg| (format!("x{operand}"), arg)));
+            match reaches[operand] {
+                Reach::Paired => paired.push(Given { arg, tensor }),
+                _ => args.extend(arg.map(|arg| (format!("x{operand}"), arg))),
+            }
         }
         let (key, formula) =
             ((self.indexing.bind(reaches, width, &mut args), variant), self.formula);
         let kernel = formula.kernels.get::<Name, _, _>(key, |it| build(&formula, &it.0, &it.1))?;
-        Ok(self.device.execute_named(&kernel, grid, args)?)
+        let device = self.device;
+        if !pairs {
+            return Ok(device.execute_named(&kernel, grid, args)?);
+        }
+        paired.push(Given::target(device, &self.shape));
+        (formula.pair)(
+            paired,
+            Box::new(move |pairs| {
+                Ok(device.execute_named(&kernel, grid, args.with("pairs", pairs))?)
+            }),
+        )
     }
 
     pub fn collect(self) -> Result<Tensor<O>> {
@@ -163,6 +201,6 @@ impl<'a, O: KernelValue> Source<'a, O> {
         let width = if self.indexing.has_quads() && has_vectors::<O>() { 4 } else { 1 };
         let grid = Grid::threads(count(&self.shape) / width);
         let build = |formula: &Formula<O>, access: &Access, _: &()| formula.map_kernel(access);
-        self.launch::<(), _>((width, ()), build, grid, named! { "out" => out })
+        self.launch::<(), _>((width, ()), build, grid, (named! { "out" => out }, 1))
     }
 }

@@ -1,8 +1,9 @@
 //! The product on matrix units. Workgroup memory holds a tile of each factor as memory does, and
-//! each subgroup multiplies its own block of the result, 16 by 16 at a time.
+//! each subgroup multiplies its own block of the result, one of the device's matrices at a time.
 
+use wgweave::Feature;
 use wgweave::builder::{Array, Expr, Input, Var};
-use wgweave::lang::{CoopA, CoopB, CoopC, HVec4};
+use wgweave::lang::{CoopA, CoopB, CoopC, HVec4, ScalarType};
 use wgweave::prelude::*;
 
 use super::frame::{self, Dimensions, Frame, Layout};
@@ -12,7 +13,29 @@ use crate::buffer::{components, vector};
 use crate::kernels::choose;
 use crate::pack::Pack;
 
-const SIDE: usize = 16;
+/// A device's matrix units.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Units {
+    /// Of a matrix: 16, or 8 as on Apple's GPUs.
+    pub side: usize,
+    /// Of a subgroup.
+    pub lanes: usize,
+}
+
+impl Units {
+    pub fn of(device: &Device) -> Option<Self> {
+        let (input, sum) = (ScalarType::F16, ScalarType::F32);
+        let size = [16, 8]
+            .into_iter()
+            .find(|&size| device.supports(Feature::CooperativeMatrix { size, input, sum }))?;
+        // The kernel is laid out for one size of subgroup.
+        let [lanes, most] = device.info().limits.subgroup_sizes.map(|size| size as usize);
+        (lanes == most && lanes <= 64).then_some(Self { side: size as usize, lanes })
+    }
+}
+
+/// The last tells whether the last step reaches past `k`.
+type Variant = (Layout, Tile, Units, bool);
 
 /// After each row of a tile, so that eight rows lie in different banks.
 const GAP: usize = 8;
@@ -22,25 +45,28 @@ fn extent(tile: &Tile, side: usize, along_k: bool) -> (usize, usize) {
     if along_k { (tile.size[side], tile.depth) } else { (tile.depth, tile.size[side]) }
 }
 
-pub fn bytes(tile: &Tile, along_k: [bool; 2]) -> usize {
+pub fn bytes(tile: &Tile, Units { side, .. }: Units, along_k: [bool; 2]) -> usize {
     let [a, b] =
         [0, 1].map(|it| extent(tile, it, along_k[it])).map(|(rows, len)| rows * (len + GAP));
-    2 * (a + b) + 4 * SIDE * SIDE * tile.owners()[0] * tile.owners()[1]
+    2 * (a + b) + 4 * side * side * tile.owners()[0] * tile.owners()[1]
 }
 
-/// The last two are the size of a subgroup, and whether the last step reaches past `k`.
-pub fn kernel(variant: &(Layout, Tile, usize, bool)) -> Result<Kernel> {
+pub fn kernel(variant: &Variant) -> Result<Kernel> {
+    if variant.2.side == 8 { of_side::<8>(variant) } else { of_side::<16>(variant) }
+}
+
+fn of_side<const SIDE: usize>(variant: &Variant) -> Result<Kernel> {
     match (variant.0.is_split, variant.0.out_width) {
-        (true, 4) => build::<f16, Vec4>(variant),
-        (true, _) => build::<f16, f32>(variant),
-        (false, 4) => build::<HVec4, HVec4>(variant),
-        (false, _) => build::<f16, f16>(variant),
+        (true, 4) => build::<f16, Vec4, SIDE>(variant),
+        (true, _) => build::<f16, f32, SIDE>(variant),
+        (false, 4) => build::<HVec4, HVec4, SIDE>(variant),
+        (false, _) => build::<f16, f16, SIDE>(variant),
     }
 }
 
 /// This one is built by hand, since WGSL has no arrays of cooperative matrices.
-fn build<C: Pack, O: Pack>(variant: &(Layout, Tile, usize, bool)) -> Result<Kernel> {
-    let &(layout, tile, lanes, is_ragged) = variant;
+fn build<C: Pack, O: Pack, const SIDE: usize>(variant: &Variant) -> Result<Kernel> {
+    let &(layout, tile, Units { lanes, .. }, is_ragged) = variant;
     let (owners, subgroups) = (tile.owners(), tile.owners()[0] * tile.owners()[1]);
     let builder = KernelBuilder::new("matmul_cooperative", subgroups * lanes);
     {
@@ -78,10 +104,11 @@ fn build<C: Pack, O: Pack>(variant: &(Layout, Tile, usize, bool)) -> Result<Kern
         b.for_each("k", b.range::<usize>(first, end).step_by(depth), |step| {
             fetch(b.bind("next", expr!(b, |frame, step| frame.next(step, depth))));
             for k in (0..tile.depth).step_by(SIDE) {
-                let right =
-                    Vec::from_iter((0..columns).map(|it| sides[1].right(place[1], it * SIDE, k)));
+                let right = Vec::from_iter(
+                    (0..columns).map(|it| sides[1].right::<SIDE>(place[1], it * SIDE, k)),
+                );
                 for row in 0..rows {
-                    let left = sides[0].left(place[0], row * SIDE, k);
+                    let left = sides[0].left::<SIDE>(place[0], row * SIDE, k);
                     for (&sum, &right) in sums[row * columns..].iter().zip(&right) {
                         let before = sum.get();
                         sum.set(expr!(b, |left, right, before| CoopC::<f32, SIDE>::mul_add(
@@ -103,13 +130,15 @@ fn build<C: Pack, O: Pack>(variant: &(Layout, Tile, usize, bool)) -> Result<Kern
             let sum = sum.get();
             expr!(b, |sum, results, own| sum.store(results, own, SIDE));
             b.workgroup_barrier();
-            for iteration in 0..SIDE * SIDE / 4 / lanes {
-                let first = b.bind("first", (lane + iteration * lanes) * 4);
+            let quads = SIDE * SIDE / 4;
+            for iteration in 0..quads.div_ceil(lanes) {
+                let first = b.bind("first", (lane + iteration * lanes) % quads * 4);
                 let row = corner[0] + place[0] + at / columns * SIDE + first / SIDE;
                 let column = corner[1] + place[1] + at % columns * SIDE + first % SIDE;
                 let quad = vector(b, |k| results.load(own + first + k));
-                expr!(b, |frame, row, column, bias, residual, out, quad| {
-                    if let Some(place) = frame.place(row, column) {
+                let has_quad = if lanes > quads { lane.lt(quads) } else { b.constant(true) };
+                expr!(b, |has_quad, frame, row, column, bias, residual, out, quad| {
+                    if has_quad && let Some(place) = frame.place(row, column) {
                         frame::finish(steps, bias, residual, out, place, quad);
                     }
                 });
@@ -201,7 +230,12 @@ impl<'b> Side<'b> {
         own * outer + (block * outer + k * inner)
     }
 
-    fn left(&self, own: Expr<usize>, block: usize, k: usize) -> Expr<CoopA<f16, SIDE>> {
+    fn left<const SIDE: usize>(
+        &self,
+        own: Expr<usize>,
+        block: usize,
+        k: usize,
+    ) -> Expr<CoopA<f16, SIDE>> {
         let (b, tile, pitch, at) = (self.b, self.tile, self.pitch, self.offset(own, block, k));
         match self.along_k {
             true => expr!(b, |tile, at| CoopA::<f16, SIDE>::load(tile, at, pitch)),
@@ -209,7 +243,12 @@ impl<'b> Side<'b> {
         }
     }
 
-    fn right(&self, own: Expr<usize>, block: usize, k: usize) -> Expr<CoopB<f16, SIDE>> {
+    fn right<const SIDE: usize>(
+        &self,
+        own: Expr<usize>,
+        block: usize,
+        k: usize,
+    ) -> Expr<CoopB<f16, SIDE>> {
         let (b, tile, pitch, at) = (self.b, self.tile, self.pitch, self.offset(own, block, k));
         match self.along_k {
             true => expr!(b, |tile, at| CoopB::<f16, SIDE>::load_transposed(tile, at, pitch)),

@@ -107,6 +107,9 @@ impl<'a, T: FloatElement> Product<'a, T> {
             let mut sums = Vec::new();
             std::iter::from_fn(|| tasks.lock().pop()).for_each(|task| self.run(task, &mut sums));
         };
+        if threads <= 1 {
+            return work();
+        }
         // Not a pool, whose waiting threads could take up a task that needs the locked tensors.
         std::thread::scope(|scope| {
             // The others do the share of one that cannot start.

@@ -2,6 +2,7 @@
 
 use wgweave::prelude::*;
 
+use super::cooperative::Units;
 use super::frame::{self, Dimensions, Layout, Steps};
 use super::plan::{Method, Plan};
 use super::{Matmul, Problem, cooperative, gemm, tiled, vector};
@@ -44,12 +45,15 @@ impl<'a, T: FloatElement> Product<'a, T> {
         let share = k.div_ceil(plan.groups.div_ceil(columns * rows * batches)).max(least);
         let share = share.next_multiple_of(SHARE);
         let grid = Grid::groups([columns, rows, batches * k.div_ceil(share)]);
-        if share >= k {
-            return self.multiply(plan.method, grid, share, named! { "out" => out });
+        // The smallest devices bind four buffers, so there the terms are added by a second kernel.
+        let Steps { has_bias, has_residual, .. } = self.steps();
+        let has_room = !(has_bias && has_residual) || self.device().info().limits.buffers >= 5;
+        if share >= k && has_room {
+            return self.multiply(plan.method, grid, (share, false), named! { "out" => out });
         }
         // SAFETY: the grid has every tile for each share of `k`, and each stores all of its part.
         let mut parts = unsafe { output::<f32>(self.device(), &[k.div_ceil(share), len]) }?;
-        self.multiply(plan.method, grid, share, named! { "out" => &mut parts })?;
+        self.multiply(plan.method, grid, (share, true), named! { "out" => &mut parts })?;
         self.add_parts(&parts, out)
     }
 
@@ -73,7 +77,13 @@ impl<'a, T: FloatElement> Product<'a, T> {
         Ok(self.device().execute_named(&kernel, grid, self.with_terms(args))?)
     }
 
-    fn multiply(&self, method: Method, grid: Grid, share: usize, mut args: Args<'_>) -> Result<()> {
+    fn multiply(
+        &self,
+        method: Method,
+        grid: Grid,
+        (share, is_split): (usize, bool),
+        mut args: Args<'_>,
+    ) -> Result<()> {
         let (device, &Problem { batches, m, k, n, .. }) = (self.device(), self.problem);
         let mut factors =
             [0, 1].map(|it| self.stretched[it].as_ref().unwrap_or(self.options.factors[it]));
@@ -89,7 +99,7 @@ impl<'a, T: FloatElement> Product<'a, T> {
         }
 
         let (along_k, widths) = (self.problem.along_k(), strides.map(width_for));
-        let (is_split, out_width) = (share < k, width_for(n));
+        let out_width = width_for(n);
         let steps = if is_split { Steps::default() } else { self.steps() };
         let layout = Layout { along_k, widths, out_width, is_split, steps };
         let kernel = match method {
@@ -108,8 +118,8 @@ impl<'a, T: FloatElement> Product<'a, T> {
                 built(gemm::kernel::<T>, tiled::Variant::new(layout, tile, k))
             }
             Method::Cooperative(tile) => {
-                let lanes = device.info().limits.subgroup_sizes[0] as usize;
-                built(cooperative::kernel, (layout, tile, lanes, !k.is_multiple_of(tile.depth)))
+                let units = Units::of(device).expect("the plan was made for this device");
+                built(cooperative::kernel, (layout, tile, units, !k.is_multiple_of(tile.depth)))
             }
         }?;
         let dimensions =

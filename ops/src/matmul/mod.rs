@@ -103,7 +103,8 @@ impl<'a, T: FloatElement> Matmul<'a, T> {
     }
 
     /// Uses the kernel that `tuner` finds fastest for this class of shapes, in place of the one
-    /// that is usually good. Kernels add in different orders, so the last bits may change.
+    /// that is usually good. Kernels add in different orders, so the last bits may change. A
+    /// browser cannot wait for the timings, and uses the usual one.
     pub fn tuned(self, tuner: &'a Tuner) -> Self {
         Self { tuner: Some(tuner), ..self }
     }
@@ -130,7 +131,10 @@ impl<'a, T: FloatElement> Matmul<'a, T> {
         let product = Product::new(&self, &problem)?;
         // SAFETY: the tiles of every plan cover the product, and each stores all of its part.
         let mut out = unsafe { output(device, shape) }?;
-        let plan = match self.tuner.filter(|_| problem.k > 0 && !plan::has_gemm(device)) {
+        let plan = match self
+            .tuner
+            .filter(|_| problem.k > 0 && !plan::has_gemm(device) && device.can_block())
+        {
             None => Plan::usual::<T>(device, &problem),
             Some(tuner) => {
                 let sizes = [problem.batches, problem.m, problem.k, problem.n];

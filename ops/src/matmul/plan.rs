@@ -1,10 +1,11 @@
 //! Chooses a kernel and its tiles.
 
+use wgweave::DeviceKind;
 use wgweave::lang::ScalarType;
 use wgweave::prelude::*;
-use wgweave::{DeviceKind, Feature};
 
 use super::Problem;
+use super::cooperative::Units;
 use super::{cooperative, tiled};
 use crate::FloatElement;
 
@@ -127,16 +128,14 @@ fn plain_tiles(device: &Device) -> Vec<Tile> {
 }
 
 fn cooperative_tiles<T: FloatElement>(device: &Device, problem: &Problem) -> Vec<Tile> {
-    let feature =
-        Feature::CooperativeMatrix { size: 16, input: ScalarType::F16, sum: ScalarType::F32 };
-    // The kernel is laid out for one size of subgroup.
-    let [lanes, most] = device.info().limits.subgroup_sizes.map(|size| size as usize);
-    if T::TYPE != ScalarType::F16 || !device.supports(feature) || lanes != most || lanes > 64 {
+    let Some(units) = Units::of(device).filter(|_| T::TYPE == ScalarType::F16) else {
         return Vec::new();
-    }
+    };
     let fitting = |it: &Tile| {
-        let invocations = it.owners().iter().product::<usize>() * lanes;
-        fits(device, invocations, cooperative::bytes(it, problem.along_k()))
+        let invocations = it.owners().iter().product::<usize>() * units.lanes;
+        // Each subgroup keeps at most 16 matrices of sums in its registers.
+        it.own[0] * it.own[1] <= 16 * units.side * units.side
+            && fits(device, invocations, cooperative::bytes(it, units, problem.along_k()))
     };
     COOPERATIVE.iter().copied().filter(fitting).collect()
 }

@@ -51,7 +51,7 @@ fn by_dots(
             if wanted < frame.end { x.dot(y) } else { 0.0 }
         });
     }
-    let sum = across::<f32, Sum>(lanes, 1, sum);
+    let sum = across::<f32, Sum>(GROUP, lanes, 1, sum);
     if lane == 0
         && let Some(mut place) = frame.place(row, column)
     {
@@ -91,7 +91,7 @@ fn by_columns(
             sums = if is_term { quad.mul_add(Vec4::splat(weight), sums) } else { sums };
         }
     }
-    let sums = across::<Vec4, QuadSum>(lanes, spacing, sums);
+    let sums = across::<Vec4, QuadSum>(GROUP, lanes, spacing, sums);
     if lane == 0
         && let Some(place) = frame.place(row, team * 4)
     {

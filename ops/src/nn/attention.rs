@@ -6,7 +6,7 @@ use super::attention_kernel::{Variant, kernel};
 use crate::buffer::width_for;
 use crate::kernels::built;
 use crate::shape::{check, count, output};
-use crate::{Error, FloatElement, Result, full};
+use crate::{Error, FloatElement, Result, concat, full};
 
 const NAME: &str = "attention";
 
@@ -84,15 +84,23 @@ impl<'a, T: FloatElement> Attention<'a, T> {
         };
         let threads = queries.next_power_of_two().clamp(32, 128);
         let (has_mask, is_causal, width) = (self.mask.is_some(), self.is_causal, width_for(size));
-        let variant = Variant { size, width, threads, tile, has_mask, is_causal };
+        // The smallest devices bind four buffers.
+        let is_joined = has_mask && device.info().limits.buffers < 5;
+        let joined =
+            (is_joined && !self.is_packed).then(|| concat(&[key, value], 0)).transpose()?;
+        let variant = Variant { size, width, threads, tile, has_mask, is_causal, is_joined };
         // SAFETY: an invocation stores each query's result for each head, also if it sees no key.
         let mut out = unsafe { output(device, &shape) }?;
         let gap = if self.is_packed { hidden } else { 0 };
         let mut args = named! {
             "queries" => queries, "keys" => keys, "heads" => self.heads, "gap" => gap,
             "scale" => self.scale.unwrap_or(1.0 / (size as f32).sqrt()),
-            "query" => query, "key" => key, "value" => value, "out" => &mut out,
+            "query" => query, "key" => joined.as_ref().unwrap_or(key), "out" => &mut out,
         };
+        match is_joined {
+            true => args.push("values_start", joined.as_ref().map_or(0, |_| key.len())),
+            false => args.push("value", value),
+        }
         args.extend(self.mask.map(|mask| ("mask", mask)));
         let grid = Grid::groups(count(batch) * self.heads * queries.div_ceil(threads));
         device.execute_named(&built(kernel::<T>, variant)?, grid, args)?;

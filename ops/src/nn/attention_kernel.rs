@@ -21,6 +21,8 @@ pub struct Variant {
     pub tile: usize,
     pub has_mask: bool,
     pub is_causal: bool,
+    /// The values are in the keys' buffer, from `values_start` on.
+    pub is_joined: bool,
 }
 
 impl Variant {
@@ -38,11 +40,14 @@ pub fn kernel<T: FloatElement>(variant: &Variant) -> Result<Kernel> {
 }
 
 fn record<T: FloatElement>(b: &KernelBuilder, variant: &Variant) {
-    let &Variant { size, width, threads, tile, has_mask, is_causal } = variant;
+    let &Variant { size, width, threads, tile, has_mask, is_causal, is_joined } = variant;
     let [queries, keys, heads, gap] =
         ["queries", "keys", "heads", "gap"].map(|it| b.param::<usize>(it));
     let scale = b.param::<f32>("scale") * std::f32::consts::LOG2_E;
-    let [query, key, value] = ["query", "key", "value"].map(|it| Buffer::<T>::input(b, it, width));
+    let [query, key] = ["query", "key"].map(|it| Buffer::<T>::input(b, it, width));
+    let own_values = (!is_joined).then(|| Buffer::<T>::input(b, "value", width));
+    let value = own_values.as_ref().unwrap_or(&key);
+    let to_value = if is_joined { gap + b.param::<usize>("values_start") } else { gap };
     let (out, mask) =
         (Buffer::<T>::output(b, "out", width), has_mask.then(|| b.input::<u32>("mask")));
     let (quads, stride) = (size.div_ceil(4), STRIDE.min(tile));
@@ -68,7 +73,7 @@ fn record<T: FloatElement>(b: &KernelBuilder, variant: &Variant) {
         let at = own_row * row_len + column + quad * 4;
         own.store(quad, query.load_quad(at, size - quad * 4) * scale);
     });
-    // A finite start keeps a run of hidden keys from giving ∞ − ∞.
+    // Hidden keys need no infinity, which Metal's fast maths may get wrong.
     let (greatest, total) = (b.var("greatest", f32::MIN), b.var("total", 0.0f32));
 
     let end = if is_causal { keys.min(first_query + threads) } else { keys };
@@ -79,7 +84,7 @@ fn record<T: FloatElement>(b: &KernelBuilder, variant: &Variant) {
             let shown = mask.map_or(token.lt(keys), |mask| token.lt(keys) & mask.load(row).ne(0));
             let (at, room) = (row * row_len + column + gap + quad * 4, size - quad * 4);
             key_tile.store(slot, key.load_quad(at, room));
-            let values = value.load_quad(at + gap, room);
+            let values = value.load_quad(at + to_value, room);
             value_tile.store(slot, choose(b, shown, values, b.constant(Vec4::ZERO)));
             b.if_then(quad.eq(0), || is_shown.store(slot / quads, shown.cast::<u32>()));
         };
@@ -107,16 +112,19 @@ fn record<T: FloatElement>(b: &KernelBuilder, variant: &Variant) {
             let scores = Vec::from_iter(scores.iter().enumerate().map(|(k, score)| {
                 let shown = is_shown.load(token(k)).ne(0);
                 let shown = if is_causal { shown & (first + token(k)).le(position) } else { shown };
-                b.bind("score", choose(b, shown, score.get(), b.constant(f32::NEG_INFINITY)))
+                (b.bind("shown", shown), score.get())
             }));
             let before = greatest.get();
             let now = b.bind(
                 "now",
-                scores.iter().fold(before, |most, &it| choose(b, it.gt(most), it, most)),
+                scores
+                    .iter()
+                    .fold(before, |most, &(shown, it)| choose(b, shown & it.gt(most), it, most)),
             );
             let rescale = b.bind("rescale", (before - now).exp2());
-            let weights =
-                Vec::from_iter(scores.iter().map(|&it| b.bind("weight", (it - now).exp2())));
+            let weights = Vec::from_iter(scores.iter().map(|&(shown, it)| {
+                b.bind("weight", choose(b, shown, (it - now).exp2(), b.constant(0.0)))
+            }));
             greatest.set(now);
             total.set(weights.iter().fold(total.get() * rescale, |sum, &it| sum + it));
             each_quad(&|quad| {

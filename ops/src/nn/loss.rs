@@ -99,6 +99,7 @@ impl<T: FloatElement> Fold for WithGradient<T> {
     type Partial = f32;
     type Output = T;
     type Operator = Sum;
+    const OBSERVED: usize = 1;
 
     fn lift(_: &KernelBuilder, errors: Expr<(f32, T)>, _: Expr<usize>) -> Expr<f32> {
         let (error, _) = errors.split();

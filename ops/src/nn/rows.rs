@@ -81,7 +81,7 @@ fn launch<T: FloatElement>(
     let kept = packs.div_ceil(lanes).min(KEPT / width);
     let kernel = built(build, Variant { width, lanes, kept, has_rest: packs > kept * lanes })?;
     let args = args.with("rows", rows).with("len", packs).with("x", x).with("out", &mut out);
-    x.device().execute_named(&kernel, Team::grid(rows, lanes), args)?;
+    x.device().execute_named(&kernel, Team::grid(rows, GROUP, lanes), args)?;
     Ok(out)
 }
 
@@ -216,5 +216,5 @@ fn fold<V: KernelValue, O: Operator<V>, P: Pack>(row: &Row<'_, P>, term: impl Fn
             total = O::combine(total, subtotal);
         }
     }
-    across::<V, O>(lanes, 1, total)
+    across::<V, O>(GROUP, lanes, 1, total)
 }

@@ -16,6 +16,8 @@ pub trait Fold: 'static {
     type Partial: KernelValue;
     type Output: KernelValue;
     type Operator: Operator<Self::Partial>;
+    /// The buffers of its observer.
+    const OBSERVED: usize = 0;
 
     fn lift(b: &KernelBuilder, x: Expr<Self::Input>, position: Expr<usize>) -> Expr<Self::Partial>;
 
@@ -108,6 +110,7 @@ impl<F: Fold> Fold for Opening<F> {
     type Partial = F::Partial;
     type Output = F::Partial;
     type Operator = F::Operator;
+    const OBSERVED: usize = F::OBSERVED;
 
     fn lift(b: &KernelBuilder, x: Expr<F::Input>, position: Expr<usize>) -> Expr<F::Partial> {
         F::lift(b, x, position)

@@ -6,7 +6,7 @@ use wgweave::prelude::*;
 use super::fold::{Closing, Fold, Middle, Opening};
 use super::team::{Combiner, Team};
 use crate::fused::{Access, Formula, Source};
-use crate::kernels::{GROUP, choose};
+use crate::kernels::choose;
 use crate::shape::{Around, output};
 use crate::{Operator, Result};
 
@@ -18,21 +18,24 @@ pub const LOADS: usize = 4;
 pub struct Cut {
     pub around: Around,
     pub width: usize,
+    /// The invocations of a workgroup.
+    pub group: usize,
     pub lanes: usize,
     /// Each lane takes `iterations * LOADS` packs.
     pub iterations: usize,
 }
 
 impl Cut {
-    fn new<T>(source: &Source<'_, T>, around: Around) -> Self {
+    fn new<T>(source: &Source<'_, T>, around: Around, group: usize) -> Self {
         let Around { len, inner, .. } = around;
         let has_quads = inner == 1 && len.is_multiple_of(4) && source.indexing.has_quads();
         let width = if has_quads { 4 } else { 1 };
-        let most = GROUP / inner.next_power_of_two().min(32);
+        let most = (group / inner.next_power_of_two().min(32)).max(1);
         let lanes = Team::lanes_for(len / width, LOADS).min(most);
         Self {
             around,
             width,
+            group,
             lanes,
             iterations: (len / width).div_ceil(lanes * LOADS).min(16 / width),
         }
@@ -50,15 +53,16 @@ pub fn fold<'a, F: Fold>(
     shape: &[usize],
     args: Args<'a>,
 ) -> Result<Tensor<F::Output>> {
-    let (name, count) = (source.name, around.len);
-    let mut cut = Cut::new(&source, around);
+    let (name, count, group) =
+        (source.name, around.len, Team::group_for::<F::Partial>(source.device));
+    let mut cut = Cut::new(&source, around, group);
     if cut.parts() == 1 {
         return Ok(pass::<F>(source, cut, count, args)?.reshape(shape)?);
     }
     let mut partials = pass::<Opening<F>>(source, cut, count, args)?;
     loop {
         let source = Source::of(name, &partials)?;
-        cut = Cut::new(&source, Around { len: cut.parts(), ..around });
+        cut = Cut::new(&source, Around { len: cut.parts(), ..around }, group);
         if cut.parts() == 1 {
             return Ok(pass::<Closing<F>>(source, cut, count, Args::new())?.reshape(shape)?);
         }
@@ -76,23 +80,28 @@ pub fn pass<'a, F: Fold>(
     let (Around { outer, len, inner }, parts) = (cut.around, cut.parts());
     // SAFETY: there is a team for each element, whose first lane stores it.
     let mut out = unsafe { output(source.device, &[outer, parts, inner]) }?;
-    let grid = Team::grid(out.len(), cut.lanes);
+    let grid = Team::grid(out.len(), cut.group, cut.lanes);
     let mut args =
         args.with("len", len / cut.width).with("parts", parts).with("iterations", cut.iterations);
     if inner > 1 {
         args.push("inner", inner);
     }
     let args = args.with("count", count as f32).with("out", &mut out);
-    source.launch::<F, _>((cut.width, (cut.lanes, inner > 1)), kernel::<F>, grid, args)?;
+    source.launch::<F, _>(
+        (cut.width, (cut.group, cut.lanes, inner > 1)),
+        kernel::<F>,
+        grid,
+        (args, 1 + F::OBSERVED),
+    )?;
     Ok(out)
 }
 
 fn kernel<F: Fold>(
     formula: &Formula<F::Input>,
     access: &Access,
-    &(lanes, has_columns): &(usize, bool),
+    &(group, lanes, has_columns): &(usize, usize, bool),
 ) -> Result<Kernel> {
-    let builder = KernelBuilder::new(&formula.name_after("reduce"), GROUP);
+    let builder = KernelBuilder::new(&formula.name_after("reduce"), group);
     {
         let (b, width) = (&builder, access.width);
         let [len, parts, iterations] =
@@ -102,7 +111,11 @@ fn kernel<F: Fold>(
         let (read, observer) = (formula.reader(b, access), F::observer(b, width));
         let combine = Combiner::<F::Partial, F::Operator>::new(b);
 
-        let team = if has_columns { Team::interleaved(b, lanes) } else { Team::adjacent(b, lanes) };
+        let team = if has_columns {
+            Team::interleaved(b, group, lanes)
+        } else {
+            Team::adjacent(b, group, lanes)
+        };
         // Spare teams and lanes read again what others do, and discard it. With no branch around
         // them, the loads of an iteration all start together.
         let (is_used, at) = (team.number.lt(out.len()), team.number.min(out.len() - 1));

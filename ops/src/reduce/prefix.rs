@@ -9,7 +9,7 @@ use super::pass::{Cut, LOADS, pass};
 use super::team::{Combiner, Team};
 use crate::buffer::{Buffer, width_for};
 use crate::fused::Source;
-use crate::kernels::{GROUP, built, choose};
+use crate::kernels::{built, choose};
 use crate::movement::along_axis;
 use crate::shape::{Around, output};
 use crate::{Element, Operator, Result, Sum};
@@ -36,6 +36,7 @@ pub fn exclusive_scan<T: KernelValue, O: Operator<T>>(
 #[derive(PartialEq, Eq, Hash)]
 struct Variant {
     width: usize,
+    group: usize,
     lanes: usize,
     /// The packs that each lane takes.
     loads: usize,
@@ -52,27 +53,33 @@ fn scan_rows<F: Fold>(
     // Workgroup memory holds a partial result for each pack.
     let iterations = if width == 1 && size_of::<F::Partial>() == 4 { 2 } else { 1 };
     let loads = if size_of::<F::Partial>() <= 8 { iterations * LOADS } else { 1 };
-    let lanes = Team::lanes_for(len / width, loads);
+    let group = Team::group_for::<F::Partial>(device);
+    let lanes = Team::lanes_for(len / width, loads).min(group);
     let parts = len.div_ceil(width * lanes * loads);
     let carries = (parts > 1).then(|| {
         let around = Around::rows(rows, len);
-        let cut = Cut { around, width, lanes: lanes * loads / (iterations * LOADS), iterations };
+        let cut =
+            Cut { around, width, group, lanes: lanes * loads / (iterations * LOADS), iterations };
         let totals = pass::<Opening<F>>(Source::of("scan", x)?, cut, len, Args::new())?;
         scan_rows::<Middle<F>>(&totals, parts, false)
     });
     // SAFETY: the parts cover each row, and a team stores all of its part.
     let (carries, mut out) = (carries.transpose()?, unsafe { output(device, x.shape()) }?);
-    let variant = Variant { width, lanes, loads, is_inclusive, has_carries: parts > 1 };
+    let variant = Variant { width, group, lanes, loads, is_inclusive, has_carries: parts > 1 };
     let mut args = named! { "len" => len / width, "parts" => parts, "tiles" => rows * parts };
     args.extend(carries.as_ref().map(|carries| ("carries", carries)));
     let args = args.with("x", x).with("out", &mut out);
-    device.execute_named(&built(kernel::<F>, variant)?, Team::grid(rows * parts, lanes), args)?;
+    device.execute_named(
+        &built(kernel::<F>, variant)?,
+        Team::grid(rows * parts, group, lanes),
+        args,
+    )?;
     Ok(out)
 }
 
 fn kernel<F: Fold>(variant: &Variant) -> Result<Kernel> {
-    let &Variant { width, lanes, loads, is_inclusive, has_carries } = variant;
-    let builder = KernelBuilder::new("scan", GROUP);
+    let &Variant { width, group, lanes, loads, is_inclusive, has_carries } = variant;
+    let builder = KernelBuilder::new("scan", group);
     {
         let b = &builder;
         let [len, parts, tiles] = ["len", "parts", "tiles"].map(|name| b.param::<usize>(name));
@@ -81,7 +88,7 @@ fn kernel<F: Fold>(variant: &Variant) -> Result<Kernel> {
         let carries = has_carries.then(|| b.input::<F::Partial>("carries"));
         let combine = Combiner::<F::Partial, F::Operator>::new(b);
 
-        let team = Team::adjacent(b, lanes);
+        let team = Team::adjacent(b, group, lanes);
         let tile = b.bind("tile", team.number.min(tiles - 1));
         let (start, first) = (tile / parts * len, tile % parts * (lanes * loads) + team.lane);
         let packs = Vec::from_iter((0..loads).map(|load| {
@@ -92,7 +99,7 @@ fn kernel<F: Fold>(variant: &Variant) -> Result<Kernel> {
         let carry = carries.map_or_else(|| combine.identity(), |carries| carries.load(tile));
 
         let slot = |load: usize| (team.thread - team.lane) * loads + team.lane + load * lanes;
-        let totals = Level::new(b, 0, GROUP * loads);
+        let totals = Level::new(b, 0, group * loads);
         for (load, (position, values)) in packs.iter().enumerate() {
             let total = choose(b, position.lt(len), combine.all(values), combine.identity());
             totals.set(slot(load), total);

@@ -40,9 +40,9 @@ impl<'b, T: KernelValue, O: Operator<T>> Combiner<'b, T, O> {
     }
 
     /// As the function [`across`].
-    pub fn across(&self, &Team { lanes, spacing, .. }: &Team, value: Expr<T>) -> Expr<T> {
+    pub fn across(&self, &Team { lanes, spacing, group, .. }: &Team, value: Expr<T>) -> Expr<T> {
         let b = self.0;
-        expr!(b, |value| across::<T, O>(lanes, spacing, value))
+        expr!(b, |value| across::<T, O>(group, lanes, spacing, value))
     }
 }
 
@@ -71,11 +71,12 @@ pub fn tree<T: KernelValue, O: Operator<T>>(
 /// Members are neighbours, or else spread over the whole workgroup, `spacing` apart.
 #[function]
 pub fn across<T: KernelValue, O: Operator<T>>(
+    #[comptime] group: usize,
     #[comptime] lanes: usize,
     #[comptime] spacing: usize,
     value: T,
 ) -> T {
-    let mut totals = workgroup_memory::<[T; GROUP]>();
+    let mut totals = workgroup_array::<T>(group);
     if lanes == 1 {
         return value;
     }
@@ -116,29 +117,38 @@ pub struct Team {
     pub number: Expr<usize>,
     pub thread: Expr<usize>,
     spacing: usize,
+    /// The invocations of its workgroup.
+    group: usize,
 }
 
 impl Team {
     /// Its members are neighbours, to read along a row.
-    pub fn adjacent(b: &KernelBuilder, lanes: usize) -> Self {
-        let (thread, group) = crate::kernels::ids(b);
-        let number = b.bind("team", group * (GROUP / lanes) + thread / lanes);
-        Self { lanes, lane: b.bind("lane", thread % lanes), number, thread, spacing: 1 }
+    pub fn adjacent(b: &KernelBuilder, group: usize, lanes: usize) -> Self {
+        let (thread, workgroup) = crate::kernels::ids(b);
+        let number = b.bind("team", workgroup * (group / lanes) + thread / lanes);
+        Self { lanes, lane: b.bind("lane", thread % lanes), number, thread, spacing: 1, group }
     }
 
     /// Neighbours are in different teams, to read a column each.
-    pub fn interleaved(b: &KernelBuilder, lanes: usize) -> Self {
-        let ((thread, group), spacing) = (crate::kernels::ids(b), GROUP / lanes);
-        let number = b.bind("team", group * spacing + thread % spacing);
-        Self { lanes, lane: b.bind("lane", thread / spacing), number, thread, spacing }
+    pub fn interleaved(b: &KernelBuilder, group: usize, lanes: usize) -> Self {
+        let ((thread, workgroup), spacing) = (crate::kernels::ids(b), group / lanes);
+        let number = b.bind("team", workgroup * spacing + thread % spacing);
+        Self { lanes, lane: b.bind("lane", thread / spacing), number, thread, spacing, group }
     }
 
-    pub fn grid(teams: usize, lanes: usize) -> Grid {
-        Grid::groups(teams.div_ceil(GROUP / lanes))
+    pub fn grid(teams: usize, group: usize, lanes: usize) -> Grid {
+        Grid::groups(teams.div_ceil(group / lanes))
     }
 
     /// Enough lanes for each to take about `each` of `items`.
     pub fn lanes_for(items: usize, each: usize) -> usize {
         items.div_ceil(each).next_power_of_two().min(GROUP)
+    }
+
+    /// The largest workgroup that has room for a `T` of each invocation, and for a scan's totals.
+    pub fn group_for<T: KernelValue>(device: &Device) -> usize {
+        let bytes = wgweave::lang::TypeLayout::of::<T>().stride().next_multiple_of(16);
+        let room = device.info().limits.workgroup_memory_bytes as usize / bytes * 4 / 5;
+        1 << room.clamp(4, GROUP).ilog2()
     }
 }

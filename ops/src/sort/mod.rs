@@ -2,8 +2,10 @@
 //!
 //! - `key`: the order of each type, as that of unsigned integers.
 //! - `radix`: the kernels for long rows.
+//! - `merge`: the kernel for those on a device that is too small for them.
 
 mod key;
+mod merge;
 mod radix;
 
 use std::any::Any;
@@ -128,6 +130,18 @@ fn sort_rows<K: Key>(
         return Ok(to);
     }
 
+    if !radix::fits(device) {
+        let (grid, mut from) = (Grid::threads(keys.len()), cleared_pair()?);
+        for run in (0..len.next_power_of_two().ilog2()).map(|level| 1 << level) {
+            let (keys, words) = if run == 1 { (keys, words) } else { (&from.0, &from.1) };
+            let (numbers, (out, moved)) = (numbers && run == 1, &mut to);
+            merge::merge::<K>::launch(
+                device, grid, carries, numbers, len, run, flip, keys, words, out, moved,
+            )?;
+            std::mem::swap(&mut from, &mut to);
+        }
+        return Ok(from);
+    }
     let (tiles, mut from) = (keys.len() / len * len.div_ceil(TILE), new_pair()?);
     // SAFETY: the workgroup of each tile stores its count of every digit.
     let (grid, mut counts) =

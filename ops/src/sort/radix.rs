@@ -16,6 +16,12 @@ const TEAMS: usize = DIGITS / LANES;
 /// Where the teams' counts start, after their masks.
 const COUNTS: usize = TEAMS * DIGITS;
 
+/// Whether a device has the buffers and the workgroup memory for [`scatter`](fn@scatter).
+pub fn fits(device: &Device) -> bool {
+    let limits = &device.info().limits;
+    limits.buffers >= 5 && limits.workgroup_memory_bytes as usize >= 8 * COUNTS
+}
+
 #[derive(Clone, Copy, KernelValue)]
 pub struct Digit {
     /// All ones for a descending sort.

@@ -1,17 +1,20 @@
 //! Finds the fastest of several ways to do one thing, by timing them.
 
 mod file;
+mod race;
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Debug};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::pin::pin;
+use std::task::{Context, Poll, Waker};
 
 use etcetera::BaseStrategy;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use wgweave::Device;
 
+use self::race::{Waiter, race};
 use crate::kernels::Cache;
 use crate::{Error, Result};
 
@@ -39,7 +42,8 @@ use crate::{Error, Result};
 pub struct Tuner {
     path: Option<PathBuf>,
     /// It is locked while candidates are timed, since two timings at once would spoil each other.
-    known: parking_lot::ReentrantMutex<Mutex<Trials>>,
+    timing: parking_lot::ReentrantMutex<()>,
+    known: Mutex<Trials>,
     /// The choices of this crate's operations, for which describing the candidates is too slow.
     pub(crate) choices: Cache,
 }
@@ -76,7 +80,8 @@ impl Tuner {
     pub fn with_file(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
         Self {
-            known: Mutex::new(file::load(&path)).into(),
+            timing: Default::default(),
+            known: Mutex::new(file::load(&path)),
             path: Some(path),
             choices: Cache::default(),
         }
@@ -84,7 +89,12 @@ impl Tuner {
 
     /// Remembers until it is dropped.
     pub fn in_memory() -> Self {
-        Self { path: None, known: Default::default(), choices: Cache::default() }
+        Self {
+            path: None,
+            timing: Default::default(),
+            known: Default::default(),
+            choices: Cache::default(),
+        }
     }
 
     /// Its file.
@@ -106,12 +116,43 @@ impl Tuner {
         name: &str,
         sizes: &[usize],
         candidates: &'c [C],
+        run: impl FnMut(&C) -> Result<T, E>,
+    ) -> Result<&'c C> {
+        let (_alone, picking) = (
+            self.timing.lock(),
+            self.find(Waiter { device, blocks: true }, name, sizes, candidates, run),
+        );
+        match pin!(picking).poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(picked) => picked,
+            Poll::Pending => unreachable!("a waiter that blocks awaits nothing"),
+        }
+    }
+
+    /// As [`pick`](Self::pick), without blocking. Await one at a time, since two timings at once
+    /// spoil each other.
+    pub async fn pick_async<'c, C: Debug, T, E: Into<Error>>(
+        &self,
+        device: &Device,
+        name: &str,
+        sizes: &[usize],
+        candidates: &'c [C],
+        run: impl FnMut(&C) -> Result<T, E>,
+    ) -> Result<&'c C> {
+        self.find(Waiter { device, blocks: false }, name, sizes, candidates, run).await
+    }
+
+    async fn find<'c, C: Debug, T, E: Into<Error>>(
+        &self,
+        waiter: Waiter<'_>,
+        name: &str,
+        sizes: &[usize],
+        candidates: &'c [C],
         mut run: impl FnMut(&C) -> Result<T, E>,
     ) -> Result<&'c C> {
         let class =
             sizes.iter().map(|&size| (size as u64).checked_next_power_of_two().unwrap_or(0));
         let question = Question {
-            device: device.info().to_string(),
+            device: waiter.device.info().to_string(),
             name: name.into(),
             class: class.collect(),
         };
@@ -122,13 +163,15 @@ impl Tuner {
             let is_current = times.iter().map(|time| &time.candidate).eq(&labels);
             timed.min_by_key(|&(time, _)| time).map(|(_, it)| it).filter(|_| is_current)
         };
-        let known = self.known.lock();
-        if let Some(candidate) = known.lock().get(&question).and_then(fastest) {
+        if let Some(candidate) = self.known.lock().get(&question).and_then(fastest) {
             return Ok(candidate);
         }
 
-        wait(device)?;
-        let mut runs = race(device, candidates, |it| run(it).map(drop).map_err(Into::into));
+        if waiter.blocks && !waiter.device.can_block() {
+            return Err(Error::Untimed { name: name.to_owned() });
+        }
+        waiter.after(|| Ok(())).await?;
+        let mut runs = race(waiter, candidates, |it| run(it).map(drop).map_err(Into::into)).await;
         let times = runs.iter().map(|run| run.as_ref().ok().map(|time| time.as_nanos() as u64));
         let times = labels
             .iter()
@@ -142,13 +185,13 @@ impl Tuner {
             return Err(failure.unwrap_or(Error::NoCandidates { name: name.to_owned() }));
         };
         // The rest may have failed only because the device was lost.
-        wait(device)?;
+        waiter.after(|| Ok(())).await?;
         if let Some(path) = &self.path
             && let Err(error) = file::add(path, &question, &times)
         {
             tracing::warn!(path = %path.display(), %error, "could not save a tuning");
         }
-        known.lock().insert(question, times);
+        self.known.lock().insert(question, times);
         Ok(candidate)
     }
 }
@@ -163,42 +206,4 @@ impl Debug for Tuner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Tuner").field("path", &self.path).finish_non_exhaustive()
     }
-}
-
-/// Leaves any assertion that failed earlier for the program's own `synchronize`.
-fn wait(device: &Device) -> Result<()> {
-    device.wait_for(|| Ok(()))
-}
-
-/// The time of one run of each candidate.
-///
-/// A GPU slows its clock while it idles, as it does while kernels compile. So all are compiled
-/// first, and then timed in turns, until a round finds none much faster than before.
-fn race<C>(
-    device: &Device,
-    candidates: &[C],
-    mut run: impl FnMut(&C) -> Result<()>,
-) -> Vec<Result<Duration>> {
-    /// Long enough to hide the wait at its end.
-    const SAMPLE: Duration = Duration::from_millis(4);
-    const MAX_ROUNDS: usize = 8;
-    let mut sample = |candidate: &C, runs: u32| {
-        let start = Instant::now();
-        let ran = device.wait_for(|| (0..runs).try_for_each(|_| run(candidate)));
-        ran.map(|()| start.elapsed() / runs)
-    };
-    let mut times = Vec::from_iter(candidates.iter().map(|candidate| sample(candidate, 1)));
-    for round in 0..MAX_ROUNDS {
-        let mut has_settled = round >= 2;
-        for (candidate, time) in candidates.iter().zip(&mut times) {
-            let Ok(best) = *time else { continue };
-            let runs = (SAMPLE.as_nanos() / best.as_nanos().max(1)).clamp(1, 200);
-            *time = sample(candidate, runs as u32).map(|found| found.min(best));
-            has_settled &= !time.as_ref().is_ok_and(|&found| found < best * 9 / 10);
-        }
-        if has_settled {
-            break;
-        }
-    }
-    times
 }

@@ -75,7 +75,7 @@ fn heads_of_any_size(device: &Device) -> Outcome {
         check::<f32>(device, plain(sizes))?;
     }
     check::<f32>(device, Case { scale: Some(200.0), ..plain([2, 5, 70, 3, 6]) })?;
-    check::<f16>(device, plain([2, 5, 70, 3, 5]))
+    with_f16(device, || check::<f16>(device, plain([2, 5, 70, 3, 5])))
 }
 
 fn masks_hide_keys(device: &Device) -> Outcome {
@@ -88,7 +88,7 @@ fn masks_hide_keys(device: &Device) -> Outcome {
 fn packed_is_the_same(device: &Device) -> Outcome {
     let mask = Some((|sample, key| key < 20 + 9 * sample) as fn(_, _) -> _);
     let case = Case { mask, is_packed: true, ..plain([2, 32, 32, 3, 32]) };
-    check::<f32>(device, case).and(check::<f16>(device, case))
+    check::<f32>(device, case).and(with_f16(device, || check::<f16>(device, case)))
 }
 
 fn nothing_gives_zeros(device: &Device) -> Outcome {

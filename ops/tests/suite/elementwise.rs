@@ -6,6 +6,7 @@ use crate::support::*;
 on_each_device! {
     operands_broadcast each_binary_step each_unary_step integers_wrap nan_and_infinity_pass_through
     casts_round_and_saturate fills_and_updates_in_place views_are_operands a_chain_maps_and_reduces
+    a_chain_takes_eight_tensors
 }
 
 fn operands_broadcast(device: &Device) -> Outcome {
@@ -23,7 +24,7 @@ fn operands_broadcast(device: &Device) -> Outcome {
     }
     for len in [0, 1, 2, 3, 4, 5, 255, 257, 1028] {
         check::<f32>(device, [&[len]; 3])?;
-        check::<f16>(device, [&[len]; 3])?;
+        with_f16(device, || check::<f16>(device, [&[len]; 3]))?;
     }
     let shapes: [[&[usize]; 3]; 9] = [
         [&[], &[], &[]],
@@ -36,7 +37,9 @@ fn operands_broadcast(device: &Device) -> Outcome {
         [&[2, 1, 1], &[1, 1], &[2, 1, 1]],
         [&[0, 3], &[1, 3], &[0, 3]],
     ];
-    shapes.into_iter().try_for_each(|it| check::<f32>(device, it).and(check::<f16>(device, it)))
+    shapes.into_iter().try_for_each(|it| {
+        check::<f32>(device, it).and(with_f16(device, || check::<f16>(device, it)))
+    })
 }
 
 fn each_binary_step(device: &Device) -> Outcome {
@@ -82,7 +85,7 @@ fn each_unary_step(device: &Device) -> Outcome {
         }
         Ok(())
     }
-    check::<f32>(device).and(check::<f16>(device))
+    check::<f32>(device).and(with_f16(device, || check::<f16>(device)))
 }
 
 fn integers_wrap(device: &Device) -> Outcome {
@@ -113,15 +116,19 @@ fn casts_round_and_saturate(device: &Device) -> Outcome {
     let x = device.tensor(&values)?;
     assert_eq!(ops::cast::<i32>(&x)?.to_vec()?, values.map(|x| x as i32));
     assert_eq!(ops::cast::<u32>(&x)?.to_vec()?, values.map(|x| x as u32));
-    let rounded = values.map(|x| f16::from_f32(x).to_f64());
-    assert_near(&ops::cast::<f32>(&ops::cast::<f16>(&x)?)?, &[8], &rounded, 0.0);
+    if device.supports(wgweave::Feature::F16) {
+        let rounded = values.map(|x| f16::from_f32(x).to_f64());
+        assert_near(&ops::cast::<f32>(&ops::cast::<f16>(&x)?)?, &[8], &rounded, 0.0);
+    }
     assert_eq!(ops::cast::<f32>(&device.tensor(&[true, false])?)?.to_vec()?, [1.0, 0.0]);
     Ok(())
 }
 
 fn fills_and_updates_in_place(device: &Device) -> Outcome {
     assert_eq!(ops::full(device, [0, 2], 1u32)?.shape(), [0, 2]);
-    assert_eq!(ops::full(device, 3, f16::ONE)?.to_vec()?, [f16::ONE; 3]);
+    if device.supports(wgweave::Feature::F16) {
+        assert_eq!(ops::full(device, 3, f16::ONE)?.to_vec()?, [f16::ONE; 3]);
+    }
     let mut x = ops::full(device, [2, 4], 1.0f32)?;
     ops::add_scaled(&mut x, -0.5, &device.tensor(&[2.0, 4.0, 6.0, 8.0])?)?;
     Fused::<(f32,), f32>::new("double", |_, (x,)| x + x).update(&mut x, ())?;
@@ -137,11 +144,39 @@ fn views_are_operands(device: &Device) -> Outcome {
     Ok(())
 }
 
+fn a_chain_takes_eight_tensors(device: &Device) -> Outcome {
+    let chain = Fused::<(u32, f32, f32, f32, f32, f32, f32, i32), f32>::new("digits", |_, x| {
+        let digits = [x.0.cast(), x.1, x.2, x.3, x.4, x.5, x.6, x.7.cast()];
+        digits.into_iter().reduce(|number, digit| number * 4.0 + digit).unwrap()
+    });
+    let (first, last) =
+        (device.tensor_with_shape([2, 1], &[1u32, 2])?, device.tensor(&[0, 1, 2, 3])?);
+    let [a, b, c] = [1.0, 2.0, 3.0].map(|it| device.tensor(&[it; 4]).unwrap());
+    let operands = (&first, &a, &b, &c, &a, &b, &c, &last);
+    if device.info().limits.buffers < 8 {
+        assert!(chain.apply(operands).unwrap_err().to_string().contains("needs 8 buffers"));
+        return Ok(());
+    }
+    let expected = [1, 2].map(|first| {
+        [0, 1, 2, 3].map(|last| {
+            [first, 1, 2, 3, 1, 2, 3, last].into_iter().fold(0, |number, digit| number * 4 + digit)
+                as f32
+        })
+    });
+    assert_eq!(chain.apply(operands)?.to_vec()?, expected.as_flattened());
+    assert_eq!(chain.sum(operands, -1)?.to_vec()?, expected.map(|row| row.iter().sum::<f32>()));
+    Ok(())
+}
+
 fn a_chain_maps_and_reduces(device: &Device) -> Outcome {
-    let chain = Fused::<(f32, f16, u32, f32), f32>::new("chain", |b, (x, y, keep, gain)| {
+    chain_of::<f32>(device).and(with_f16(device, || chain_of::<f16>(device)))
+}
+
+fn chain_of<T: FloatElement>(device: &Device) -> Outcome {
+    let chain = Fused::<(f32, T, u32, f32), f32>::new("chain", |b, (x, y, keep, gain)| {
         expr!(b, |x, y, keep, gain| if keep == 0 { 0.0 } else { (x * y.to_f32() + gain).abs() })
     });
-    let (x, y) = (random::<f32>(device, &[3, 2000], 1)?, random::<f16>(device, &[2000], 2)?);
+    let (x, y) = (random::<f32>(device, &[3, 2000], 1)?, random::<T>(device, &[2000], 2)?);
     let keep = device.tensor_with_shape([3, 1], &[1u32, 0, 1])?;
     let each =
         |at: usize| (x.values[at] * y.values[at % 2000] + 0.25).abs() * f64::from(at / 2000 != 1);

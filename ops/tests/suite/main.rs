@@ -1,5 +1,10 @@
 //! Every operation against plain Rust in `f64`, on awkward shapes.
 
+#[cfg(target_family = "wasm")]
+#[macro_use]
+extern crate wgweave_harness;
+
+mod asynchronous;
 mod attention;
 mod elementwise;
 mod matmul;

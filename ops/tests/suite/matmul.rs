@@ -1,6 +1,7 @@
 use serde_json::Value;
-use wgweave::DeviceKind;
+use wgweave::lang::ScalarType;
 use wgweave::prelude::*;
+use wgweave::{DeviceKind, Feature};
 use wgweave_ops::{self as ops, Activation, FloatElement, Matmul, Tuner};
 
 use crate::support::*;
@@ -9,6 +10,7 @@ on_each_device! {
     awkward_sizes either_side_transposed vectors_and_narrow_matrices batches_broadcast
     steps_follow_the_product nothing_multiplies_to_zeros infinities_stay_in_their_rows
     every_tuning_candidate_is_right a_training_step_is_recorded
+    matrix_units_are_used_where_there_are_any
 }
 
 /// Two factors, and their product.
@@ -85,7 +87,7 @@ fn check<T: FloatElement>(
 fn awkward_sizes(device: &Device) -> Outcome {
     for sizes in [[517, 129, 33], [5, 1, 7], [33, 1001, 65], [64, 64, 64]] {
         check::<f32>(device, SINGLE, sizes, LAYOUTS[0])
-            .and(check::<f16>(device, SINGLE, sizes, LAYOUTS[0]))?;
+            .and(with_f16(device, || check::<f16>(device, SINGLE, sizes, LAYOUTS[0])))?;
     }
     Ok(())
 }
@@ -94,7 +96,7 @@ fn either_side_transposed(device: &Device) -> Outcome {
     for transposed in LAYOUTS {
         check::<f32>(device, SINGLE, [36, 44, 40], transposed)?;
         check::<f32>(device, SINGLE, [35, 43, 37], transposed)?;
-        check::<f16>(device, [&[2]; 3], [36, 43, 37], transposed)?;
+        with_f16(device, || check::<f16>(device, [&[2]; 3], [36, 43, 37], transposed))?;
     }
     Ok(())
 }
@@ -105,7 +107,9 @@ fn vectors_and_narrow_matrices(device: &Device) -> Outcome {
             .into_iter()
             .try_for_each(|transposed| check::<f32>(device, SINGLE, sizes, transposed))?;
     }
-    LAYOUTS[..2].iter().try_for_each(|&it| check::<f16>(device, [&[2]; 3], [1, 300, 68], it))?;
+    LAYOUTS[..2].iter().try_for_each(|&it| {
+        with_f16(device, || check::<f16>(device, [&[2]; 3], [1, 300, 68], it))
+    })?;
 
     let (matrix, vector) =
         (device.tensor_with_shape([2, 2], &[1.0f32, 2.0, 3.0, 4.0])?, device.tensor(&[1.0, 10.0])?);
@@ -157,8 +161,8 @@ fn steps_follow_the_product(device: &Device) -> Outcome {
     check::<f32>(device, [17, 300, 35], Activation::Relu)?;
     check::<f32>(device, [1, 40, 35], Activation::Sigmoid)?;
     check::<f32>(device, [3, 0, 5], Activation::Tanh)?;
-    check::<f16>(device, [17, 40, 35], Activation::Gelu)?;
-    check::<f16>(device, [17, 300, 36], Activation::Relu)
+    with_f16(device, || check::<f16>(device, [17, 40, 35], Activation::Gelu))?;
+    with_f16(device, || check::<f16>(device, [17, 300, 36], Activation::Relu))
 }
 
 fn nothing_multiplies_to_zeros(device: &Device) -> Outcome {
@@ -184,7 +188,7 @@ fn infinities_stay_in_their_rows(device: &Device) -> Outcome {
         Ok(())
     }
     check::<f32>(device, [35, 43, 37]).and(check::<f32>(device, [3, 131, 70]))?;
-    check::<f16>(device, [36, 43, 37])
+    with_f16(device, || check::<f16>(device, [36, 43, 37]))
 }
 
 /// Rewrites a tuner's file so that each candidate wins in turn.
@@ -223,17 +227,34 @@ fn every_tuning_candidate_is_right(device: &Device) -> Outcome {
             let case = Case::<f32>::new(device, SINGLE, [300, 77, 600], LAYOUTS[0])?;
             case.check(case.matmul().tuned(&Tuner::in_memory()))?;
         }
-        DeviceKind::Checked => check::<f16>(device, [19, 36, 21], LAYOUTS[1])?,
+        DeviceKind::Checked => with_f16(device, || check::<f16>(device, [19, 36, 21], LAYOUTS[1]))?,
         // It takes seconds to compile each of the larger tiles.
         DeviceKind::Software => check::<f32>(device, [132, 76, 260], LAYOUTS[0])?,
         _ => {
             for transposed in LAYOUTS {
                 check::<f32>(device, [260, 128, 136], transposed)?;
                 check::<f32>(device, [131, 77, 259], transposed)?;
-                check::<f16>(device, [260, 128, 136], transposed)?;
-                check::<f16>(device, [131, 77, 259], transposed)?;
+                with_f16(device, || check::<f16>(device, [260, 128, 136], transposed))?;
+                with_f16(device, || check::<f16>(device, [131, 77, 259], transposed))?;
             }
         }
+    }
+    Ok(())
+}
+
+/// `scripts/check-drivers` runs it on a driver whose matrices are 8×8.
+fn matrix_units_are_used_where_there_are_any(device: &Device) -> Outcome {
+    let (device, [input, sum]) = (&another(device), [ScalarType::F16, ScalarType::F32]);
+    let has_units = [8, 16]
+        .into_iter()
+        .any(|size| device.supports(Feature::CooperativeMatrix { size, input, sum }));
+    assert!(has_units || std::env::var_os("WGWEAVE_TEST_MATRICES").is_none());
+    let profiler = device.profiler();
+    with_f16(device, || {
+        LAYOUTS.into_iter().try_for_each(|it| check::<f16>(device, SINGLE, [41, 70, 36], it))
+    })?;
+    if has_units && device.info().kind != DeviceKind::Cpu {
+        assert!(profiler?.finish()?.rows().iter().any(|row| row.name == "matmul_cooperative"));
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ fn assert_refused<T>(result: Outcome<T>, message: &str) {
 }
 
 fn zeros(shape: &[usize]) -> wgweave::Tensor<f32> {
-    devices()[0].zeros(shape).unwrap()
+    DEVICES[0].zeros(shape).unwrap()
 }
 
 #[test]

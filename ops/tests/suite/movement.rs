@@ -38,9 +38,11 @@ fn permutes_every_way(device: &Device) -> Outcome {
 }
 
 fn transposes_any_type(device: &Device) -> Outcome {
-    let x = random::<f16>(device, &[65, 33], 1)?;
-    let expected = Vec::from_iter((0..65 * 33).map(|at| x.values[at % 65 * 33 + at / 65]));
-    assert_near(&ops::transpose(&x.tensor, -1, 0)?, &[33, 65], &expected, 0.0);
+    if device.supports(wgweave::Feature::F16) {
+        let x = random::<f16>(device, &[65, 33], 1)?;
+        let expected = Vec::from_iter((0..65 * 33).map(|at| x.values[at % 65 * 33 + at / 65]));
+        assert_near(&ops::transpose(&x.tensor, -1, 0)?, &[33, 65], &expected, 0.0);
+    }
 
     let pairs =
         device.tensor_with_shape([2, 2], &[(1u32, true), (2, false), (3, true), (4, true)])?;
@@ -68,8 +70,10 @@ fn gathers_slices(device: &Device) -> Outcome {
     let columns = ops::gather(&x, -1, &device.tensor(&[1, 1, 0])?)?;
     assert_eq!(columns.to_vec()?, [1, 1, 0, 3, 3, 2, 5, 5, 4]);
     assert_eq!(ops::gather(&x, 0, &device.zeros(0)?)?.shape(), [0, 2]);
-    let halves = device.tensor(&[f16::ONE, f16::MAX, f16::MIN])?;
-    assert_eq!(ops::gather(&halves, 0, &device.tensor(&[2])?)?.to_vec()?, [f16::MIN]);
+    if device.supports(wgweave::Feature::F16) {
+        let halves = device.tensor(&[f16::ONE, f16::MAX, f16::MIN])?;
+        assert_eq!(ops::gather(&halves, 0, &device.tensor(&[2])?)?.to_vec()?, [f16::MIN]);
+    }
     Ok(())
 }
 
@@ -82,8 +86,10 @@ fn joins_along_each_axis(device: &Device) -> Outcome {
     assert_eq!((columns.shape(), columns.to_vec()?), (&[2, 3][..], vec![0, 1, 0, 2, 3, 1]));
     assert_eq!(ops::concat(&[&empty, &empty], 0)?.shape(), [4, 0]);
 
-    let [one, most] = [f16::ONE, f16::MAX].map(|it| device.tensor(&[it]).unwrap());
-    assert_eq!(ops::concat(&[&one, &most, &one], 0)?.to_vec()?, [f16::ONE, f16::MAX, f16::ONE]);
+    if device.supports(wgweave::Feature::F16) {
+        let [one, most] = [f16::ONE, f16::MAX].map(|it| device.tensor(&[it]).unwrap());
+        assert_eq!(ops::concat(&[&one, &most, &one], 0)?.to_vec()?, [f16::ONE, f16::MAX, f16::ONE]);
+    }
 
     let refusal = |parts: &[&Tensor<u32>]| ops::concat(parts, 0).unwrap_err().to_string();
     assert_eq!(

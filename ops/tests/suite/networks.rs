@@ -29,7 +29,7 @@ fn softmax_of_any_row(device: &Device) -> Outcome {
         Ok(())
     }
     ROWS.iter().try_for_each(|shape| check::<f32>(device, shape, 1))?;
-    ROWS[2..5].iter().try_for_each(|shape| check::<f16>(device, shape, 1))?;
+    ROWS[2..5].iter().try_for_each(|shape| with_f16(device, || check::<f16>(device, shape, 1)))?;
     check::<f32>(device, &[2, 19, 17], 1)
 }
 
@@ -42,7 +42,7 @@ fn softmax_of_extremes(device: &Device) -> Outcome {
         assert_near(&ops::softmax(&x, -1)?, &[5, 2], &expected, 0.0);
         Ok(())
     }
-    check::<f32>(device).and(check::<f16>(device))
+    check::<f32>(device).and(with_f16(device, || check::<f16>(device)))
 }
 
 fn check_layer_norm<T: FloatElement>(x: Input<T>, normalised: &[usize], slack: f64) -> Outcome {
@@ -66,8 +66,8 @@ fn layer_norm_of_any_row(device: &Device) -> Outcome {
     for shape in ROWS {
         check_layer_norm(random::<f32>(device, &shape, 1)?, &shape[1..], 3e-6)?;
     }
-    check_layer_norm(random::<f16>(device, &[9, 384], 1)?, &[384], 3e-6)?;
-    check_layer_norm(random::<f16>(device, &[2, 3, 5], 1)?, &[3, 5], 3e-6)
+    with_f16(device, || check_layer_norm(random::<f16>(device, &[9, 384], 1)?, &[384], 3e-6))?;
+    with_f16(device, || check_layer_norm(random::<f16>(device, &[2, 3, 5], 1)?, &[3, 5], 3e-6))
 }
 
 fn layer_norm_far_from_zero(device: &Device) -> Outcome {
@@ -96,9 +96,11 @@ fn squared_error_by_hand(device: &Device) -> Outcome {
     assert_near(&loss, &[], &[1.0 / 12.0], 1e-8);
     assert_near(&gradient, &[3], &[0.0, -1.0, 0.0], 0.0);
 
-    // The square is past the range of f16, and the mean is not.
-    let far = input::<f16>(device, &[4], [300.0, 0.0, 0.0, 0.0])?.tensor;
-    assert_near(&ops::mse_loss(&far, &device.zeros(4)?)?, &[], &[22_500.0], 0.0);
+    if device.supports(wgweave::Feature::F16) {
+        // The square is past the range of f16, and the mean is not.
+        let far = input::<f16>(device, &[4], [300.0, 0.0, 0.0, 0.0])?.tensor;
+        assert_near(&ops::mse_loss(&far, &device.zeros(4)?)?, &[], &[22_500.0], 0.0);
+    }
     Ok(())
 }
 
@@ -122,5 +124,6 @@ fn squared_error_of_any_length(device: &Device) -> Outcome {
     }
     let shapes: [&[usize]; 5] = [&[0, 2], &[], &[7, 37], &[20_001], &[200, 200]];
     shapes.iter().try_for_each(|shape| check::<f32>(device, shape))?;
-    check::<f16>(device, &[200, 200]).and(check::<f16>(device, &[5]))
+    with_f16(device, || check::<f16>(device, &[200, 200]))
+        .and(with_f16(device, || check::<f16>(device, &[5])))
 }

@@ -6,7 +6,7 @@ use crate::support::*;
 on_each_device! {
     sums_along_every_axis extremes_along_every_axis long_sums_are_accurate sums_repeat_exactly
     extremes_follow_pytorch integers_are_exact nothing_reduces_as_in_pytorch
-    an_operator_keeps_its_order scans_are_exact float_scans_are_accurate
+    an_operator_keeps_its_order scans_are_exact float_scans_are_accurate matrices_are_scanned
 }
 
 const SHAPES: [&[usize]; 9] =
@@ -29,7 +29,7 @@ fn sums_along_every_axis(device: &Device) -> Outcome {
         Ok(())
     }
     SHAPES.iter().try_for_each(|shape| check::<f32>(device, shape))?;
-    SHAPES[3..7].iter().try_for_each(|shape| check::<f16>(device, shape))?;
+    SHAPES[3..7].iter().try_for_each(|shape| with_f16(device, || check::<f16>(device, shape)))?;
 
     let x = device.tensor_with_shape([2, 2], &[1.0f32, 3.0, 5.0, 9.0])?;
     assert_near(&ops::mean(&x, Over::KeptAxis(-1))?, &[2, 1], &[2.0, 7.0], 0.0);
@@ -68,8 +68,10 @@ fn long_sums_are_accurate(device: &Device) -> Outcome {
         ops::sum(&ops::full(device, 1 << 25, 1.0f32)?, Over::All)?.to_vec()?,
         [33_554_432.0]
     );
-    let tens = ops::full(device, 100_000, f16::from_f32(10.0))?;
-    assert_eq!(ops::mean(&tens, Over::All)?.to_vec()?, [f16::from_f32(10.0)]);
+    if device.supports(wgweave::Feature::F16) {
+        let tens = ops::full(device, 100_000, f16::from_f32(10.0))?;
+        assert_eq!(ops::mean(&tens, Over::All)?.to_vec()?, [f16::from_f32(10.0)]);
+    }
     // Three passes down a column. One running sum would be off by 1e-3.
     let tenths = ops::full(device, [300_000, 17], 0.1f32)?;
     assert_near(&ops::mean(&tenths, 0)?, &[17], &[f64::from(0.1f32); 17], 5e-8);
@@ -96,7 +98,7 @@ fn extremes_follow_pytorch(device: &Device) -> Outcome {
         assert_eq!(ops::argmin(&x, Over::All)?.to_vec()?, [4]);
         Ok(())
     }
-    check::<f32>(device).and(check::<f16>(device))
+    check::<f32>(device).and(with_f16(device, || check::<f16>(device)))
 }
 
 fn integers_are_exact(device: &Device) -> Outcome {
@@ -171,6 +173,35 @@ fn an_operator_keeps_its_order(device: &Device) -> Outcome {
     Ok(())
 }
 
+struct Compose;
+
+#[function]
+impl Operator<Mat4> for Compose {
+    fn identity() -> Mat4 {
+        Mat4::IDENTITY
+    }
+
+    fn combine(first: Mat4, next: Mat4) -> Mat4 {
+        next * first
+    }
+}
+
+/// 256 of them fill the workgroup memory that WebGPU promises.
+fn matrices_are_scanned(device: &Device) -> Outcome {
+    // Swaps of two axes multiply exactly, and in one order only.
+    let swap = |word: u32| {
+        let mut axes = [Vec4::X, Vec4::Y, Vec4::Z, Vec4::W];
+        axes.swap((word >> 8) as usize % 4, (word >> 16) as usize % 4);
+        Mat4::from_cols(axes[0], axes[1], axes[2], axes[3])
+    };
+    let values = Vec::from_iter(words(701, 10).into_iter().map(swap));
+    let (x, mut scanned) = (device.tensor(&values)?, values);
+    (1..scanned.len()).for_each(|at| scanned[at] = Compose::combine(scanned[at - 1], scanned[at]));
+    assert!(ops::scan(&x, Compose, 0)?.to_vec()? == scanned);
+    assert_eq!(ops::reduce(&x, Compose, 0)?.to_vec()?, scanned[700..]);
+    Ok(())
+}
+
 fn scans_are_exact(device: &Device) -> Outcome {
     for shape in SHAPES.into_iter().chain([&[3, 8192][..], &[4_200_001]]) {
         let values =
@@ -191,9 +222,16 @@ fn scans_are_exact(device: &Device) -> Outcome {
 }
 
 fn float_scans_are_accurate(device: &Device) -> Outcome {
-    // A running f16 would stop at 2048.
-    let expected = Vec::from_iter((1..=10_000).map(f64::from));
-    assert_near(&ops::cumsum(&ops::full(device, 10_000, f16::ONE)?, 0)?, &[10_000], &expected, 0.0);
+    if device.supports(wgweave::Feature::F16) {
+        // A running f16 would stop at 2048.
+        let expected = Vec::from_iter((1..=10_000).map(f64::from));
+        assert_near(
+            &ops::cumsum(&ops::full(device, 10_000, f16::ONE)?, 0)?,
+            &[10_000],
+            &expected,
+            0.0,
+        );
+    }
     let x = random::<f32>(device, &[50_000], 9)?;
     let sums = x.values.iter().scan(0.0, |sum, x| Some(std::mem::replace(sum, *sum + x) + x));
     assert_near(&ops::cumsum(&x.tensor, 0)?, &[50_000], &Vec::from_iter(sums), 1e-4);

@@ -79,7 +79,8 @@ fn floats_sort_as_in_pytorch(device: &Device) -> Outcome {
         Ok(())
     }
     for (len, order) in [(20, Order::Ascending), (5000, Order::Descending)] {
-        check::<f32>(device, len, order).and(check::<f16>(device, len, order))?;
+        check::<f32>(device, len, order)
+            .and(with_f16(device, || check::<f16>(device, len, order)))?;
     }
     Ok(())
 }

@@ -2,18 +2,54 @@
 
 use std::sync::LazyLock;
 
-use wgweave::DeviceKind;
 use wgweave::lang::math::convert;
 use wgweave::prelude::*;
+use wgweave::{DeviceKind, Feature, wgpu};
+use wgweave_harness::block_on;
 use wgweave_ops::FloatElement;
 
 pub type Outcome<T = ()> = wgweave_ops::Result<T>;
 
-pub fn devices() -> &'static [Device] {
-    static ALL: LazyLock<Vec<Device>> = LazyLock::new(|| {
-        [Device::gpu, Device::cpu, Device::checked].map(|open| open().unwrap()).into()
-    });
-    &ALL
+/// The GPU, the CPU and the checked device. Each opens when a test first wants it.
+pub static DEVICES: [LazyLock<Device>; 3] = [
+    LazyLock::new(|| {
+        #[cfg(not(target_family = "wasm"))]
+        if std::env::var_os("WGWEAVE_TEST_TRANSLATE").is_some() {
+            let count = wgweave_harness::translate_all();
+            wgweave_ops::full(&gpu().unwrap(), 1, 1u32).unwrap();
+            assert!(count.load(std::sync::atomic::Ordering::Relaxed) > 0);
+        }
+        gpu().unwrap()
+    }),
+    LazyLock::new(|| Device::cpu().unwrap()),
+    LazyLock::new(|| Device::checked().unwrap()),
+];
+
+/// With no optional feature, if `WGWEAVE_TEST_LIMITS` is `default` or `downlevel`. A browser's has
+/// the default limits.
+fn gpu() -> wgweave::Result<Device> {
+    let required_limits = match std::env::var("WGWEAVE_TEST_LIMITS").as_deref() {
+        Ok("default") => wgpu::Limits::default(),
+        Ok("downlevel") => wgpu::Limits::downlevel_defaults(),
+        Ok(other) => panic!("there are no limits called `{other}`"),
+        Err(_) if cfg!(target_family = "wasm") => wgpu::Limits::default(),
+        Err(_) => return Device::gpu(),
+    };
+    static ADAPTER: LazyLock<wgpu::Adapter> = LazyLock::new(request);
+    fn request() -> wgpu::Adapter {
+        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
+        block_on(instance.request_adapter(&Default::default())).unwrap()
+    }
+    // A browser's adapter opens only one device.
+    let adapter = if cfg!(target_family = "wasm") { request() } else { ADAPTER.clone() };
+    let descriptor = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
+    let (device, queue) = block_on(adapter.request_device(&descriptor)).unwrap();
+    Device::from_wgpu(device, queue)
+}
+
+/// Runs the part of a test that needs `f16`, if the device has that.
+pub fn with_f16(device: &Device, check: impl FnOnce() -> Outcome) -> Outcome {
+    if device.supports(Feature::F16) { check() } else { Ok(()) }
 }
 
 /// Makes a test of each function, for each device.
@@ -27,7 +63,7 @@ macro_rules! on_each_device {
         mod $device {
             $(#[test]
             fn $name() -> $crate::support::Outcome {
-                super::$name(&$crate::support::devices()[$index])
+                super::$name(&$crate::support::DEVICES[$index])
             })*
         }
     };
@@ -141,7 +177,7 @@ pub fn another(device: &Device) -> Device {
     match device.info().kind {
         DeviceKind::Cpu => Device::cpu(),
         DeviceKind::Checked => Device::checked(),
-        _ => Device::gpu(),
+        _ => gpu(),
     }
     .unwrap()
 }

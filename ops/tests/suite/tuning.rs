@@ -24,7 +24,7 @@ fn pick(
 }
 
 fn own_device() -> Device {
-    another(&devices()[0])
+    another(&DEVICES[0])
 }
 
 #[test]

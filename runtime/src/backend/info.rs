@@ -61,10 +61,10 @@ impl DeviceInfo {
         &self,
         (shape, size): (TextureShape, [u32; 3]),
         sides: [u32; 3],
-        row_bytes: usize,
+        row_bytes: u64,
     ) -> Result<u64> {
         let (max_bytes, [width, height, depth]) = (self.limits.tensor_bytes, size);
-        let bytes = (row_bytes as u64).saturating_mul(u64::from(height) * u64::from(depth));
+        let bytes = row_bytes.saturating_mul(u64::from(height) * u64::from(depth));
         match size.into_iter().zip(sides).find(|&(side, limit)| !(1..=limit).contains(&side)) {
             None if bytes <= max_bytes => Ok(bytes),
             wrong => {

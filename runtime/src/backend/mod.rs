@@ -25,8 +25,8 @@ use std::time::Duration;
 
 pub use activity::{ActivityKind, ProfileRow};
 use cpu::Cpu;
-pub(crate) use gpu::LaunchShape;
 use gpu::{Gpu, Hold, Worker};
+pub(crate) use gpu::{LateOutcome, LaunchShape};
 pub(crate) use host_bytes::HostBytes;
 pub use info::{DeviceInfo, DeviceKind, DeviceLimits, DeviceStats, MemoryStats};
 use kernel_cache::KernelCache;
@@ -189,6 +189,19 @@ impl Backend {
         Ok(alarm.map(Allocation::Gpu))
     }
 
+    /// What a browser has yet to say of the kernel's shaders.
+    pub fn late_outcomes(&self, kernel: &Kernel) -> Vec<LateOutcome> {
+        let gpu = self.gpu().filter(|_| platform::IN_BROWSER);
+        gpu.map_or(Vec::new(), |gpu| gpu.late_outcomes(kernel))
+    }
+
+    /// As `synchronize`, without blocking.
+    pub async fn finished(&self) -> Result<()> {
+        let batch = self.newest_batch();
+        std::future::poll_fn(|context| self.poll_batch(batch, context.waker())).await?;
+        self.check()
+    }
+
     /// From here on it is as it was when it was made.
     pub fn zero(&self, allocation: &Allocation) -> Result<()> {
         either!(self, |it| it.zero(allocation.as_ref()))
@@ -235,6 +248,7 @@ on_gpu! {
     submit_through(batch: BatchId) -> () = ();
     submit_with_backpressure(batch: BatchId) -> Result<()> = Ok(());
     flush() -> Result<()> = Ok(());
+    check() -> Result<()> = Ok(());
     poll() -> () = ();
     outcome(batch: BatchId) -> Option<Result<()>> = Some(Ok(()));
     poll_batch(batch: BatchId, waker: &Waker) -> Poll<Result<()>> = Poll::Ready(Ok(()));

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::{IndirectGrid, Region, Step, capture};
 use crate::backend::{Allocation, BatchId, BufferUse, Dispatched, Span};
-use crate::reports::{Report, Suspects, Verdict};
+use crate::reports::{Evidence, Report, Suspects, Verdict};
 use crate::{Device, Error, Kernel, Result};
 
 /// A launch whose arguments fit its kernel.
@@ -97,6 +97,9 @@ impl Launch<'_> {
             self.device.settle_reports();
         }
         let mut batch = launched?;
+        for outcome in backend.late_outcomes(&self.kernel) {
+            suspects.add(self.device.expect(&self.kernel, batch, Evidence::Compiled(outcome)));
+        }
         // A loop that was cut short is the cause of any assertion that then fails, so it comes first.
         for (memory, report) in loop_alarm.iter().map(|it| (it, Report::LoopAlarm)).chain(messages)
         {
@@ -115,7 +118,8 @@ impl Launch<'_> {
     fn expect(&self, memory: &Allocation, report: Report) -> Result<(BatchId, Arc<Verdict>)> {
         let readback = self.device.backend().read(Span::all_of(memory))?;
         self.device.settle_reports();
-        Ok((readback.batch(), self.device.reports().expect(&self.kernel, report, readback)))
+        let batch = readback.batch();
+        Ok((batch, self.device.expect(&self.kernel, batch, Evidence::Read(report, readback))))
     }
 
     /// Whether it reads the buffer of this name, and whether it may write it.

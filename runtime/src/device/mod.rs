@@ -10,17 +10,17 @@ mod storage;
 
 use std::fmt;
 use std::sync::Arc;
+use std::task::Wake;
 
 use shared::SharedBuffers;
 pub(crate) use storage::Storage;
 
 use crate::backend::cpu::{Cpu, DEFAULT_STEP_BUDGET};
 use crate::backend::gpu::{self, Choice, Gpu};
-use crate::backend::{Backend, LaunchShape};
-use crate::error::run_callback;
-use crate::platform::variable;
-use crate::reports::Reports;
-use crate::{DeviceInfo, DeviceStats, Error, Feature, Grid, Kernel, MemoryStats, Message, Result};
+use crate::backend::{Backend, BatchId, LaunchShape};
+use crate::platform::{self, variable};
+use crate::reports::{Evidence, Reports, Verdict};
+use crate::{DeviceInfo, DeviceStats, Error, Feature, Grid, Kernel, MemoryStats, Result};
 
 /// Makes tensors and launches kernels. Clones are cheap, and share everything.
 ///
@@ -46,10 +46,19 @@ impl Drop for Shared {
     }
 }
 
+struct Settler(Device);
+
+impl Wake for Settler {
+    fn wake(self: Arc<Self>) {
+        self.0.settle_reports();
+    }
+}
+
 impl Device {
     /// The best GPU of this machine, or else [the CPU](Self::cpu), which is faster than a software
     /// driver. The environment variable `WGWEAVE_DEVICE` overrides that with `gpu`, `cpu` or `checked`.
     pub fn auto() -> Result<Self> {
+        Error::unless_blocking("`Device::auto`", "`Device::auto_async().await`")?;
         let Some(wanted) = variable("WGWEAVE_DEVICE") else {
             return Self::real_gpu()?.map_or_else(Self::cpu, Ok);
         };
@@ -64,9 +73,27 @@ impl Device {
         }
     }
 
+    /// As [`auto`](Self::auto), on every platform. A browser gives WebGPU if it has that, even in
+    /// software, since the CPU has only the page's thread there.
+    pub async fn auto_async() -> Result<Self> {
+        if !platform::IN_BROWSER {
+            return Self::auto();
+        }
+        match Self::gpu_async().await {
+            Err(Error::NoAdapter { .. }) => Self::cpu(),
+            opened => opened,
+        }
+    }
+
     /// A software driver counts only if `WGPU_ADAPTER_NAME` asks for it. A GPU that is there and
     /// does not open is an error, since running elsewhere would hide that.
     pub(crate) fn real_gpu() -> Result<Option<Self>> {
+        if platform::IN_BROWSER {
+            return match Self::gpu() {
+                Err(Error::NoAdapter { .. }) => Ok(None),
+                opened => opened.map(Some),
+            };
+        }
         let is_asked_for = variable("WGPU_ADAPTER_NAME").is_some();
         (is_asked_for || Self::adapters().iter().any(|it| !it.is_software()))
             .then(Self::gpu)
@@ -104,8 +131,16 @@ impl Device {
         Self::open(Choice::Best)
     }
 
+    /// As [`gpu`](Self::gpu), on every platform.
+    pub async fn gpu_async() -> Result<Self> {
+        match platform::IN_BROWSER {
+            true => Backend::on_gpu(Gpu::open_async().await?).map(Self::new),
+            false => Self::gpu(),
+        }
+    }
+
     /// Every adapter, of the backends that `WGPU_BACKEND` allows, as first found by this process.
-    /// Several can be open at once.
+    /// Several can be open at once. A browser lists none.
     pub fn adapters() -> Vec<DeviceInfo> {
         gpu::adapters()
     }
@@ -179,15 +214,28 @@ impl Device {
         self.backend().release_memory()
     }
 
-    /// Runs `work`, and gives what this device's kernels print meanwhile instead of printing it.
-    /// It waits for the device before and after. A panic in `work` is
-    /// [`Error::Panicked`](crate::Error::Panicked).
-    pub fn capture_prints(&self, work: impl FnOnce() -> Result<()>) -> Result<Vec<Message>> {
-        let drain = || self.backend().synchronize().map(|()| self.settle_reports());
-        drain()?;
-        let capture = self.reports().capture();
-        run_callback(work).flatten().and(drain())?;
-        Ok(capture.finish())
+    /// Whether calls may wait for it by blocking, which is so everywhere but on a browser's GPU.
+    /// There they give [`Error::WouldBlock`], which names what to await instead.
+    pub fn can_block(&self) -> bool {
+        platform::can_block() || self.is_cpu()
+    }
+
+    pub(crate) fn check_can_block(&self, call: &'static str, twin: &'static str) -> Result<()> {
+        if self.can_block() { Ok(()) } else { Err(Error::WouldBlock { call, twin }) }
+    }
+
+    /// Gives a launch a verdict, once its batch has finished.
+    pub(crate) fn expect(
+        &self,
+        kernel: &Kernel,
+        batch: BatchId,
+        evidence: Evidence,
+    ) -> Arc<Verdict> {
+        // A browser cannot wait for prints when the device is dropped, so they keep it alive.
+        if platform::IN_BROWSER && !self.is_cpu() {
+            self.backend().wake_after(batch, &Arc::new(Settler(self.clone())).into());
+        }
+        self.reports().expect(kernel, batch, evidence)
     }
 
     pub(crate) fn shared_buffers(&self) -> &SharedBuffers {

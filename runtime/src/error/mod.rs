@@ -21,6 +21,7 @@ pub(crate) use suggest::{advice, nearest};
 use wgweave_dsl::__private::TooWide;
 
 use crate::check::Finding;
+use crate::platform::HOW_TO_GET_A_GPU;
 use crate::{BuildError, Feature, GridError, Kernel, Message, Shape};
 
 /// A `Result` whose error is wgweave's.
@@ -31,7 +32,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 pub enum Error {
     /// wgpu found no adapter.
-    #[error("no GPU was found. {INSTALL_A_DRIVER}\n(wgpu reports: {detail})")]
+    #[error("no GPU was found. {HOW_TO_GET_A_GPU}\n(wgpu reports: {detail})")]
     #[non_exhaustive]
     NoAdapter {
         /// wgpu's account of the search.
@@ -368,6 +369,16 @@ pub enum Error {
         /// The timeout.
         waited: Duration,
     },
+    /// The call would have to wait for a browser's GPU, which answers only once it has returned.
+    /// Nothing has changed.
+    #[error("{call} would have to block, which a browser does not allow; use {twin}")]
+    #[non_exhaustive]
+    WouldBlock {
+        /// The call.
+        call: &'static str,
+        /// What does the same without blocking.
+        twin: &'static str,
+    },
     /// A closure that was passed to wgweave panicked. The device is unharmed.
     #[error("your callback panicked: {message}")]
     #[non_exhaustive]
@@ -424,6 +435,11 @@ impl Error {
         }
     }
 
+    /// [`Error::WouldBlock`], unless the platform lets calls block.
+    pub(crate) fn unless_blocking(call: &'static str, twin: &'static str) -> Result<()> {
+        if crate::platform::can_block() { Ok(()) } else { Err(Self::WouldBlock { call, twin }) }
+    }
+
     pub(crate) fn too_large(shape: Shape, bytes: u128, limit: u64) -> Self {
         Self::TensorTooLarge { shape, bytes, limit, remedy: "split it into several tensors" }
     }
@@ -451,15 +467,6 @@ fn do_without(feature: Feature) -> &'static str {
         _ => "do without, or use another device",
     }
 }
-
-const INSTALL_A_DRIVER: &str = if cfg!(target_os = "linux") {
-    "Install your GPU's Vulkan driver and the Vulkan loader. With no GPU, use `Device::cpu()`, or install lavapipe: \
-     `apt install mesa-vulkan-drivers libvulkan1` on Debian or Ubuntu, \
-     `dnf install mesa-vulkan-drivers vulkan-loader` on Fedora, \
-     `pacman -S vulkan-swrast` on Arch."
-} else {
-    "Install or update your GPU's driver, with Vulkan, Metal or DirectX 12."
-};
 
 // `main` and `unwrap` print errors with `Debug`, and should explain them too.
 impl fmt::Debug for Error {

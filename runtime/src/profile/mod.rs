@@ -52,12 +52,26 @@ impl Profiler {
     }
 
     /// Waits for the work so far, and stops.
-    pub fn finish(mut self) -> Result<Profile> {
-        let device = self.device.take().expect("only `finish` and `drop` take the device");
-        let (waited, log) = (device.backend().synchronize(), device.backend().stop_profile());
-        waited?;
+    pub fn finish(self) -> Result<Profile> {
+        self.device().check_can_block("`finish`", "`profiler.finish_async().await`")?;
+        self.device().backend().synchronize()?;
+        Ok(self.stop())
+    }
+
+    /// As [`finish`](Self::finish), without blocking.
+    pub async fn finish_async(self) -> Result<Profile> {
+        self.device().backend().finished().await?;
+        Ok(self.stop())
+    }
+
+    fn device(&self) -> &Device {
+        self.device.as_ref().expect("only `stop` and `drop` take the device")
+    }
+
+    fn stop(mut self) -> Profile {
+        let log = self.device.take().and_then(|device| device.backend().stop_profile());
         let log = log.expect("only this profiler stops its profile");
-        Ok(Profile { rows: log.rows(), log })
+        Profile { rows: log.rows(), log }
     }
 }
 

@@ -39,7 +39,7 @@ pub use selection::Selection;
 use selection::{Bytes, Rate, Reason};
 use wgweave_dsl::__private::NotOnCpu;
 
-use crate::{Args, Device, Grid, Kernel, Result};
+use crate::{Args, Device, Error, Grid, Kernel, Result};
 
 /// Chooses between this machine's CPU and its GPU, if it has one.
 #[derive(Debug)]
@@ -65,6 +65,7 @@ impl Side {
         if let Some(known) = self.calibration.get() {
             return Ok(known);
         }
+        self.device.check_can_block("measuring a GPU", "a strategy other than `Automatic`")?;
         let measured = Calibration::measure(&self.device)?;
         Ok(self.calibration.get_or_init(|| measured))
     }
@@ -73,6 +74,10 @@ impl Side {
 impl Selector {
     /// With the default [`Config`], and the GPU that [`Device::auto`] would take, if any.
     pub fn new(strategy: Strategy) -> Result<Self> {
+        Error::unless_blocking(
+            "`Selector::new`",
+            "`Selector::between`, with `Device::gpu_async().await.ok()`",
+        )?;
         Ok(Self::between(strategy, Device::cpu()?, Device::real_gpu()?))
     }
 
@@ -170,7 +175,7 @@ impl Selector {
         let is_on_cpu = kernel.cpu_function().is_some()
             || !matches!(kernel.on_cpu(), Some(Err(NotOnCpu::Uses(_))));
         let fits = |gpu: &Side| {
-            Ok::<_, crate::Error>(gpu.device.info().check_fits(kernel, kernel.features()).is_ok())
+            Ok::<_, Error>(gpu.device.info().check_fits(kernel, kernel.features()).is_ok())
         };
         let (selection, side) = match (selected.processor, &self.gpu) {
             (Processor::Gpu, Some(gpu)) if fits(gpu)? || !is_on_cpu => (selected, gpu),

@@ -25,6 +25,7 @@ pub(super) fn on_slices(
     mut args: Args<'_>,
 ) -> Result<()> {
     capture::forbid(device, "run a kernel on host slices")?;
+    device.check_can_block("a launch on host slices", "tensors, and `tensor.read().await`")?;
     launch(device, kernel, grid, &mut args).map_err(in_terms_of_slices)?;
     for (_, arg) in args.entries_mut() {
         if let Given::Slice { element, values: HostSlice::Exclusive(values), .. } = &mut arg.0 {

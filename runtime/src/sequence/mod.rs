@@ -90,6 +90,7 @@ impl Sequence {
     /// Runs it and waits. `inputs` has a slice or a tensor for every upload, and values for any of
     /// the exposed parameters, which hold for this evaluation alone.
     pub fn evaluate(&self, inputs: Args<'_>) -> Result<Outputs> {
+        self.device.check_can_block("`evaluate`", "`sequence.submit(inputs)?.await`")?;
         self.submit(inputs)?.wait()
     }
 

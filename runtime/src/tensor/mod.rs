@@ -27,6 +27,8 @@ use crate::lang::KernelValue;
 use crate::reports::Suspects;
 use crate::{Device, Error, Result, Shape, Ticket};
 
+const READ_ASYNC: &str = "`tensor.read().await`";
+
 /// Elements on a [`Device`], in row-major order. A kernel sees them as one slice.
 ///
 /// A tensor is borrowed only during a call, and may be dropped while work that uses it is pending.
@@ -114,6 +116,7 @@ impl<T: KernelValue> Tensor<T> {
     /// Waits for the work recorded so far, and copies the elements to the host.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         capture::forbid(self.device(), "read a tensor")?;
+        self.device().check_can_block("`to_vec`", READ_ASYNC)?;
         Source::Device(&self.region).to_vec(self.len())
     }
 
@@ -121,6 +124,7 @@ impl<T: KernelValue> Tensor<T> {
     /// For large tensors this is the fastest way.
     pub fn read_into(&self, values: &mut [T]) -> Result<()> {
         capture::forbid(self.device(), "read a tensor")?;
+        self.device().check_can_block("reading into a slice", READ_ASYNC)?;
         self.check_len(values.len())?;
         Source::Device(&self.region).read_into(values)
     }
@@ -148,6 +152,7 @@ impl<T: KernelValue> Tensor<T> {
             for device in [from.device(), to.device()] {
                 capture::forbid(device, "copy between devices")?;
             }
+            from.device().check_can_block("a copy from a GPU to another device", READ_ASYNC)?;
         } else if capture::take(to.device(), || {
             Ok(Step::Copy { from: from.clone(), to: to.clone() })
         })? {

@@ -64,6 +64,7 @@ impl<F: Format, const AXES: usize> Texture<F, AXES> {
 
     /// Waits for the work recorded so far, and copies the pixels to the host, row by row.
     pub fn to_vec(&self) -> Result<Vec<F::Pixel>> {
+        self.device().check_can_block("`to_vec`", "`texture.read().await`")?;
         self.read().wait()
     }
 

@@ -135,14 +135,13 @@ fn a_tensor_that_a_kernel_wrote_is_drawn_as_plain_rust_draws_it() {
             rasterise(placed, &mut expected, |surface| shade(surface, &image, &tints, gain));
         }
         assert!((150..250).contains(&expected.iter().filter(|&&it| it != Vec4::ZERO).count()));
-        for (index, (found, expected)) in
-            target.to_vec().unwrap().into_iter().zip(expected).enumerate()
-        {
-            assert!(
-                expected.abs_diff_eq(found.into(), 0.02),
-                "pixel {index} is {found:?}, and not {expected}"
-            );
-        }
+        let pixels = target.to_vec().unwrap().into_iter().zip(expected).enumerate();
+        let wrong = Vec::from_iter(
+            pixels.filter(|(_, (found, expected))| !expected.abs_diff_eq((*found).into(), 0.02)),
+        );
+        // SwiftShader rounds corners more coarsely, which can move an edge past a pixel's centre.
+        let allowed = if device.info().driver.contains("swiftshader") { 3 } else { 0 };
+        assert!(wrong.len() <= allowed, "{wrong:?}");
     }
 }
 

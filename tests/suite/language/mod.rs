@@ -46,6 +46,7 @@ mod jumps;
 mod library;
 mod order;
 mod patterns;
+mod portable;
 pub mod references;
 mod shapes;
 mod small_numbers;

@@ -2,7 +2,6 @@
 
 use std::fmt::Debug;
 
-use wgweave::Error;
 use wgweave::lang::{BVec3, DVec3, HVec3, Matrix3};
 use wgweave::prelude::*;
 
@@ -222,9 +221,10 @@ fn what_a_tensor_cannot_hold_is_an_error() {
         "element 0 of this tensor is no valid `(u32, Level)`, since an enum in it holds none of its \
          variants; a new tensor holds zeros, so give each enum a variant that is 0"
     );
+    #[cfg(target_pointer_width = "64")]
     assert!(matches!(
         device().tensor(&[(1u32, 1usize << 32)]),
-        Err(Error::UsizeTooLarge(0x1_0000_0000))
+        Err(wgweave::Error::UsizeTooLarge(0x1_0000_0000))
     ));
 
     let args = named! { "by" => Meters(1.0), "particles" => 1u32 };

@@ -4,10 +4,12 @@ mod drivers;
 mod grids;
 mod large;
 mod options;
+#[cfg(not(target_family = "wasm"))]
 mod passes;
 mod shapes;
 mod stages;
 mod tables;
+#[cfg(not(target_family = "wasm"))]
 mod verifier;
 
 use wgweave::__private::ir::Module;

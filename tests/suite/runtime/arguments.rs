@@ -63,6 +63,7 @@ fn each_mistake_has_its_own_message_and_changes_nothing() {
     refused(rest().with("weights", 1.0f32), "`weights` was given a `f32`; pass a `&Tensor<f32>`");
     refused(buffers().with("count", 2), "`count` was given a `i32`; pass a `usize`");
     refused(buffers().with("count", &x), "`count` was given a `&Tensor<f32>`; pass a `usize`");
+    #[cfg(target_pointer_width = "64")]
     refused(
         buffers().with("count", 1usize << 32),
         "`count` is 4294967296, and a kernel's `usize` is 32 bits wide; pass at most 4294967295",

@@ -27,7 +27,8 @@ fn arrays_of_any_layout_arrive_in_row_major_order() {
         message(zeros::<u32>(2).to_ndarray::<Ix3>()),
         "this tensor has the shape [2], and the array has 3 axes; reshape the tensor, or ask for an `ArrayD`"
     );
-    let endless = device().tensor_from_ndarray(&arr0(1u32).broadcast([1 << 30, 1 << 30]).unwrap());
+    let endless = device()
+        .tensor_from_ndarray(&arr0(1u32).broadcast([1 << (usize::BITS / 2 - 1); 2]).unwrap());
     assert!(matches!(endless, Err(Error::TensorTooLarge { .. })));
 }
 

@@ -3,13 +3,12 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use wgweave::Error;
 use wgweave::prelude::*;
 use wgweave::wgpu::{self, BufferUsages, Features};
 
-use crate::support::{App, bump, device, message, read, runs_alone, saxpy, slow, tensor};
+use crate::support::{App, bump, device, message, read, runs_alone, saxpy, tensor};
 
 const USABLE: BufferUsages =
     BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
@@ -114,6 +113,7 @@ fn adapters_are_chosen_by_index_and_by_name() {
     assert!(matches!(Device::by_index(adapters.len()), Err(Error::UnknownAdapter { .. })));
 }
 
+#[cfg(not(target_family = "wasm"))]
 #[test]
 fn futures_run_on_both_of_tokios_executors() {
     for mut builder in
@@ -137,9 +137,9 @@ fn futures_run_on_both_of_tokios_executors() {
                 assert_eq!(task.await.unwrap().unwrap(), [start + 505]);
             }
             // A future that is given up leaves its ticket good.
-            let (sums, expected) = slow(device()).unwrap();
+            let (sums, expected) = crate::support::slow(device()).unwrap();
             let ticket = sums.read();
-            let _ = tokio::time::timeout(Duration::ZERO, &ticket).await;
+            let _ = tokio::time::timeout(std::time::Duration::ZERO, &ticket).await;
             assert_eq!(ticket.await.unwrap()[0], expected);
         });
     }

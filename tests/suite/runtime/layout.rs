@@ -4,9 +4,9 @@ use std::fmt::Debug;
 
 use wgweave::lang::{DVec3, HVec3, TypeLayout};
 use wgweave::prelude::*;
-use wgweave::{Error, wgpu};
+use wgweave::wgpu;
 
-use crate::support::{App, device, read, tensor};
+use crate::support::{App, read, tensor};
 
 #[derive(Clone, Copy, Debug, PartialEq, KernelValue)]
 #[repr(C)]
@@ -130,12 +130,13 @@ fn values_of_every_layout_survive_transfers_of_every_size() {
     round_trip(|k| (f16::from_bits(k as u16 & 0x3fff), DVec3::splat(k.into())));
 }
 
+#[cfg(target_pointer_width = "64")]
 #[test]
 fn a_usize_that_does_not_fit_changes_nothing() {
     let mut values = vec![(1usize, 2u32); 600_000];
-    let mut x = device().tensor(&values).unwrap();
+    let mut x = tensor(&values);
     values.fill((3, 4));
     values[599_999].0 = 1 << 32;
-    assert!(matches!(x.write(&values), Err(Error::UsizeTooLarge(0x1_0000_0000))));
+    assert!(matches!(x.write(&values), Err(wgweave::Error::UsizeTooLarge(0x1_0000_0000))));
     assert!(read(&x).iter().all(|&it| it == (1, 2)));
 }

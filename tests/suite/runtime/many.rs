@@ -5,7 +5,7 @@ use std::sync::mpsc::{Sender, channel};
 use wgweave::prelude::*;
 use wgweave::{Result, wgpu};
 
-use crate::support::{App, add_constant, bump, own_device, read};
+use crate::support::{App, add_constant, bump, own_device, read, receive};
 
 const MANY: u32 = 6000;
 
@@ -80,6 +80,6 @@ fn a_callback_can_submit_the_next_step_without_end() -> Result<()> {
     }
     let (device, (done, finished)) = (own_device(), channel());
     step(device.zeros(1)?, done);
-    assert_eq!(finished.recv(), Ok(4000));
+    assert_eq!(receive(&finished), 4000);
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! Devices, tensors, launches and pipelines.
 
 mod arguments;
+mod asynchronous;
 mod failures;
 mod files;
 mod grids;
@@ -9,6 +10,7 @@ mod interop;
 mod layout;
 mod loops;
 mod many;
+#[cfg(not(target_family = "wasm"))]
 mod memory;
 pub mod messages;
 mod model;
@@ -18,6 +20,7 @@ mod pipeline;
 mod profile;
 mod reuse;
 mod sequences;
+#[cfg(not(target_family = "wasm"))]
 mod stored;
 mod swaps;
 mod tensors;

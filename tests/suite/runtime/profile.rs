@@ -1,6 +1,6 @@
 //! The profiler's table and trace.
 
-use std::time::Instant;
+use web_time::Instant;
 
 use serde_json::Value;
 use wgweave::prelude::*;
@@ -31,8 +31,9 @@ fn check_profile(device: &Device) {
             .map(|row| (row.kind, row.calls, row.bytes))
     };
     assert_eq!(counts("bump"), Some((ActivityKind::Kernel, 300, 300 * 256)));
-    assert_eq!(counts("(upload)"), Some((ActivityKind::Upload, 1, 200_000)));
-    assert_eq!(counts("(download)"), Some((ActivityKind::Download, 2, 260)));
+    let times_transfers = !["Metal", "WebGPU"].contains(&&device.info().backend[..]);
+    assert_eq!(counts("(upload)"), times_transfers.then_some((ActivityKind::Upload, 1, 200_000)));
+    assert_eq!(counts("(download)"), times_transfers.then_some((ActivityKind::Download, 2, 260)));
     assert_eq!(profile.rows()[0].name, "stir", "{profile}");
     assert!(!profile.rows()[0].time.is_zero() && profile.device_time() < elapsed, "{profile}");
     let table = profile.to_string();

@@ -71,7 +71,7 @@ fn a_tensor_past_the_limit_names_its_size_and_the_limit() {
             limit + 4
         )
     );
-    assert!(matches!(device().zeros::<f32>([1 << 32; 5]), Err(Error::TensorTooLarge { .. })));
+    assert!(matches!(device().zeros::<f32>([1 << 31; 5]), Err(Error::TensorTooLarge { .. })));
 }
 
 #[test]

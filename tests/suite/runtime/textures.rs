@@ -52,6 +52,11 @@ fn every_format_is_loaded_and_stored_in_program_order() {
     check_mirror::<Rg32Sint>(|i| [i as i32, -(i as i32)]);
     check_mirror::<Rgba32Uint>(|i| [i, i << 20, i * 3, i / 2]);
     check_mirror::<Rgba32Sint>(|i| [1, -1, 1000, -7].map(|it| it * i as i32));
+    if cfg!(target_family = "wasm") {
+        let [from, mut to] = [(); 2].map(|()| device().blank_texture::<R8Unorm>([1, 1]).unwrap());
+        let refusal = message(mirror::<R8Unorm>::launch(device(), Grid::groups(1), &from, &mut to));
+        return assert!(refusal.contains("cannot store to a texture of `R8Unorm`"), "{refusal}");
+    }
     check_mirror::<R8Unorm>(|i| i as u8);
     check_mirror::<Rg8Unorm>(|i| [i as u8, (i * 3) as u8]);
     check_mirror::<R16Float>(|i| f16::from_f32(i as f32 / 4.0));

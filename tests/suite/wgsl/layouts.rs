@@ -291,3 +291,21 @@ fn a_header_before_an_array_in_bytes_that_start_anywhere() {
         Vec::from_iter(ty.members().map(|(name, offset, ty)| format!("{name}: {ty} at {offset}")));
     assert_eq!(members, ["count: atomic<u32> at 0", "items: array<vec2<u32>> at 8"]);
 }
+
+#[test]
+fn explicit_sizes_and_alignments_hold() {
+    let source = "struct Inner { @size(12) a: u32, b: u32 }
+        struct Outer { first: u32, @align(32) inner: Inner, @size(16) last: u32 }
+        @group(0) @binding(0) var<storage, read_write> items: array<Outer>;
+        @compute @workgroup_size(2) fn fill(@builtin(local_invocation_index) i: u32) {
+            items[i] = Outer(1 + i, Inner(3, 4), 5);
+        }";
+    let mut words = zeros::<u32>(32);
+    let kernel = Kernel::from_wgsl(source).unwrap();
+    device().execute_named(&kernel, Grid::groups(1), named! { "items" => &mut words }).unwrap();
+    let written = read(&words).into_iter().enumerate().filter(|&(_, word)| word != 0);
+    assert_eq!(
+        Vec::from_iter(written),
+        [(0, 1), (8, 3), (11, 4), (12, 5), (16, 2), (24, 3), (27, 4), (28, 5)]
+    );
+}

@@ -91,7 +91,12 @@ fn what_cannot_be_imported_is_named_and_runs_on_a_gpu() {
         "kernel `count` cannot run on the CPU, since it uses atomic operations on a texture, at line 3, \
          column 13 of the WGSL; run it on `Device::gpu()`"
     );
-    assert_eq!(count(Device::gpu().unwrap()).unwrap(), [16]);
+    match count(Device::gpu().unwrap()) {
+        refused if cfg!(target_family = "wasm") => {
+            assert!(message(refused).contains("no atomic operations"))
+        }
+        counted => assert_eq!(counted.unwrap(), [16]),
+    }
 }
 
 #[test]

@@ -38,7 +38,8 @@ impl Printer<'_> {
     pub(super) fn atomic_statement(&mut self, id: NodeId, assign: &str) {
         let Op::Atomic { op, place, operands } = &self.module[id].op else { return };
         let as_bits = self.holds_float_bits(place);
-        let is_one_call = matches!(op, AtomicOp::Load | AtomicOp::Store | AtomicOp::Swap);
+        let is_one_call =
+            matches!(op, AtomicOp::Load | AtomicOp::UniformLoad | AtomicOp::Store | AtomicOp::Swap);
         if is_one_call || (!as_bits && *op != AtomicOp::CompareAndSwap) {
             let call = self.compute(id);
             let discard = as_bits && assign.is_empty() && *op != AtomicOp::Store;
@@ -106,6 +107,7 @@ fn bitcast_if(is_needed: bool, ty: &str, value: Code) -> Code {
 fn atomic_name(op: AtomicOp) -> String {
     match op {
         AtomicOp::Swap => "atomicExchange".to_owned(),
+        AtomicOp::UniformLoad => "workgroupUniformLoad".to_owned(),
         other => format!("atomic{other:?}"),
     }
 }

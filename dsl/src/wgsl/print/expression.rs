@@ -6,8 +6,8 @@ use super::plan::{Choice, Form, is_all_zeros};
 use super::types::stores_its_parts;
 use super::{Printer, Word};
 use wgweave_ir::{
-    AXES, BinaryOp, FragmentOp, Literal, MatrixAccess, NodeId, Op, Place, Root, ScalarType, Stage,
-    SubgroupOp, TextureFormat, TextureOp, TextureType, Type, UnaryOp,
+    AXES, AtomicOp, BinaryOp, FragmentOp, Literal, MatrixAccess, NodeId, Op, Place, Root,
+    ScalarType, Stage, SubgroupOp, TextureFormat, TextureOp, TextureType, Type, UnaryOp,
 };
 
 impl Printer<'_> {
@@ -29,6 +29,13 @@ impl Printer<'_> {
         let module = self.module;
         let ty = &module[id].ty;
         match &module[id].op {
+            // Chromium's compiler drops the sign of a constant zero.
+            Op::Constant(literal @ (Literal::F32(_) | Literal::F16(_)))
+                if self.style.guards_builtins
+                    && literal.cast(ScalarType::F32).to_bits() == 1 << 31 =>
+            {
+                self.float_from_bits(*literal)
+            }
             Op::Constant(literal) => self.constant(ty, *literal),
             Op::Zero => Code::call(&self.types.name(ty), []),
             &Op::Parameter { argument, word } => self.parameter(id, argument, word),
@@ -78,6 +85,10 @@ impl Printer<'_> {
                 (kept, true) => self.types.fetch(ty, kept),
                 (value, false) => value,
             },
+            Op::Atomic { op: op @ AtomicOp::UniformLoad, place, .. } => {
+                let (loaded, is_stored) = (self.atomic_call(*op, place, &[]), self.place(place).1);
+                if is_stored { self.types.fetch(ty, loaded) } else { loaded }
+            }
             Op::Atomic { op, place, operands } => self.atomic_call(*op, place, operands),
             Op::Texture { op, argument, operands } => self.texture(*op, *argument, operands),
             Op::Subgroup(op, operands) => Code::call(&subgroup_name(*op), self.values(operands)),

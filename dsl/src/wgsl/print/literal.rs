@@ -23,6 +23,19 @@ impl Printer<'_> {
         variant.unwrap_or_else(|| self.literal(literal))
     }
 
+    /// A float in a form that WGSL does not take for a constant.
+    pub(super) fn float_from_bits(&mut self, literal: Literal) -> Code {
+        // A cast could change a NaN's bits.
+        let value =
+            if let Literal::F32(_) = literal { literal } else { literal.cast(ScalarType::F32) };
+        let bits = Code::atom(format!("{:#x}u", value.to_bits()));
+        let single = self.helper("f32_from_bits".to_owned(), [bits]);
+        match literal {
+            Literal::F32(_) => single,
+            _ => Code::call(literal.ty().sized().name(), [single]),
+        }
+    }
+
     pub(super) fn literal(&mut self, literal: Literal) -> Code {
         Code::number(match literal {
             Literal::Bool(value) => value.to_string(),
@@ -33,15 +46,8 @@ impl Printer<'_> {
             }
             Literal::F32(value) if value.is_finite() => format!("{value:?}f"),
             Literal::F64(value) if value.is_finite() => format!("{value:?}lf"),
-            Literal::F32(value) => {
-                let bits = Code::atom(format!("{:#x}u", value.to_bits()));
-                return self.helper("f32_from_bits".to_owned(), [bits]);
-            }
-            Literal::F16(_) | Literal::F64(_) => {
-                return Code::call(
-                    literal.ty().sized().name(),
-                    [self.literal(literal.cast(ScalarType::F32))],
-                );
+            Literal::F16(_) | Literal::F32(_) | Literal::F64(_) => {
+                return self.float_from_bits(literal);
             }
             Literal::BF16(_) => return self.literal(literal.sized()),
             Literal::I8(_)

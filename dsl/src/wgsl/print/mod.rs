@@ -86,7 +86,7 @@ pub(crate) struct Style {
     pub bounds_retries: bool,
     /// No work moves to where it is slower: past a write, into its guard, or into a loop's test.
     pub keeps_schedule: bool,
-    /// No builtin is trusted with a NaN or an infinity.
+    /// No builtin is trusted with a NaN or an infinity, and no constant with the sign of a zero.
     pub guards_builtins: bool,
     /// The parameters are a uniform, which is bound last. Those of a renderer's stage always are.
     pub avoids_immediates: bool,

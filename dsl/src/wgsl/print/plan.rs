@@ -282,7 +282,10 @@ fn needs_guard(op: &Op) -> bool {
 /// An atomic operation that some devices can only do in a loop.
 fn may_retry(module: &Module, id: NodeId) -> bool {
     match module[id].op {
-        Op::Atomic { op: AtomicOp::Load | AtomicOp::Store | AtomicOp::Swap, .. } => false,
+        Op::Atomic {
+            op: AtomicOp::Load | AtomicOp::UniformLoad | AtomicOp::Store | AtomicOp::Swap,
+            ..
+        } => false,
         Op::Atomic { op: AtomicOp::CompareAndSwap, .. } => true,
         _ => module[id].ty == ScalarType::F32.into(),
     }

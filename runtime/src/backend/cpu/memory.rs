@@ -152,8 +152,10 @@ impl Cpu {
         ty: TextureType,
         size: [u32; 3],
     ) -> Result<Allocation> {
-        let (sides, row_bytes) =
-            ([self.info.limits.texture_side; 3], size[0] as usize * ty.format.pixel().stride());
+        let (sides, row_bytes) = (
+            [self.info.limits.texture_side; 3],
+            u64::from(size[0]) * ty.format.pixel().stride() as u64,
+        );
         let mut texture =
             self.allocate(self.info.texture_bytes((ty.shape, size), sides, row_bytes)?)?;
         texture.size = size;

@@ -11,6 +11,7 @@
 //! - `batch`: putting them in a batch, and encoding it.
 //! - `queue`: sending batches, and learning that they have finished.
 //! - `timing`: their timestamps.
+//! - `scopes`: wgpu's errors, as values.
 
 mod adapter;
 mod batch;
@@ -18,6 +19,7 @@ mod commands;
 mod memory;
 mod program;
 mod queue;
+mod scopes;
 #[cfg(test)]
 mod tests;
 mod timing;
@@ -31,14 +33,15 @@ pub(crate) use memory::allocation::Allocation;
 pub(crate) use memory::texture;
 use parking_lot::Mutex;
 pub(crate) use program::cache::LaunchShape;
+pub(crate) use program::pipeline::LateOutcome;
 pub(crate) use program::stage::StageProgram;
 pub(crate) use queue::worker::{Hold, Worker};
 
+use scopes::one_line;
 use wgweave_dsl::__private::Driver;
 
 use crate::backend::Stopwatch;
 use crate::backend::{self, BatchId};
-use crate::error::catch_panic;
 use crate::{DeviceInfo, DeviceStats};
 
 type Span<'a> = backend::Span<'a, Allocation>;
@@ -55,7 +58,7 @@ pub(crate) struct Gpu {
     /// Kernels go through the optimiser.
     optimises: bool,
     /// Of an application's device, only if it is needed.
-    adapter: Option<&'static wgpu::Adapter>,
+    adapter: Option<wgpu::Adapter>,
     device: wgpu::Device,
     queue: wgpu::Queue,
     limits: wgpu::Limits,
@@ -86,26 +89,4 @@ impl Gpu {
             bind_groups_created: recording.bind_groups.created,
         }
     }
-
-    fn catching<T>(&self, calls: impl FnOnce() -> T) -> Result<T, wgpu::Error> {
-        catching(&self.device, calls)
-    }
-}
-
-/// wgpu's report of an error, which has a line for each cause, as one line.
-fn one_line(error: &wgpu::Error) -> String {
-    error.to_string().split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-/// Runs wgpu calls, and gives their first error in place of wgpu's panic. A shader's compiler may
-/// panic all the same, and so may an application's callback, which wgpu runs in any call.
-fn catching<T>(device: &wgpu::Device, calls: impl FnOnce() -> T) -> Result<T, wgpu::Error> {
-    use wgpu::ErrorFilter::*;
-    let scopes = [Validation, Internal, OutOfMemory].map(|kind| device.push_error_scope(kind));
-    let value = catch_panic(calls).map_err(|message| {
-        let description = format!("a panic inside wgpu: {message}");
-        wgpu::Error::Internal { source: message.into(), description }
-    });
-    let errors = scopes.into_iter().rev().map(|scope| pollster::block_on(scope.pop()));
-    errors.fold(None, Option::or).map_or(value, Err)
 }

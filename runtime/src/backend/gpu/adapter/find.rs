@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use wgpu::{DeviceType, Features, InstanceFlags};
 
 use crate::lang::ScalarType;
+use crate::platform::{IN_BROWSER, block_on};
 use crate::{DeviceInfo, DeviceKind, DeviceLimits, Error, Feature, Result};
 
 /// One for the process: loading the drivers is slow, and some of them mind being unloaded.
@@ -16,8 +17,11 @@ static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
 });
 
 /// Found once: NVIDIA's driver can crash if one thread looks for adapters while another opens one.
-static ADAPTERS: LazyLock<Vec<wgpu::Adapter>> =
-    LazyLock::new(|| pollster::block_on(INSTANCE.enumerate_adapters(wgpu::Backends::all())));
+/// A browser lists none.
+static ADAPTERS: LazyLock<Vec<wgpu::Adapter>> = LazyLock::new(|| match IN_BROWSER {
+    true => Vec::new(),
+    false => block_on(INSTANCE.enumerate_adapters(wgpu::Backends::all())),
+});
 
 /// A kernel's lengths are `u32`, and the smallest element has two bytes.
 const MAX_TENSOR_BYTES: u64 = 2 * u32::MAX as u64;
@@ -30,7 +34,9 @@ pub(crate) enum Choice<'a> {
 }
 
 pub(crate) fn list() -> Vec<DeviceInfo> {
-    let info = |it: &wgpu::Adapter| describe(it.get_info(), it.features(), &it.limits(), Some(it));
+    let info = |it: &wgpu::Adapter| {
+        describe(it.get_info(), super::driver::features(it), &it.limits(), Some(it))
+    };
     ADAPTERS.iter().map(info).collect()
 }
 
@@ -47,7 +53,7 @@ fn best() -> Option<&'static wgpu::Adapter> {
 
 pub(crate) fn choose(choice: Choice<'_>) -> Result<&'static wgpu::Adapter> {
     let Some(best) = best() else {
-        let refusal = pollster::block_on(INSTANCE.request_adapter(&Default::default())).err();
+        let refusal = block_on(INSTANCE.request_adapter(&Default::default())).err();
         let detail = refusal.map_or("none was there at first".into(), |error| error.to_string());
         return Err(Error::NoAdapter { detail });
     };
@@ -69,6 +75,17 @@ pub(crate) fn choose(choice: Choice<'_>) -> Result<&'static wgpu::Adapter> {
     found.ok_or_else(|| Error::UnknownAdapter { wanted, known: known() })
 }
 
+/// A browser's adapter, which opens only one device.
+pub(crate) async fn request() -> Result<wgpu::Adapter> {
+    if !wgpu::util::is_browser_webgpu_supported().await {
+        return Err(Error::NoAdapter { detail: "this browser offers no WebGPU".to_owned() });
+    }
+    let power_preference = wgpu::PowerPreference::HighPerformance;
+    let options = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
+    let adapter = INSTANCE.request_adapter(&options).await;
+    adapter.map_err(|error| Error::NoAdapter { detail: error.to_string() })
+}
+
 /// The adapter behind an application's device, if it is needed: only an adapter tells which
 /// cooperative matrices there are, and what each format of texture allows.
 pub(crate) fn behind(device: &wgpu::Device) -> Option<&'static wgpu::Adapter> {
@@ -87,10 +104,14 @@ pub(crate) fn describe(
 ) -> DeviceInfo {
     let largest =
         limits.max_storage_buffer_binding_size.min(super::driver::largest_buffer(&about, limits));
+    let subgroup_sizes = super::driver::subgroup_sizes(&about, features);
     DeviceInfo {
-        index: adapter.and_then(|adapter| ADAPTERS.iter().position(|it| std::ptr::eq(it, adapter))),
+        index: adapter.and_then(|adapter| ADAPTERS.iter().position(|it| it == adapter)),
         name: about.name,
-        backend: format!("{:?}", about.backend),
+        backend: match about.backend {
+            wgpu::Backend::BrowserWebGpu => "WebGPU".to_owned(),
+            native => format!("{native:?}"),
+        },
         driver: format!("{} {}", about.driver, about.driver_info).trim().to_owned(),
         kind: match about.device_type {
             DeviceType::DiscreteGpu => DeviceKind::Discrete,
@@ -113,7 +134,7 @@ pub(crate) fn describe(
             buffers: limits.max_storage_buffers_per_shader_stage,
             texture_side: limits.max_texture_dimension_2d,
             view_alignment: limits.min_storage_buffer_offset_alignment,
-            subgroup_sizes: [about.subgroup_min_size, about.subgroup_max_size],
+            subgroup_sizes,
         },
     }
 }

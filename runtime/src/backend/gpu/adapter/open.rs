@@ -10,6 +10,8 @@ use crate::backend::gpu::Gpu;
 use crate::backend::gpu::batch::contents::STAGED_BYTES;
 use crate::backend::gpu::queue::receipt::Receipts;
 use crate::backend::gpu::queue::timeline::Timeline;
+use crate::backend::gpu::scopes::catching;
+use crate::platform::{self, IN_BROWSER};
 use crate::{Error, Result};
 
 /// Used where the adapter has them. Existing WGSL may need any of these.
@@ -32,10 +34,25 @@ const WANTED: Features = Features::IMMEDIATES
 impl Gpu {
     pub fn open(choice: Choice<'_>) -> Result<Self> {
         static OPENING: Mutex<()> = Mutex::new(());
+        if IN_BROWSER {
+            Error::unless_blocking("opening a GPU", "`Device::gpu_async().await`")?;
+        }
+        if IN_BROWSER && matches!(choice, Choice::Best) {
+            return platform::block_on(Self::open_async());
+        }
         let (adapter, _alone) = (find::choose(choice)?, OPENING.lock());
+        platform::block_on(Self::of_adapter(adapter))
+    }
+
+    /// The adapter that a browser offers.
+    pub async fn open_async() -> Result<Self> {
+        Self::of_adapter(&find::request().await?).await
+    }
+
+    async fn of_adapter(adapter: &wgpu::Adapter) -> Result<Self> {
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("wgweave"),
-            required_features: adapter.features() & WANTED,
+            required_features: super::driver::features(adapter) & WANTED,
             required_limits: adapter.limits(),
             // SAFETY: the one experimental feature in `WANTED` is cooperative matrices. What wgpu
             // leaves unchecked there is their loads and stores, which `verify_safety` proves to
@@ -43,10 +60,9 @@ impl Gpu {
             experimental_features: unsafe { wgpu::ExperimentalFeatures::enabled() },
             ..Default::default()
         };
-        let (device, queue) =
-            pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| {
-                Error::OpenDevice { adapter: adapter.get_info().name, detail: error.to_string() }
-            })?;
+        let (device, queue) = adapter.request_device(&descriptor).await.map_err(|error| {
+            Error::OpenDevice { adapter: adapter.get_info().name, detail: error.to_string() }
+        })?;
 
         let timeline = Arc::new(Timeline::default());
         let (on_loss, on_error) = (Arc::clone(&timeline), Arc::clone(&timeline));
@@ -73,10 +89,11 @@ impl Gpu {
     fn new(
         device: wgpu::Device,
         queue: wgpu::Queue,
-        adapter: Option<&'static wgpu::Adapter>,
+        adapter: Option<&wgpu::Adapter>,
         timeline: Arc<Timeline>,
     ) -> Result<Self> {
-        let (about, features, limits) = (device.adapter_info(), device.features(), device.limits());
+        let (about, features, limits) =
+            (platform::adapter_info(&device), device.features(), device.limits());
         let (driver, optimises) =
             (super::driver::of(&about, features, &limits), crate::backend::optimises()?);
         let cuts_loops = super::driver::cuts_loops(&about);
@@ -85,16 +102,14 @@ impl Gpu {
         let descriptor = wgpu::BufferDescriptor {
             label: Some("parameters"),
             size: STAGED_BYTES as u64,
-            usage: BufferUsages::UNIFORM | BufferUsages::COPY_DST,
+            usage: BufferUsages::UNIFORM | BufferUsages::COPY_SRC | BufferUsages::COPY_DST,
             mapped_at_creation: false,
         };
         let create =
             || (device.create_buffer(&descriptor), hides_failures.then(|| Receipts::new(&device)));
-        let (uniforms, receipts) =
-            crate::backend::gpu::catching(&device, create).map_err(|error| Error::OpenDevice {
-                adapter: info.name.clone(),
-                detail: error.to_string(),
-            })?;
+        let (uniforms, receipts) = catching(&device, &timeline, create).map_err(|error| {
+            Error::OpenDevice { adapter: info.name.clone(), detail: error.to_string() }
+        })?;
         timeline.check()?;
         tracing::info!(adapter = %info, "opened a device");
         Ok(Self {
@@ -103,7 +118,7 @@ impl Gpu {
             cuts_loops,
             receipts,
             optimises,
-            adapter,
+            adapter: adapter.cloned(),
             device,
             queue,
             limits,

@@ -13,7 +13,7 @@ use crate::backend::gpu::BatchId;
 use crate::backend::gpu::commands::readback::Copied;
 use crate::backend::gpu::memory::blocks::{Block, Memory};
 use crate::backend::gpu::program::pipeline::Program;
-use crate::platform::Instant;
+use crate::platform::{IN_BROWSER, Instant};
 
 /// Enough to hide the cost of a submission, and few enough that the GPU runs one batch while the
 /// next is encoded.
@@ -41,10 +41,13 @@ pub(crate) struct Batch {
     pub immediates: Vec<u32>,
     /// Uniforms and small uploads, which are copied to `staging` when the batch is sent.
     pub staged: Vec<u8>,
-    /// Taken by the first command that stages anything, which can then fail if memory runs out.
+    /// Taken by the first command that stages anything, which can then fail if memory runs out. A
+    /// browser cannot wait for these to come back, so there the uniform buffer serves every batch.
     pub staging: Option<wgpu::Buffer>,
     /// Where the last uniform ends in `staged`. Each is at the same offset in the uniform buffer.
     pub uniforms_end: usize,
+    /// Memory that it is the last to use, which a browser would keep until it collects garbage.
+    pub freed: Vec<Memory>,
     /// From its first command to its last, while a profile is taken.
     pub recorded: Option<Range<Instant>>,
 }
@@ -112,7 +115,8 @@ impl Batch {
     /// Every staging buffer that it fills.
     pub fn upload_buffers(&self) -> impl Iterator<Item = &wgpu::Buffer> {
         let own = self.writes.iter().map(|write| &write.staging);
-        own.filter(|&it| Some(it) != self.staging.as_ref()).chain(&self.staging)
+        own.filter(|&it| Some(it) != self.staging.as_ref())
+            .chain(self.staging.iter().filter(|_| !IN_BROWSER))
     }
 
     pub fn dispatch(

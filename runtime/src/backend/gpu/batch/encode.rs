@@ -5,19 +5,18 @@ use std::sync::Arc;
 use wgpu::{CommandEncoder, ComputePass};
 
 use super::contents::{Batch, Dispatch, Groups};
+use crate::backend::gpu::Gpu;
 use crate::backend::gpu::memory::blocks::Memory;
 use crate::backend::gpu::memory::texture;
 use crate::backend::gpu::timing::stamps::Stamps;
 use crate::backend::{Activity, ActivityKind};
+use crate::platform::IN_BROWSER;
 
 impl Batch {
-    pub fn encode(
-        &self,
-        device: &wgpu::Device,
-        uniforms: &wgpu::Buffer,
-        mut stamps: Option<&mut Stamps>,
-    ) -> CommandEncoder {
-        let mut encoder = device.create_command_encoder(&Default::default());
+    /// In a browser, the first of the commands may be submitted already.
+    pub fn encode(&self, gpu: &Gpu, mut stamps: Option<&mut Stamps>) -> CommandEncoder {
+        let new_encoder = || gpu.device.create_command_encoder(&Default::default());
+        let mut encoder = new_encoder();
         let sizes = self.clears.iter().map(|(_, bytes)| bytes.end - bytes.start);
         timed(&mut encoder, &mut stamps, ActivityKind::Clear, sizes, |encoder| {
             for (buffer, bytes) in &self.clears {
@@ -39,21 +38,28 @@ impl Batch {
                 }
             }
         });
-        if let (Some(staging), end @ 1..) = (&self.staging, self.uniforms_end) {
-            encoder.copy_buffer_to_buffer(staging, 0, uniforms, 0, end as u64);
+        if let (Some(staging), end @ 1.., false) = (&self.staging, self.uniforms_end, IN_BROWSER) {
+            encoder.copy_buffer_to_buffer(staging, 0, &gpu.uniforms, 0, end as u64);
         }
-        match &mut stamps {
-            _ if self.dispatches.is_empty() => {}
-            None => self.encode_pass(&mut encoder, None),
-            Some(stamps) if stamps.fit_inside_passes => {
-                self.encode_pass(&mut encoder, Some(stamps))
+        // A program that a browser turns out to refuse voids its whole submission, so it gets its own.
+        let doubt = |it: &Dispatch| it.program.is_in_doubt().then_some(it.program.id);
+        for run in self.dispatches.chunk_by(|a, b| doubt(a) == doubt(b)) {
+            if doubt(&run[0]).is_none() {
+                self.encode_run(&mut encoder, run, stamps.as_deref_mut());
+                continue;
             }
-            Some(stamps) => {
-                for dispatch in &self.dispatches {
-                    let mut pass = stamps.timed_pass(&mut encoder, dispatch.activity());
-                    self.encode_dispatch(&mut pass, dispatch, None);
+            gpu.queue.submit([std::mem::replace(&mut encoder, new_encoder()).finish()]);
+            let submit = || {
+                let mut own = new_encoder();
+                self.encode_run(&mut own, run, stamps.as_deref_mut());
+                gpu.queue.submit([own.finish()]);
+            };
+            let (program, timeline) = (Arc::clone(&run[0].program), Arc::clone(&gpu.timeline));
+            let _ = gpu.trying(submit, move |error| {
+                if let (Some(error), Some(Ok(()))) = (error, program.late_outcome()) {
+                    timeline.fail(error);
                 }
-            }
+            });
         }
         let sizes = self.reads.iter().filter(|read| read.is_profiled).map(|read| read.bytes);
         timed(&mut encoder, &mut stamps, ActivityKind::Download, sizes, |encoder| {
@@ -76,12 +82,26 @@ impl Batch {
         encoder
     }
 
-    fn encode_pass(&self, encoder: &mut CommandEncoder, mut stamps: Option<&mut Stamps>) {
+    fn encode_run(
+        &self,
+        encoder: &mut CommandEncoder,
+        run: &[Dispatch],
+        mut stamps: Option<&mut Stamps>,
+    ) {
+        if let Some(stamps) = stamps.as_mut().filter(|it| !it.fit_inside_passes) {
+            return run.iter().for_each(|dispatch| {
+                self.encode_dispatch(
+                    &mut stamps.timed_pass(encoder, dispatch.activity()),
+                    dispatch,
+                    None,
+                );
+            });
+        }
         let (mut pass, mut previous) = (encoder.begin_compute_pass(&Default::default()), None);
         if let Some(stamps) = &mut stamps {
             stamps.mark_in(&mut pass, None);
         }
-        for dispatch in &self.dispatches {
+        for dispatch in run {
             self.encode_dispatch(&mut pass, dispatch, previous.replace(dispatch));
             if let Some(stamps) = &mut stamps {
                 stamps.mark_in(&mut pass, Some(dispatch.activity()));
@@ -132,7 +152,8 @@ fn timed(
     sizes: impl Iterator<Item = u64> + Clone,
     encode: impl FnOnce(&mut CommandEncoder),
 ) {
-    let Some((stamps, calls @ 1..)) = stamps.as_mut().map(|it| (it, sizes.clone().count())) else {
+    let stamps = stamps.as_mut().filter(|it| it.time_transfers);
+    let Some((stamps, calls @ 1..)) = stamps.map(|it| (it, sizes.clone().count())) else {
         return encode(encoder);
     };
     stamps.mark(encoder, None);

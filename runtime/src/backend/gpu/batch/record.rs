@@ -8,7 +8,7 @@ use crate::backend::ByteSize;
 use crate::backend::gpu::commands::bind_groups::BindGroups;
 use crate::backend::gpu::memory::blocks::{Block, Blocks};
 use crate::backend::gpu::{Allocation, BatchId, BufferUse, Gpu, Span};
-use crate::platform::Instant;
+use crate::platform::{IN_BROWSER, Instant};
 
 pub(crate) struct Recording {
     pub batch: Batch,
@@ -99,12 +99,14 @@ impl Gpu {
     ) -> Result<BatchId> {
         let mut recording = loop {
             self.timeline.check()?;
-            let recording = self.recording.lock();
+            let mut recording = self.recording.lock();
             let Batch { id, ref staged, ref staging, .. } = recording.batch;
             let has_room = staged.is_empty() || staged.len() + bytes <= STAGED_BYTES;
             if recording.batch.is_full() || !has_room || !fits(&recording) {
                 drop(recording);
                 self.submit_with_backpressure(id)?;
+            } else if bytes > 0 && staging.is_none() && IN_BROWSER {
+                recording.batch.staging = Some(self.uniforms.clone());
             } else if bytes > 0 && staging.is_none() {
                 drop(recording);
                 let staging = self.staging_for_write(STAGED_BYTES as u64)?;

@@ -84,7 +84,8 @@ impl BindGroups {
         let resources = storage.chain(tables).chain(samplers).chain(uniforms).zip(0..);
         let entries =
             resources.map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource });
-        let entries: Vec<_> = entries.collect();
+        let entries: Vec<_> =
+            entries.filter(|it| !program.left_out.contains(&it.binding)).collect();
         let descriptor =
             wgpu::BindGroupDescriptor { label: None, layout: &program.layout, entries: &entries };
         let has_shared_texture =

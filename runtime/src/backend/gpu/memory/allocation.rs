@@ -87,7 +87,8 @@ impl Drop for Allocation {
             slabs.put(slab, block)
         } else if self.is_texture || self.shared.get().is_some() {
             pool.release(block.size);
-            vec![block]
+            let is_shared = !self.is_texture || self.is_shared_texture.load(Relaxed);
+            vec![Block { is_shared, ..block }]
         } else {
             pool.release(block.size);
             pool.put(block.size, Block { needs_zeros: true, ..block });

@@ -17,6 +17,16 @@ pub(crate) enum Memory {
     Texture(wgpu::TextureView),
 }
 
+impl Memory {
+    /// Frees it once what has been submitted has run.
+    pub fn destroy(&self) {
+        match self {
+            Self::Buffer(buffer) => buffer.destroy(),
+            Self::Texture(view) => view.texture().destroy(),
+        }
+    }
+}
+
 /// A texture, a buffer, or part of a slab.
 pub(crate) struct Block {
     pub id: u64,
@@ -34,6 +44,8 @@ pub(crate) struct Block {
     pub read_in: BatchId,
     /// It still holds a former owner's data.
     pub needs_zeros: bool,
+    /// The application holds it too. This is set when its allocation is dropped.
+    pub is_shared: bool,
 }
 
 #[derive(Default)]
@@ -59,8 +71,8 @@ impl Ids {
 impl Block {
     /// wgpu fills new memory with zeros itself.
     pub(super) fn new(id: u64, memory: Memory, size: u64) -> Self {
-        let (offset, slab, used_in, bound_in, read_in, needs_zeros) = Default::default();
-        Self { id, memory, offset, size, slab, used_in, bound_in, read_in, needs_zeros }
+        let (offset, slab, used_in, bound_in, read_in, needs_zeros, is_shared) = Default::default();
+        Self { id, memory, offset, size, slab, used_in, bound_in, read_in, needs_zeros, is_shared }
     }
 
     /// `None` for a texture.

@@ -7,6 +7,7 @@ use super::blocks::Block;
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::batch::record::Recording;
 use crate::backend::gpu::commands::bind_groups::Owner;
+use crate::platform::IN_BROWSER;
 use crate::{Error, MemoryStats, Result};
 
 /// New memory waits while unfinished batches hold more than this that nothing else does.
@@ -29,7 +30,8 @@ impl Gpu {
 
     /// It waits first, since work in flight holds memory, and hands its staging buffers back.
     pub fn release_memory(&self) -> Result<()> {
-        self.synchronize()?;
+        self.wait_if_possible(self.newest_batch())?;
+        self.timeline.check()?;
         self.release_programs();
         let mut recording = self.recording.lock();
         let mut unwanted = recording.blocks.pool.shrink(0);
@@ -48,6 +50,13 @@ impl Gpu {
         for block in blocks {
             recording.bind_groups.forget(Owner::Block(block.id));
             self.timeline.hold(block.used_in, block.size);
+            match IN_BROWSER && !block.is_shared {
+                true if block.used_in == recording.batch.id => {
+                    recording.batch.freed.push(block.memory)
+                }
+                true => block.memory.destroy(),
+                false => {}
+            }
         }
     }
 
@@ -81,7 +90,7 @@ impl Gpu {
             if bytes > MAX_BYTES_IN_FLIGHT / 2 {
                 self.submit_through(*batches.end());
             }
-            if bytes <= MAX_BYTES_IN_FLIGHT {
+            if bytes <= MAX_BYTES_IN_FLIGHT || IN_BROWSER {
                 break;
             }
             self.wait(*batches.start())?;

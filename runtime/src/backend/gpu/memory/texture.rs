@@ -13,6 +13,7 @@ use wgweave_dsl::__private::{
 use super::blocks::Memory;
 use crate::backend::gpu::batch::contents::{Read, Write};
 use crate::backend::gpu::{Allocation, Gpu, one_line};
+use crate::platform::IN_BROWSER;
 use crate::{Error, Result};
 
 pub(crate) fn wgpu_format(format: TextureFormat) -> wgpu::TextureFormat {
@@ -115,8 +116,8 @@ pub(crate) fn copy_in(encoder: &mut wgpu::CommandEncoder, texture: &wgpu::Textur
 impl Gpu {
     /// The size of a copy of a texture, whose rows are padded.
     fn texture_bytes(&self, ty: TextureType, size: [u32; 3]) -> Result<u64> {
-        let row_bytes = size[0] as usize * ty.format.pixel().stride();
-        let pitch = row_bytes.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize);
+        let row_bytes = u64::from(size[0]) * ty.format.pixel().stride() as u64;
+        let pitch = row_bytes.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT.into());
         let (flat, layers) =
             (self.limits.max_texture_dimension_2d, self.limits.max_texture_array_layers);
         let sides = if ty.shape == TextureShape::D3 {
@@ -127,10 +128,29 @@ impl Gpu {
         self.info.texture_bytes((ty.shape, size), sides, pitch)
     }
 
-    /// Every usage that kernels and renderers have for a texture, as far as its format allows.
-    fn texture_usage(&self, ty: TextureType) -> TextureUsages {
-        let (format, features) = (wgpu_format(ty.format), self.device.features());
-        let allowed = match self.adapter {
+    /// In a browser, wgpu panics at some of these, and the rest would be refused too late.
+    pub fn check_storage_texture(&self, binding: &BindingType) -> Result<(), String> {
+        let &BindingType::StorageTexture { access, format, .. } = binding else { return Ok(()) };
+        let features = self.device.features();
+        if access == wgpu::StorageTextureAccess::Atomic
+            && !features.contains(wgpu::Features::TEXTURE_ATOMIC)
+        {
+            return Err(
+                "it has no atomic operations on a texture; use a buffer of atomics".to_owned()
+            );
+        }
+        let can_store = || self.allowed_usage(format).contains(TextureUsages::STORAGE_BINDING);
+        match !IN_BROWSER || features.contains(format.required_features()) && can_store() {
+            true => Ok(()),
+            false => Err(format!(
+                "it cannot store to a texture of `{format:?}`; use four channels, or 32 bits"
+            )),
+        }
+    }
+
+    fn allowed_usage(&self, format: wgpu::TextureFormat) -> TextureUsages {
+        let features = self.device.features();
+        let allowed = match &self.adapter {
             Some(adapter)
                 if features.contains(wgpu::Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES) =>
             {
@@ -138,6 +158,12 @@ impl Gpu {
             }
             _ => format.guaranteed_format_features(features),
         };
+        allowed.allowed_usages
+    }
+
+    /// Every usage that kernels and renderers have for a texture, as far as its format allows.
+    fn texture_usage(&self, ty: TextureType) -> TextureUsages {
+        let features = self.device.features();
         let mut wanted = TextureUsages::TEXTURE_BINDING
             | TextureUsages::STORAGE_BINDING
             | TextureUsages::COPY_SRC
@@ -145,7 +171,7 @@ impl Gpu {
         wanted.set(TextureUsages::RENDER_ATTACHMENT, ty.shape != TextureShape::D3);
         wanted
             .set(TextureUsages::STORAGE_ATOMIC, features.contains(wgpu::Features::TEXTURE_ATOMIC));
-        wanted & allowed.allowed_usages
+        wanted & self.allowed_usage(wgpu_format(ty.format))
     }
 
     pub fn allocate_texture(

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use wgweave_dsl::__private::{Prepared, Variant, with_stack_for};
 
-use super::pipeline::Program;
+use super::pipeline::{LateOutcome, Program};
 use crate::backend::KernelCache;
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::commands::bind_groups::Owner;
@@ -79,6 +79,7 @@ impl Gpu {
             Some((Arc::clone(variants.program(variant, shape).get()?), variant))
         };
         if let Some(found) = self.programs.cached.get(kernel, cached).flatten() {
+            found.0.late_outcome().cloned().transpose()?;
             return Ok(found);
         }
         let _alone = self.programs.compiling.lock();
@@ -99,6 +100,7 @@ impl Gpu {
             });
             let variant = self.variant(kernel, &variants.prepared, shape);
             let shader = variants.prepared.shader(&self.driver, variant)?;
+            tracing::trace!(kernel = kernel.name(), wgsl = shader.text, "compiling");
             let program =
                 self.build_program(kernel, shader, variant.is_tiled, shape.mixes_access)?;
             Result::<_>::Ok((variants, Arc::new(program), variant))
@@ -107,6 +109,18 @@ impl Gpu {
         variants.program(variant, shape).get_or_init(|| Arc::clone(&program));
         self.forget_programs(self.programs.cached.insert(kernel, variants).unwrap_or_default());
         Ok((program, variant))
+    }
+
+    /// Of each of the kernel's programs that a browser has yet to accept or refuse.
+    pub fn late_outcomes(&self, kernel: &Kernel) -> Vec<LateOutcome> {
+        let open = |variants: &Arc<Variants>| {
+            let programs = variants.programs.as_flattened().as_flattened().iter();
+            programs
+                .filter_map(|it| it.get()?.late.clone())
+                .filter(|it| it.get().is_none())
+                .collect()
+        };
+        self.programs.cached.get(kernel, open).unwrap_or_default()
     }
 
     /// Frees what was compiled for kernels that have been dropped.

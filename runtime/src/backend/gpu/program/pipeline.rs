@@ -1,10 +1,11 @@
 //! A shader as a pipeline of this device, for tensors of any length.
 
 use std::borrow::Cow;
+use std::mem::take;
 use std::num::NonZeroU64;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 
 use wgpu::{BindingType, BufferBindingType, Features};
 use wgweave_dsl::__private::{Placement, Shader};
@@ -16,6 +17,7 @@ use super::tiles;
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::batch::contents::STAGED_BYTES;
 use crate::backend::gpu::memory::texture;
+use crate::platform::IN_BROWSER;
 use crate::{Binding, Error, Kernel, Result};
 
 pub(crate) struct Program {
@@ -35,9 +37,25 @@ pub(crate) struct Program {
     /// The launch's words that travel as each uniform.
     pub uniforms: Vec<Range<usize>>,
     pub uniform_alignment: usize,
+    /// The bindings that the shader never uses, if the device has no room for them.
+    pub left_out: Vec<u32>,
+    /// Only in a browser.
+    pub late: Option<LateOutcome>,
 }
 
+/// Whether a browser accepts a shader, which it says after the first launches have been recorded.
+pub(crate) type LateOutcome = Arc<OnceLock<Result<()>>>;
+
 impl Program {
+    pub fn late_outcome(&self) -> Option<&Result<()>> {
+        self.late.as_ref().filter(|_| IN_BROWSER)?.get()
+    }
+
+    /// A browser has not said that it accepts the shader.
+    pub fn is_in_doubt(&self) -> bool {
+        IN_BROWSER && !matches!(self.late_outcome(), Some(Ok(())))
+    }
+
     /// The most that the uniforms of one dispatch add to what their batch has staged.
     pub fn staged_bytes(&self) -> usize {
         self.uniforms.iter().map(|words| self.uniform_alignment + 4 * words.len()).sum()
@@ -54,6 +72,8 @@ struct Interface {
     loop_alarm: Option<LoopAlarm>,
     /// Every buffer is bound as writable.
     mixes_access: bool,
+    /// Positions in `resources`.
+    left_out: Vec<u32>,
 }
 
 /// With a minimum size here, wgpu need not check sizes at each dispatch.
@@ -124,7 +144,17 @@ impl Gpu {
             .blocks
             .iter()
             .filter_map(|block| Some((Resource::At(block.slot?), block.words.clone())));
-        let (resources, mut uniforms): (_, Vec<_>) = (resources.collect(), uniforms.collect());
+        let (resources, mut uniforms): (Vec<_>, Vec<_>) = (resources.collect(), uniforms.collect());
+        let buffers = resources
+            .iter()
+            .zip(0..)
+            .filter(|((_, ty), _)| matches!(ty, BindingType::Buffer { .. }));
+        let left_out = match buffers.clone().count() > self.info.limits.buffers as usize {
+            true => {
+                shader::unused(&shader.module, buffers.map(|(&(resource, _), at)| (resource, at)))
+            }
+            false => Vec::new(),
+        };
         let mut immediates = shader.immediate_words();
         if is_wrapped {
             immediates = tiles::wrapper_words(kernel.layout()?.words, immediates);
@@ -132,9 +162,17 @@ impl Gpu {
         let has_immediates = self.device.features().contains(Features::IMMEDIATES);
         let room = if has_immediates { self.limits.max_immediate_size as usize } else { 0 };
         if 4 * immediates.len() > room {
-            uniforms.push((Resource::Immediates, std::mem::take(&mut immediates)));
+            uniforms.push((Resource::Immediates, take(&mut immediates)));
         }
-        Ok(Interface { resources, immediates, uniforms, is_wrapped, loop_alarm, mixes_access })
+        Ok(Interface {
+            resources,
+            immediates,
+            uniforms,
+            is_wrapped,
+            loop_alarm,
+            mixes_access,
+            left_out,
+        })
     }
 
     /// Finds what wgpu would refuse, to say it in the user's terms.
@@ -147,7 +185,7 @@ impl Gpu {
             interface.resources.iter().filter(|(_, ty)| is_kind(ty)).count() as u64
         };
         let (needed, limit) = (
-            count(|ty| matches!(ty, BindingType::Buffer { .. })),
+            count(|ty| matches!(ty, BindingType::Buffer { .. })) - interface.left_out.len() as u64,
             limits.max_storage_buffers_per_shader_stage,
         );
         check(needed, "buffers", limit.into(), "put several in one tensor, or split the kernel")?;
@@ -180,29 +218,41 @@ impl Gpu {
         interface: Interface,
         tables: Option<wgpu::Buffer>,
     ) -> Result<Program, String> {
-        let Interface { resources, immediates, uniforms, is_wrapped, loop_alarm, mixes_access } =
-            interface;
+        let Interface {
+            resources,
+            immediates,
+            uniforms,
+            is_wrapped,
+            loop_alarm,
+            mixes_access,
+            left_out,
+        } = interface;
         let uniform = |(resource, words): &(Resource, Range<usize>)| {
             (*resource, buffer_binding(BufferBindingType::Uniform, 4 * words.len() as u64))
         };
         let (resources, types): (Vec<_>, Vec<_>) =
             resources.into_iter().chain(uniforms.iter().map(uniform)).unzip();
+        types.iter().try_for_each(|ty| self.check_storage_texture(ty))?;
         let mut shader = shader.into_owned();
         loop_alarm.map(|alarm| alarm.declare(&mut shader)).transpose()?;
         let (wrapped, entry_point) =
             (is_wrapped.then(|| shader.immediate_words()), shader.entry_point().to_owned());
         let wrapper = is_wrapped.then(|| tiled_shader::wrap(kernel, &shader)).transpose()?;
-        let Shader { mut module, measured, samplers, constants, is_guarded, .. } = shader;
-        let constants: Vec<_> = constants.iter().map(|(key, value)| (&key[..], *value)).collect();
-        module.entry_points.retain(|entry| entry.name == entry_point);
-        let mut module = wrapper.unwrap_or(module);
+        shader.module.entry_points.retain(|entry| entry.name == entry_point);
+        shader.module = wrapper.unwrap_or(shader.module);
         if loop_alarm.is_some() {
-            loop_alarm::call_last(&mut module);
+            loop_alarm::call_last(&mut shader.module);
         }
         if mixes_access {
-            shader::allow_writes(&mut module);
+            shader::allow_writes(&mut shader.module);
         }
-        shader::rebind(&mut module, &resources);
+        shader::rebind(&mut shader.module, &resources);
+        let (measured, samplers, is_guarded) =
+            (take(&mut shader.measured), take(&mut shader.samplers), shader.is_guarded);
+        // A browser's text has them as constants.
+        let constants = if IN_BROWSER { Vec::new() } else { take(&mut shader.constants) };
+        let constants: Vec<_> = constants.iter().map(|(key, value)| (&key[..], *value)).collect();
+        let source = shader::source(shader, resources.len(), mixes_access)?;
 
         let visibility = wgpu::ShaderStages::COMPUTE;
         let entries = types.into_iter().zip(0..).map(|(ty, binding)| wgpu::BindGroupLayoutEntry {
@@ -211,10 +261,10 @@ impl Gpu {
             ty,
             count: None,
         });
-        let entries: Vec<_> = entries.collect();
+        let entries: Vec<_> = entries.filter(|it| !left_out.contains(&it.binding)).collect();
 
         let (device, label) = (&self.device, Some(kernel.name()));
-        let created = self.catching(|| {
+        let create = || {
             let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
                 label,
                 entries: &entries,
@@ -227,7 +277,7 @@ impl Gpu {
             let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label,
                 layout: Some(&pipeline_layout),
-                module: &self.shader_module(kernel, module, is_guarded),
+                module: &self.shader_module(kernel, source, is_guarded),
                 entry_point: None,
                 compilation_options: wgpu::PipelineCompilationOptions {
                     constants: &constants,
@@ -240,6 +290,15 @@ impl Gpu {
                 pipeline,
                 samplers.iter().map(|&(_, sampling)| texture::sampler(device, sampling)).collect(),
             )
+        };
+        let (late, name) = (LateOutcome::default(), kernel.name().to_owned());
+        let told = Arc::clone(&late);
+        let created = self.trying(create, move |error| {
+            let refusal = error.map(|error| Error::Compile {
+                kernel: name,
+                detail: with_advice(error.to_string()),
+            });
+            told.get_or_init(|| refusal.map_or(Ok(()), Err));
         });
         let (layout, pipeline, samplers) = created.map_err(|error| error.to_string())?;
         Ok(Program {
@@ -257,16 +316,17 @@ impl Gpu {
             immediates,
             uniforms: uniforms.into_iter().map(|(_, words)| words).collect(),
             uniform_alignment: self.limits.min_uniform_buffer_offset_alignment as usize,
+            left_out,
+            late: IN_BROWSER.then_some(late),
         })
     }
 
     fn shader_module(
         &self,
         kernel: &Kernel,
-        module: wgpu::naga::Module,
+        source: wgpu::ShaderSource<'_>,
         is_guarded: bool,
     ) -> wgpu::ShaderModule {
-        let source = wgpu::ShaderSource::Naga(Cow::Owned(module));
         let descriptor = wgpu::ShaderModuleDescriptor { label: Some(kernel.name()), source };
         let has_texture = |binding: &Binding| matches!(binding.placement(), Placement::Texture(_));
         let is_in_range = is_guarded
@@ -285,6 +345,18 @@ impl Gpu {
         // printer adds are counted, and its helpers index only by a float's exponent, within tables
         // that cover every exponent that reaches them.
         unsafe { self.device.create_shader_module_trusted(descriptor, checks) }
+    }
+}
+
+/// Browsers refuse a barrier unless they can prove that a whole workgroup reaches it.
+fn with_advice(report: String) -> String {
+    match report.contains("uniform control flow") {
+        true => {
+            report.trim_end().to_owned()
+                + "\nhelp: a browser must see that the whole workgroup reaches each barrier; \
+            pass what the branch or the loop depends on through `workgroup_broadcast`, and return only after the last barrier"
+        }
+        false => report,
     }
 }
 

@@ -1,6 +1,5 @@
 //! A vertex or a fragment function as a module of this device, with the layout of its bind group.
 
-use std::borrow::Cow;
 use std::num::NonZeroU64;
 
 use wgpu::util::DeviceExt;
@@ -59,8 +58,10 @@ impl Gpu {
             let (entries, label, device) =
                 (Vec::from_iter(entries), Some(kernel.name()), &self.device);
             let tables =
-                shader.tables.map(|(_, bytes)| self.constant_buffer(&bytes)).transpose()?;
-            let source = wgpu::ShaderSource::Naga(Cow::Owned(shader.module));
+                shader.tables.as_ref().map(|(_, bytes)| self.constant_buffer(bytes)).transpose()?;
+            let (samplers, measured) = (shader.samplers.clone(), shader.measured.clone());
+            let source = super::shader::source(shader, entries.len(), false)
+                .map_err(|detail| Error::Compile { kernel: kernel.name().to_owned(), detail })?;
             self.for_renderer(kernel, || StageProgram {
                 module: device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
                 layout: device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
@@ -68,16 +69,8 @@ impl Gpu {
                     entries: &entries,
                 }),
                 tables,
-                samplers: shader
-                    .samplers
-                    .iter()
-                    .map(|&(_, it)| texture::sampler(device, it))
-                    .collect(),
-                measured: shader
-                    .measured
-                    .iter()
-                    .filter_map(|&it| place_and_stride(kernel, it))
-                    .collect(),
+                samplers: samplers.iter().map(|&(_, it)| texture::sampler(device, it)).collect(),
+                measured: measured.iter().filter_map(|&it| place_and_stride(kernel, it)).collect(),
                 uniform,
             })
         })

@@ -9,8 +9,9 @@ use super::timeline::Pending;
 use crate::Result;
 use crate::backend::gpu::batch::contents::Batch;
 use crate::backend::gpu::commands::readback;
+use crate::backend::gpu::memory::blocks::Memory;
 use crate::backend::gpu::{BatchId, Gpu};
-use crate::platform::Instant;
+use crate::platform::{IN_BROWSER, Instant};
 
 /// Recording blocks beyond this many unfinished batches, which bounds their memory.
 const MAX_IN_FLIGHT: u64 = 4;
@@ -33,7 +34,8 @@ impl Gpu {
             Ok(None) => Err(self.timeline.fail("a submission was refused")),
             Err(error) => Err(self.timeline.fail(error)),
         };
-        self.timeline.sent(batch.id, index.ok());
+        self.timeline.sent(batch.id, index.ok().flatten());
+        batch.freed.iter().for_each(Memory::destroy);
         tracing::trace!(batch = batch.id, commands = batch.commands, "submitted a batch");
     }
 
@@ -47,7 +49,7 @@ impl Gpu {
 
     /// Waits until few enough of the batches up to this one are unfinished.
     pub fn limit_batches_in_flight(&self, batch: BatchId) -> Result<()> {
-        self.wait(batch.saturating_sub(MAX_IN_FLIGHT))
+        self.wait_if_possible(batch.saturating_sub(MAX_IN_FLIGHT))
     }
 
     /// Submits everything that is recorded.
@@ -67,8 +69,11 @@ impl Gpu {
         open - u64::from(!has_work)
     }
 
-    fn send(&self, batch: &Batch) -> Option<wgpu::SubmissionIndex> {
-        if let Some(staging) = &batch.staging {
+    /// `None` if it was refused. A browser does not number its submissions.
+    fn send(&self, batch: &Batch) -> Option<Option<wgpu::SubmissionIndex>> {
+        if IN_BROWSER {
+            self.queue.write_buffer(&self.uniforms, 0, &batch.staged);
+        } else if let Some(staging) = &batch.staging {
             if !batch.staged.is_empty() {
                 let view = staging.get_mapped_range_mut(..batch.staged.len() as u64);
                 view.ok()?.copy_from_slice(&batch.staged);
@@ -76,11 +81,14 @@ impl Gpu {
             staging.unmap();
         }
         let mut stamps = self.stamps();
-        let mut encoder = batch.encode(&self.device, &self.uniforms, stamps.as_mut());
+        let mut encoder = batch.encode(self, stamps.as_mut());
         let receipt = self.request_receipt(batch.id, &mut encoder);
         let commands = encoder.finish();
         let stamps = stamps.map(|stamps| (Instant::now(), stamps));
-        let index = self.queue.submit([commands])?;
+        let index = self.queue.submit([commands]);
+        if index.is_none() && !IN_BROWSER {
+            return None;
+        }
 
         // The batch has finished once it has run, and each of its staging buffers is mapped.
         let run = self.timeline.begin(batch.id);

@@ -12,6 +12,7 @@ use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxHashSet;
 
 use crate::backend::gpu::BatchId;
+use crate::platform::IN_BROWSER;
 use crate::{Error, Result};
 
 #[derive(Default)]
@@ -22,6 +23,26 @@ pub(crate) struct Timeline {
     in_flight: Mutex<VecDeque<InFlight>>,
     holds: Mutex<BTreeMap<BatchId, u64>>,
     wakers: Mutex<BTreeMap<BatchId, Waiting>>,
+    /// How many [`Question`]s are open, by the first batch that waits for them.
+    questions: Mutex<BTreeMap<BatchId, usize>>,
+    /// A browser's worker, which is woken when a batch has an outcome.
+    pub watcher: OnceLock<Waker>,
+}
+
+/// Whether some calls failed, which a browser has yet to say. It is answered when it is dropped.
+pub(crate) struct Question {
+    timeline: Arc<Timeline>,
+    batch: BatchId,
+}
+
+impl Drop for Question {
+    fn drop(&mut self) {
+        let mut questions = self.timeline.questions.lock();
+        questions.entry(self.batch).and_modify(|open| *open -= 1);
+        questions.retain(|_, open| *open > 0);
+        drop(questions);
+        self.timeline.advance(0);
+    }
 }
 
 /// The wakers of one batch.
@@ -85,6 +106,7 @@ impl Timeline {
         let failure = Error::DeviceLost { detail: detail.to_string() };
         if self.failure.set(failure.clone()).is_ok() {
             tracing::error!(%failure);
+            self.watcher.get().inspect(|it| it.wake_by_ref());
         }
         self.check().err().unwrap_or(failure)
     }
@@ -101,6 +123,13 @@ impl Timeline {
     pub fn begin(self: &Arc<Self>, id: BatchId) -> Pending {
         self.in_flight.lock().push_back(InFlight { id, callbacks: 1, index: None });
         Pending { timeline: Arc::clone(self), batch: id, was_called: false }
+    }
+
+    /// The next batch to be sent is unfinished while this lives.
+    pub fn ask(self: &Arc<Self>) -> Question {
+        let batch = self.submitted() + 1;
+        *self.questions.lock().entry(batch).or_default() += 1;
+        Question { timeline: Arc::clone(self), batch }
     }
 
     pub fn sent(&self, id: BatchId, index: Option<wgpu::SubmissionIndex>) {
@@ -125,8 +154,12 @@ impl Timeline {
         if let Some(batch) = in_flight.iter_mut().find(|batch| batch.id == id) {
             batch.callbacks -= 1;
         }
-        while let Some(finished) = in_flight.pop_front_if(|batch| batch.callbacks == 0) {
+        let is_in_doubt = |id| IN_BROWSER && self.questions.lock().range(..=id).next().is_some();
+        while let Some(finished) =
+            in_flight.pop_front_if(|it| it.callbacks == 0 && !is_in_doubt(it.id))
+        {
             self.completed.store(finished.id, SeqCst);
+            self.watcher.get().inspect(|it| it.wake_by_ref());
         }
     }
 

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use wgpu::{PollError, PollType};
 
-use crate::Result;
 use crate::backend::gpu::{BatchId, Gpu};
 use crate::error::catch_panic;
 use crate::platform::{self, Instant};
+use crate::{Error, Result};
 
 /// How long a waiter polls without pause, before it starts to nap between polls.
 const SPIN: Duration = Duration::from_millis(1);
@@ -43,6 +43,9 @@ impl Gpu {
         if let Some(outcome) = self.outcome(batch) {
             return Some(outcome);
         }
+        if let Err(error) = Error::unless_blocking("this wait", "a ticket, and `.await` it") {
+            return Some(Err(error));
+        }
         let (_span, start) = (self.host_span("wait"), Instant::now());
         loop {
             let waited = start.elapsed();
@@ -59,8 +62,22 @@ impl Gpu {
         }
     }
 
+    /// Why the device was lost, if it was.
+    pub fn check(&self) -> Result<()> {
+        self.timeline.check()
+    }
+
     pub fn synchronize(&self) -> Result<()> {
         self.wait(self.newest_batch())?;
+        self.timeline.check()
+    }
+
+    /// As `wait`, where that only spares memory or sharpens a measurement. A browser just submits.
+    pub fn wait_if_possible(&self, batch: BatchId) -> Result<()> {
+        if !platform::IN_BROWSER {
+            return self.wait(batch);
+        }
+        self.submit_through(batch);
         self.timeline.check()
     }
 

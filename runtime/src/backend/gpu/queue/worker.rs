@@ -1,14 +1,16 @@
 //! The thread that keeps a device moving while nobody waits on it: it submits a batch that has
-//! been left open, polls wgpu, and wakes futures. An idle device costs it no time.
+//! been left open, polls wgpu, and wakes futures. An idle device costs it no time. In a browser it is a
+//! task of the event loop.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, OnceLock};
+use std::task::{Poll, Waker};
 use std::time::Duration;
 
 use crate::backend::gpu::Gpu;
 use crate::error::catch_panic;
-use crate::platform::{self, Instant, JoinHandle, Thread};
+use crate::platform::{self, IN_BROWSER, Instant, JoinHandle, Thread};
 use crate::{Error, Result};
 
 /// A batch stays open for one to two ticks, so that a burst of launches shares it.
@@ -26,6 +28,7 @@ const ENOUGH_IN_FLIGHT: u64 = 2;
 #[derive(Default)]
 pub(crate) struct Alarm {
     thread: OnceLock<Thread>,
+    task: OnceLock<Waker>,
     asleep: AtomicBool,
     stop: AtomicBool,
     /// How many threads are recording commands that should share a batch.
@@ -51,6 +54,7 @@ impl Drop for Hold<'_> {
 impl Alarm {
     pub fn ring(&self) {
         self.thread.get().map(Thread::unpark);
+        self.task.get().map(Waker::wake_by_ref);
     }
 
     pub fn is_this_thread(&self) -> bool {
@@ -72,6 +76,12 @@ pub(crate) struct Worker {
 impl Worker {
     pub fn start(gpu: &Arc<Gpu>) -> Result<Self> {
         let driven = Arc::clone(gpu);
+        if IN_BROWSER {
+            platform::spawn_task(std::future::poll_fn(move |context| {
+                take_turn(&driven, context.waker())
+            }));
+            return Ok(Self { gpu: Arc::clone(gpu), thread: None });
+        }
         let thread = platform::spawn("wgweave", move || run(&driven));
         let thread = thread.map_err(|error| Error::OpenDevice {
             adapter: gpu.info.name.clone(),
@@ -91,6 +101,19 @@ impl Drop for Worker {
             let _ = worker.join();
         }
     }
+}
+
+/// It runs once the code that rang has returned or awaits, so all that this recorded shares a batch.
+fn take_turn(gpu: &Gpu, waker: &Waker) -> Poll<()> {
+    for own in [&gpu.alarm.task, &gpu.timeline.watcher] {
+        own.get_or_init(|| waker.clone());
+    }
+    gpu.alarm.asleep.store(true, SeqCst);
+    if gpu.timeline.check().is_ok() {
+        gpu.submit_through(gpu.newest_batch());
+    }
+    gpu.timeline.due_wakers().0.into_iter().for_each(Waker::wake);
+    if gpu.alarm.stop.load(SeqCst) { Poll::Ready(()) } else { Poll::Pending }
 }
 
 fn run(gpu: &Gpu) {

@@ -3,6 +3,7 @@
 use wgpu::{BufferUsages, CommandEncoder, ComputePass, Features};
 
 use crate::backend::Activity;
+use crate::backend::gpu::adapter::driver;
 use crate::backend::gpu::batch::contents::MAX_COMMANDS;
 
 /// Two for each dispatch, and for the clears, the uploads and the reads.
@@ -16,6 +17,7 @@ pub(crate) struct Stamps {
     pub staging: wgpu::Buffer,
     pub fit_inside_passes: bool,
     fit_between_passes: bool,
+    pub time_transfers: bool,
     /// For each timestamp, what has run since the one before.
     ended: Vec<Option<Activity>>,
 }
@@ -42,6 +44,8 @@ impl Stamps {
             staging: buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST),
             fit_inside_passes: features.contains(Features::TIMESTAMP_QUERY_INSIDE_PASSES),
             fit_between_passes: features.contains(Features::TIMESTAMP_QUERY_INSIDE_ENCODERS),
+            time_transfers: features.contains(Features::TIMESTAMP_QUERY_INSIDE_ENCODERS)
+                || driver::times_empty_passes(&device.adapter_info()),
             ended: Vec::new(),
         }
     }
@@ -106,8 +110,10 @@ impl Stamps {
         let view = self.staging.get_mapped_range(..)?;
         let ticks: &[u64] = bytemuck::cast_slice(&view);
         let ended = self.ended.drain(..).skip(1).zip(ticks.windows(2));
+        // A timestamp that was never written is zero, and would stretch the trace back to then.
+        let written = ended.filter(|(_, ticks)| !ticks.contains(&0));
         let timed =
-            ended.filter_map(|(ended, ticks)| Some((ended?, [ticks[0], ticks[1]]))).collect();
+            written.filter_map(|(ended, ticks)| Some((ended?, [ticks[0], ticks[1]]))).collect();
         drop(view);
         self.staging.unmap();
         Ok(timed)

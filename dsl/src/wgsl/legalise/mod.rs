@@ -1,5 +1,13 @@
 //! Rewrites what WGSL would refuse, and what a driver would get wrong. It also drops the
 //! careful forms that a driver is known not to need.
+//!
+//! - `subgroups`: their operations on 16 and 64 bits.
+//! - `components`: stores to a part of a vector that an index chooses.
+//! - `uniform_loads`: reads of workgroup memory that barriers depend on.
+
+mod components;
+mod subgroups;
+mod uniform_loads;
 
 use wgweave_ir::{
     BinaryOp, Editor, Intrinsic, Literal, Method, Module, NodeId, Op, Root, ScalarType, Type,
@@ -10,6 +18,15 @@ use super::saturation::never_saturating;
 use super::{Driver, Style};
 
 pub(crate) fn legalise(module: &mut Module, driver: &Driver, style: Style) {
+    if style.is_for_device {
+        subgroups::to_common_widths(module);
+        if !driver.stores_by_index {
+            components::store_by_branches(module);
+        }
+        if driver.proves_uniformity {
+            uniform_loads::mark(module);
+        }
+    }
     let bound_tables: Vec<_> = module.tables.iter().map(|table| style.binds(table)).collect();
     let plain_bounds = match driver.min_and_max_skip_nan {
         true => never_saturating(module),
