@@ -24,14 +24,8 @@ fn integer(random: &mut Random, choices: &[Int], is_wide: bool) -> Int {
 impl Palette {
     pub fn new(random: &mut Random, is_wide: bool) -> Self {
         let third = match random.below(15) {
-            0..3 => Ty::F32,
-            3 => {
-                if is_wide {
-                    Ty::F64
-                } else {
-                    Ty::F32
-                }
-            }
+            3 if is_wide => Ty::F64,
+            0..4 => Ty::F32,
             4..6 => Ty::Bool,
             6..8 => Ty::Enum(2 + random.below(3)),
             8..11 => Ty::Variants([(); 3].map(|()| integer(random, &INTEGERS, is_wide))),

@@ -48,9 +48,9 @@ impl Renderer {
     ) -> wgweave::Result<()> {
         let (gpu, queue) = stars.device().as_wgpu().ok_or(wgweave::Error::NotWgpu)?;
         let (zoom, brightness) = (VIEW * zoom, 10000.0 / stars.len() as f32);
-        let bindings = self.layout.bind(
-        named! { "star" => stars, "zoom" => zoom, "radius" => 0.018f32, "brightness" => brightness },
-    )?;
+        let bindings = self.layout.bind(named! {
+            "star" => stars, "zoom" => zoom, "radius" => 0.018f32, "brightness" => brightness,
+        })?;
         let attachment = wgpu::RenderPassColorAttachment {
             view: &light.as_wgpu()?,
             depth_slice: None,

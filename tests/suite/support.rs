@@ -83,16 +83,8 @@ pub struct App {
 
 impl App {
     pub fn open(required_features: wgpu::Features) -> Self {
-        static ADAPTER: LazyLock<wgpu::Adapter> = LazyLock::new(request);
-        fn request() -> wgpu::Adapter {
-            let instance =
-                wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
-            pollster::block_on(instance.request_adapter(&Default::default())).unwrap()
-        }
-        // A browser's adapter opens only one device.
-        let adapter = if cfg!(target_family = "wasm") { request() } else { ADAPTER.clone() };
         let descriptor = wgpu::DeviceDescriptor { required_features, ..Default::default() };
-        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
+        let (device, queue) = wgweave_harness::request_device(&descriptor);
         Self { device, queue }
     }
 

@@ -79,12 +79,7 @@ impl Tuner {
     /// version, is ignored. If it cannot be written, a warning goes to `tracing`.
     pub fn with_file(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
-        Self {
-            timing: Default::default(),
-            known: Mutex::new(file::load(&path)),
-            path: Some(path),
-            choices: Cache::default(),
-        }
+        Self { known: Mutex::new(file::load(&path)), path: Some(path), ..Self::in_memory() }
     }
 
     /// Remembers until it is dropped.

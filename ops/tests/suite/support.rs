@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use wgweave::lang::math::convert;
 use wgweave::prelude::*;
 use wgweave::{DeviceKind, Feature, wgpu};
-use wgweave_harness::block_on;
+use wgweave_harness::request_device;
 use wgweave_ops::FloatElement;
 
 pub type Outcome<T = ()> = wgweave_ops::Result<T>;
@@ -35,15 +35,8 @@ fn gpu() -> wgweave::Result<Device> {
         Err(_) if cfg!(target_family = "wasm") => wgpu::Limits::default(),
         Err(_) => return Device::gpu(),
     };
-    static ADAPTER: LazyLock<wgpu::Adapter> = LazyLock::new(request);
-    fn request() -> wgpu::Adapter {
-        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
-        block_on(instance.request_adapter(&Default::default())).unwrap()
-    }
-    // A browser's adapter opens only one device.
-    let adapter = if cfg!(target_family = "wasm") { request() } else { ADAPTER.clone() };
     let descriptor = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
-    let (device, queue) = block_on(adapter.request_device(&descriptor)).unwrap();
+    let (device, queue) = request_device(&descriptor);
     Device::from_wgpu(device, queue)
 }
 

@@ -34,9 +34,7 @@ const WANTED: Features = Features::IMMEDIATES
 impl Gpu {
     pub fn open(choice: Choice<'_>) -> Result<Self> {
         static OPENING: Mutex<()> = Mutex::new(());
-        if IN_BROWSER {
-            Error::unless_blocking("opening a GPU", "`Device::gpu_async().await`")?;
-        }
+        Error::unless_blocking("opening a GPU", "`Device::gpu_async().await`")?;
         if IN_BROWSER && matches!(choice, Choice::Best) {
             return platform::block_on(Self::open_async());
         }

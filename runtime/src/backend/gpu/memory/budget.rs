@@ -30,8 +30,7 @@ impl Gpu {
 
     /// It waits first, since work in flight holds memory, and hands its staging buffers back.
     pub fn release_memory(&self) -> Result<()> {
-        self.wait_if_possible(self.newest_batch())?;
-        self.timeline.check()?;
+        self.synchronize_if_possible()?;
         self.release_programs();
         let mut recording = self.recording.lock();
         let mut unwanted = recording.blocks.pool.shrink(0);

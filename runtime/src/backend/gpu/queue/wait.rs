@@ -81,6 +81,12 @@ impl Gpu {
         self.timeline.check()
     }
 
+    /// As `synchronize`, by `wait_if_possible`.
+    pub fn synchronize_if_possible(&self) -> Result<()> {
+        self.wait_if_possible(self.newest_batch())?;
+        self.timeline.check()
+    }
+
     /// As `wait`, but has the worker call `waker` in place of blocking.
     pub fn poll_batch(&self, batch: BatchId, waker: &Waker) -> Poll<Result<()>> {
         // A callback that blocks on a future would wait for itself to wake it.

@@ -26,8 +26,7 @@ impl Gpu {
         if !self.info.has_timestamps {
             return Err(Error::NoTimestamps { adapter: self.info.name.clone() });
         }
-        self.wait_if_possible(self.newest_batch())?;
-        self.timeline.check()?;
+        self.synchronize_if_possible()?;
         self.stopwatch
             .start(Log::new(self.info.to_string(), self.queue.get_timestamp_period().into()))
     }
