@@ -6,25 +6,37 @@ use syn::{ItemFn, Result};
 
 use crate::body::Role;
 use crate::callee::{Body, Function};
+use crate::derivative::Derivative;
 use crate::item::{self, reject};
 use crate::signature::{inferring_generics, is_unnamed, turbofish, with_named_generics};
 use crate::tokens::{allow_all_lints, local, name_of, private};
 
 pub fn expand(function: &ItemFn, body: Body) -> Result<TokenStream> {
-    twins(function, body, false, quote!(#[doc(hidden)]))
+    twins(function, body, false, quote!(#[doc(hidden)]), None)
+}
+
+/// For a user's function, which may have an option.
+pub fn expand_own(function: &ItemFn, derivative: Option<Derivative>) -> Result<TokenStream> {
+    twins(function, Body::Traced, false, quote!(#[doc(hidden)]), derivative)
 }
 
 /// For a function whose twin has methods for users, under this summary.
 pub fn expand_documented(function: &ItemFn, summary: &str) -> Result<TokenStream> {
-    twins(function, Body::Traced, false, quote!(#[doc = #summary]))
+    twins(function, Body::Traced, false, quote!(#[doc = #summary]), None)
 }
 
 /// For a function that is declared within a kernel or another function.
-pub fn expand_nested(function: &ItemFn) -> Result<TokenStream> {
-    twins(function, Body::Traced, true, quote!(#[doc(hidden)]))
+pub fn expand_nested(function: &ItemFn, derivative: Option<Derivative>) -> Result<TokenStream> {
+    twins(function, Body::Traced, true, quote!(#[doc(hidden)]), derivative)
 }
 
-fn twins(function: &ItemFn, body: Body, is_nested: bool, docs: TokenStream) -> Result<TokenStream> {
+fn twins(
+    function: &ItemFn,
+    body: Body,
+    is_nested: bool,
+    docs: TokenStream,
+    derivative: Option<Derivative>,
+) -> Result<TokenStream> {
     let (signature, ident) = (&with_named_generics(&function.sig), &function.sig.ident);
     item::check_signature(signature)?;
     if let Some(receiver) = signature.receiver() {
@@ -37,6 +49,11 @@ fn twins(function: &ItemFn, body: Body, is_nested: bool, docs: TokenStream) -> R
     let described =
         Function { signature, block, outer_generics: None, name, path, role: Role::Function, body }
             .describe();
+    // One mistake gives one error, so the twins are there for the function's callers.
+    let (derivative, refusal) = match derivative.map(|it| it.describe(signature)).transpose() {
+        Ok(derivative) => (derivative, None),
+        Err(error) => (None, Some(error.into_compile_error())),
+    };
 
     let (private, allow, slot) = (private(), allow_all_lints(), local("__slot"));
     let twin = item::twin_struct(function, docs);
@@ -57,6 +74,7 @@ fn twins(function: &ItemFn, body: Body, is_nested: bool, docs: TokenStream) -> R
     // The witness has its own copy of a nested function, which is of another type.
     let check = (!is_nested).then(|| quote!(.called_as(#slot.id())));
     Ok(quote! {
+        #refusal
         #twin
 
         #allow
@@ -68,7 +86,8 @@ fn twins(function: &ItemFn, body: Body, is_nested: bool, docs: TokenStream) -> R
 
             #[doc(hidden)]
             pub fn __describe<#(#unnamed),*>() -> #private::Callee where #own_bounds {
-                #described
+                let described = #described;
+                described #derivative
             }
         }
     })

@@ -5,12 +5,14 @@
 //!
 //! - `kernel`, `stage`, `function`, `methods`, `derive`, `snippet`, `library`: what each macro generates.
 //! - `item`, `signature`, `callee`, `tokens`: what they share.
+//! - `derivative`: the options of `#[function]`.
 //! - `standard`: the methods of Rust's own types.
 //! - `screen`: faults that can be seen anywhere in a function, without context.
 //! - `body`: statements and expressions, as calls to the tracer.
 
 mod body;
 mod callee;
+mod derivative;
 mod derive;
 mod function;
 mod item;
@@ -82,15 +84,25 @@ pub fn fragment(options: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// On an `impl` block, it does so for every function there, and that may be an `impl` of an operator
 /// or of `From`. A trait of your own needs it on the `trait` and on each of its `impl` blocks.
+///
+/// With `no_gradient`, a free function's results count as constants when a kernel is differentiated.
+/// With `gradient = name`, that `#[function]` stands for its derivative. It takes the same arguments
+/// and then the gradient of the result, and gives that of the argument, or a tuple with one for each.
 #[proc_macro_attribute]
 pub fn function(options: TokenStream, item: TokenStream) -> TokenStream {
     let (options, item) = (proc_macro2::TokenStream::from(options), item.into());
-    let refusal = (!options.is_empty()).then(|| {
-        Error::new_spanned(options, "`#[function]` takes no options").into_compile_error()
+    let is_free = syn::parse2::<syn::ItemFn>(proc_macro2::TokenStream::clone(&item)).is_ok();
+    let derivative = derivative::Derivative::parse(&options).and_then(|it| match it {
+        Some(_) if !is_free => Err(Error::new_spanned(
+            options,
+            "only a free function takes this option; write one, and call it from the method",
+        )),
+        _ => Ok(it),
     });
+    let refusal = derivative.as_ref().err().map(Error::to_compile_error);
     let expanded = methods::expand_trait_item(&item).unwrap_or_else(|| {
         item::expand(item, |item| match item {
-            Item::Fn(function) => function::expand(function, callee::Body::Traced),
+            Item::Fn(function) => function::expand_own(function, derivative.ok().flatten()),
             Item::Impl(block) => methods::expand_inherent(block, callee::Body::Traced),
             _ => Err(Error::new(
                 item::first_span(item),
@@ -133,9 +145,11 @@ pub fn library(options: TokenStream, item: TokenStream) -> TokenStream {
 /// `#[function]` for one that is declared in a body. Not a public API.
 #[doc(hidden)]
 #[proc_macro_attribute]
-pub fn nested_function(_: TokenStream, item: TokenStream) -> TokenStream {
+pub fn nested_function(options: TokenStream, item: TokenStream) -> TokenStream {
     item::expand(item.into(), |item| match item {
-        Item::Fn(function) => function::expand_nested(function),
+        Item::Fn(function) => {
+            function::expand_nested(function, derivative::Derivative::parse(&options.into())?)
+        }
         _ => Ok(proc_macro2::TokenStream::new()),
     })
     .into()

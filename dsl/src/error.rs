@@ -146,6 +146,18 @@ pub enum BuildErrorKind {
         /// The shader's compute entry points.
         found: Vec<String>,
     },
+    /// A gradient would have to pass through something that has none; the text says what to write instead.
+    #[error("no gradient can pass here, since {0}")]
+    NoGradient(String),
+    /// A derivative was asked for by a name that is no argument with floats.
+    #[error("`{name}` is none of its arguments with floats; {}", describe_fields(known))]
+    #[non_exhaustive]
+    NoSuchInput {
+        /// The name asked for.
+        name: String,
+        /// The parameters and buffers that hold floats.
+        known: Vec<String>,
+    },
 }
 
 impl BuildErrorKind {

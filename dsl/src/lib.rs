@@ -46,6 +46,7 @@ pub mod __private {
     pub use crate::glue::*;
     pub use crate::kernel::Identity;
     pub use crate::kernel::cache::{append_bits, cached_kernel, specialised_kernel};
+    pub use crate::kernel::derivative::{Backward, record_rule, transfer_kernel};
     pub use crate::kernel::existing::{NotOnCpu, OnCpu, Setting, Settings};
     pub use crate::kernel::export::export;
     pub use crate::kernel::fit::Misfit;

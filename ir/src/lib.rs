@@ -27,6 +27,7 @@
 //! - `editor`, `verify`, `text`: changing a module, checking it, and showing it.
 //! - `analysis`: what can be known about a module.
 //! - `passes`: the optimiser, and what makes a module safe to run.
+//! - `gradient`: the kernels that compute a kernel's derivatives.
 
 #![allow(missing_docs)]
 
@@ -34,6 +35,7 @@ pub mod analysis;
 mod block;
 mod editor;
 mod fold;
+pub mod gradient;
 mod interface;
 mod literal;
 pub mod messages;
@@ -56,7 +58,7 @@ pub use editor::{Editor, edit};
 pub use fold::Folded;
 pub use literal::{Literal, TooWide, isize_bits, isize_of_bits};
 pub use method::{Bits, Cost, Evaluator, Method, Receivers, Signature};
-pub use module::{Argument, Function, Module, Name, Node, Shared, Table};
+pub use module::{Argument, Derivative, Function, Module, Name, Node, Rule, Shared, Table};
 pub use op::{Label, MatrixAccess, Op, Place, Precondition, Range, Root};
 pub use operators::{AtomicOp, Barrier, Builtin, Intrinsic, Packing, SubgroupOp, TextureOp};
 pub use operators::{BinaryOp, Edge, UnaryOp};

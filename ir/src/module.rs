@@ -78,6 +78,34 @@ pub struct Function {
     pub parameters: Vec<NodeId>,
     pub result: Type,
     pub body: Block,
+    pub derivative: Derivative,
+}
+
+/// What stands for the derivative of a function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Derivative {
+    OfBody,
+    /// What it gives and what it writes count as constants.
+    Stopped,
+    Given(Rule),
+}
+
+/// Records a module whose last function takes the arguments and the gradient of the result, and gives
+/// those of the arguments. A kernel that is not differentiated never calls it.
+#[derive(Clone, Copy)]
+pub struct Rule(pub fn() -> Result<Module, String>);
+
+/// A rule changes nothing in the code that its kernel runs.
+impl PartialEq for Rule {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Rule {}
+
+impl std::hash::Hash for Rule {
+    fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

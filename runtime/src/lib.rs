@@ -40,6 +40,7 @@
 //! - A [`Device`] makes [`Tensor`]s and launches kernels on them, in program order.
 //! - An [`AsyncPipeline`] gives each command a [`Ticket`], and bounds the work in flight.
 //! - A [`Sequence`] is recorded once, and evaluated many times.
+//! - A [`Tape`] gives the [`gradient`] of any result, through your own kernels.
 //! - [`Device::cpu`] needs no driver, [`Device::checked`] finds races, and [`select`] chooses between
 //!   the CPU and the GPU.
 //! - [`graphics`] has vertex and fragment functions, for your own render pipeline.
@@ -74,6 +75,7 @@ mod launch;
 
 mod sequence;
 
+pub mod gradient;
 mod interop;
 mod pipeline;
 mod profile;
@@ -86,7 +88,8 @@ pub use backend::{
 };
 pub use command::IndirectGrid;
 pub use device::Device;
-pub use error::{ArgumentError, Error, Result, SequenceError};
+pub use error::{ArgumentError, Error, GradientError, Result, SequenceError};
+pub use gradient::{Gradients, Tape};
 #[cfg(feature = "safetensors")]
 pub use interop::TensorFile;
 pub use launch::{Arg, Args, LaunchGrid};
@@ -153,8 +156,8 @@ pub mod prelude {
         workgroup_id, workgroup_memory, workgroup_size,
     };
     pub use crate::{
-        Args, AsyncPipeline, Device, Grid, IndirectGrid, Kernel, Sequence, Tensor, Texture, Ticket,
-        bf16, f16, function, kernel, named,
+        Args, AsyncPipeline, Device, Grid, IndirectGrid, Kernel, Sequence, Tape, Tensor, Texture,
+        Ticket, bf16, f16, function, kernel, named,
     };
 }
 

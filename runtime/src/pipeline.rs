@@ -8,6 +8,7 @@ use parking_lot::{Mutex, MutexGuard};
 use crate::backend::BatchId;
 use crate::command::Launch;
 use crate::command::capture;
+use crate::command::observe::{self, Change};
 use crate::lang::KernelValue;
 use crate::reports::Suspects;
 use crate::{
@@ -141,7 +142,8 @@ impl AsyncPipeline {
         let region = &tensor.region;
         tensor.with_bytes(values, |bytes| {
             self.accept(|| {
-                let batch = region.upload(bytes).inspect_err(|error| region.storage.poison(error));
+                let batch = observe::change(Change::Upload(region), || region.upload(bytes))
+                    .inspect_err(|error| region.storage.poison(error));
                 Ticket::new(&self.device, batch, Suspects::default())
             })
         })

@@ -45,10 +45,13 @@ impl Body<'_> {
                 }
                 Stmt::Item(Item::Fn(function)) => {
                     let (private, mut function) = (&self.private, function.clone());
-                    function.attrs.retain(|it| {
-                        it.path().segments.last().is_none_or(|last| last.ident != "function")
+                    let marks = function.attrs.extract_if(.., |it| {
+                        it.path().segments.last().is_some_and(|last| last.ident == "function")
                     });
-                    statements.extend(quote!(#[#private::nested_function] #function))
+                    let options =
+                        marks.filter_map(|it| Some(it.meta.require_list().ok()?.tokens.clone()));
+                    let options = TokenStream::from_iter(options);
+                    statements.extend(quote!(#[#private::nested_function(#options)] #function))
                 }
                 other => return reject(other, "move this item out of the function"),
             }

@@ -48,7 +48,9 @@ impl Binding {
         match &self.placement {
             Placement::Buffer(buffer) if buffer.writable => BindingKind::ReadWrite,
             Placement::Texture(texture) if texture.is_written() => BindingKind::ReadWrite,
-            Placement::Buffer(_) | Placement::Texture(_) => BindingKind::ReadOnly,
+            Placement::Buffer(_) | Placement::Texture(_) | Placement::Unused => {
+                BindingKind::ReadOnly
+            }
             Placement::Parameter(_) | Placement::Uniform { .. } => BindingKind::Parameter,
             Placement::Override => BindingKind::Override,
             Placement::Sampler { .. } => BindingKind::Sampler,
@@ -75,7 +77,10 @@ impl Binding {
             Placement::Buffer(buffer) => buffer.slot,
             Placement::Texture(texture) => texture.slot,
             Placement::Sampler { slot, .. } => *slot,
-            Placement::Parameter(_) | Placement::Uniform { .. } | Placement::Override => {
+            Placement::Parameter(_)
+            | Placement::Uniform { .. }
+            | Placement::Override
+            | Placement::Unused => {
                 return None;
             }
         };
@@ -83,7 +88,8 @@ impl Binding {
     }
 
     /// It takes a tensor or a texture.
-    pub(super) fn is_resource(&self) -> bool {
+    #[doc(hidden)]
+    pub fn is_resource(&self) -> bool {
         matches!(self.placement, Placement::Buffer(_) | Placement::Texture(_))
     }
 
@@ -176,6 +182,11 @@ impl Binding {
     }
 
     #[doc(hidden)]
+    pub fn ty(&self) -> &Type {
+        &self.ty
+    }
+
+    #[doc(hidden)]
     pub fn placement(&self) -> &Placement {
         &self.placement
     }
@@ -190,6 +201,7 @@ impl fmt::Display for Binding {
                 Some(axes) => write!(f, "{name}: {reference}NdSlice<{ty}, {}>", axes.len()),
                 None => write!(f, "{name}: {reference}[{ty}]"),
             },
+            Placement::Unused => write!(f, "{name}: &[{ty}]"),
             Placement::Texture(_) => write!(f, "{name}: {reference}{ty}"),
             _ => write!(f, "{name}: {ty}"),
         }

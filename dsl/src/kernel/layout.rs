@@ -53,6 +53,8 @@ pub enum Placement {
     /// A sampler of existing WGSL.
     #[allow(missing_docs)]
     Sampler { slot: Slot, compares: bool },
+    /// A tensor that a backward kernel does not need.
+    Unused,
 }
 
 /// A texture, and how it is used.

@@ -9,11 +9,13 @@
 //! - `wgsl_type`, `fit`: the types that it declares, and which Rust types fit them.
 //! - `shader`: the kernel as one GPU runs it.
 //! - `target`, `export`, `render`: WGSL for other programs, and the stages of a render pipeline.
+//! - `derivative`: its backward and tangent kernels.
 //! - `cache`: keeps each `#[kernel]` once it is built.
 //! - `identity`: a kernel as the key of a device's cache.
 
 mod binding;
 pub(crate) mod cache;
+pub(crate) mod derivative;
 pub(crate) mod existing;
 pub(crate) mod export;
 mod features;
@@ -34,7 +36,7 @@ mod wgsl_type;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::atomic::AtomicUsize;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub use binding::{Binding, BindingKind};
 pub use features::Feature;
@@ -65,6 +67,9 @@ struct Shared {
     name: String,
     workgroup_size: [u32; 3],
     bindings: Vec<Binding>,
+    /// What a backward kernel may be passed, and does not need.
+    unused: Vec<Binding>,
+    derivatives: Mutex<derivative::Derivatives>,
     layout: Result<Layout, BuildError>,
     source: Source,
     /// Of the source, so that a launch finds its compiled program without reading that.
@@ -88,9 +93,18 @@ impl Kernel {
         layout: Result<Layout, BuildError>,
         source: Source,
     ) -> Self {
-        let (fingerprint, identities) = Default::default();
-        let shared =
-            Shared { name, workgroup_size, bindings, layout, source, fingerprint, identities };
+        let (unused, derivatives, fingerprint, identities) = Default::default();
+        let shared = Shared {
+            name,
+            workgroup_size,
+            bindings,
+            unused,
+            derivatives,
+            layout,
+            source,
+            fingerprint,
+            identities,
+        };
         Self { shared: Arc::new(shared), bounds_checks: true, optimises: true, cpu_function: None }
     }
 
@@ -131,10 +145,11 @@ impl Kernel {
         &self.shared.bindings
     }
 
-    /// What a launch of a kernel from WGSL may pass besides: each `override` that needs no value, and
-    /// each struct in a uniform, which stands for all its members.
+    /// What a launch may pass besides. For a kernel from WGSL, that is each `override` that needs no
+    /// value, and each struct in a uniform, which stands for all its members. For a
+    /// [backward](Self::backward) kernel, it is the tensors that it does not read.
     pub fn optional_bindings(&self) -> &[Binding] {
-        self.existing().map_or(&[], |existing| &existing.optional)
+        self.existing().map_or(&self.shared.unused, |existing| &existing.optional)
     }
 
     /// Its bindings, and then the optional ones.

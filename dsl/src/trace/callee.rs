@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use wgweave_ir::Type;
+use wgweave_ir::{Derivative, Type};
 
 use super::{Tracer, Value};
 
@@ -40,6 +40,7 @@ pub struct Callee {
     /// What `value.name()` calls on this type, which may be an inherent method of the same name.
     found_first: TypeId,
     pub(super) fault: Option<String>,
+    pub(super) derivative: Derivative,
 }
 
 impl Callee {
@@ -58,8 +59,18 @@ impl Callee {
             .map(|(.., ty)| ty)
             .chain([&result])
             .any(|ty| ty.as_ref().is_none_or(|ty| ty.contains(is_reference)));
-        let parameters = parameters.to_vec();
-        Self { key, name, parameters, result, body, is_inlined, found_first: key, fault: None }
+        let (parameters, found_first, derivative) = (parameters.to_vec(), key, Derivative::OfBody);
+        Self {
+            key,
+            name,
+            parameters,
+            result,
+            body,
+            is_inlined,
+            found_first,
+            fault: None,
+            derivative,
+        }
     }
 
     /// Stands for a trait's method that has no body.
@@ -79,6 +90,12 @@ impl Callee {
     #[must_use]
     pub fn inlined(self) -> Self {
         Self { is_inlined: true, ..self }
+    }
+
+    /// For the options of `#[function]`.
+    #[must_use]
+    pub fn with_derivative(self, derivative: Derivative) -> Self {
+        Self { derivative, ..self }
     }
 
     /// Notes what `Self::name` means in the `impl` of a trait.

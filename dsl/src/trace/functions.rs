@@ -9,7 +9,7 @@ use super::recorder::{FrameKind, Recorded, Recorder, unsupported};
 use super::values::declarable;
 use super::{Tracer, Value};
 use crate::BuildErrorKind;
-use wgweave_ir::{Function, NodeId, Op, Place, Root, ScalarType, Type};
+use wgweave_ir::{Derivative, Function, NodeId, Op, Place, Root, ScalarType, Type};
 
 /// What a recorded function is for.
 #[derive(PartialEq, Eq, Hash)]
@@ -64,6 +64,12 @@ impl Tracer {
                 return self.at_caller(|| self.standard(callee.name, arguments, callee.result));
             }
             (None, false) => return self.step(|r| r.call_without_body(callee, arguments)),
+            (Some(_), true) if callee.derivative != Derivative::OfBody => {
+                return self.refuse(format!(
+                    "`{}` takes a closure or declares workgroup memory, so it can have no option; put that on a function which it calls, or which takes its result",
+                    callee.name
+                ));
+            }
             (Some(body), true) => return self.call_inline(&callee, arguments, body),
             (Some(body), false) => body,
         };
@@ -135,6 +141,7 @@ impl Tracer {
             parameters,
             result: known_type(&callee.result),
             body,
+            derivative: callee.derivative,
         });
         r.specialisations.insert(wanted, r.module.functions.len() - 1);
         r.module.functions.len() - 1

@@ -106,6 +106,13 @@ pub struct Exits {
     of_continue: Uniformity,
 }
 
+impl Exits {
+    /// The lanes of one subgroup may leave at different times.
+    pub(crate) fn vary_by_lane(self) -> bool {
+        self.of_any_jump == Uniformity::Varying
+    }
+}
+
 /// The uniformity of a module that has no calls.
 pub struct Divergence {
     patterns: Vec<Option<Pattern>>,

@@ -24,8 +24,10 @@ mod tile;
 mod unroll;
 mod unroll_partly;
 
+pub(crate) use aborts::lower_aborts;
 pub use bound_loops::leaves_loops_to_wgpu;
 pub use coarsen::{Coarsening, coarsening};
+pub(crate) use dead_code::remove_dead_code;
 pub use tile::TILE_WORDS;
 
 use crate::{Module, analysis, verify};

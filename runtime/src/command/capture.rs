@@ -2,6 +2,9 @@
 //! knows nothing of sequences can be recorded.
 
 use std::cell::RefCell;
+use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use wgweave_dsl::__private::Type;
 
@@ -13,6 +16,7 @@ use crate::{Device, Error, Result, SequenceError};
 struct Capture {
     device: Device,
     name: String,
+    serial: u64,
     steps: Vec<Step>,
     scratch: Scratch,
 }
@@ -39,8 +43,15 @@ pub(crate) fn during(
     record: impl FnOnce() -> Result<()>,
 ) -> Result<Vec<Step>> {
     with_open(None, |open| refusal(open, "record another sequence")).map_or(Ok(()), Err)?;
-    let (steps, scratch) = (Vec::new(), Scratch::new());
-    OPEN.set(Some(Capture { device: device.clone(), name: name.to_owned(), steps, scratch }));
+    static OPENED: AtomicU64 = AtomicU64::new(0);
+    let (steps, scratch, serial) = (Vec::new(), Scratch::new(), OPENED.fetch_add(1, Relaxed));
+    OPEN.set(Some(Capture {
+        device: device.clone(),
+        name: name.to_owned(),
+        serial,
+        steps,
+        scratch,
+    }));
     let recorded = record();
     let steps = OPEN.take().map(|open| open.steps).unwrap_or_default();
     recorded.map(|()| steps)
@@ -48,6 +59,35 @@ pub(crate) fn during(
 
 pub(crate) fn with_steps<T>(act: impl FnOnce(&mut Vec<Step>) -> T) -> Option<T> {
     with_open(None, |open| act(&mut open.steps))
+}
+
+/// Tells this thread's recording on `device` from every other, if there is one.
+pub(crate) fn serial(device: &Device) -> Option<u64> {
+    with_open(Some(device), |open| open.serial)
+}
+
+/// The position that the next step will have.
+pub(crate) fn next_step(device: &Device) -> usize {
+    with_open(Some(device), |open| open.steps.len()).unwrap_or(0)
+}
+
+/// Whether one of these steps has an exposed parameter.
+pub(crate) fn has_exposed(positions: Range<usize>) -> bool {
+    let exposes = |step: &Step| matches!(step, Step::Launch(_, exposed) if !exposed.is_empty());
+    with_steps(|steps| steps.get(positions).is_some_and(|it| it.iter().any(exposes)))
+        .unwrap_or(false)
+}
+
+/// Gives the last launch the values of the parameters that an earlier one exposes, by their names.
+pub(crate) fn share_exposed(earlier: usize) {
+    with_steps(|steps| {
+        let Some((Step::Launch(launch, own), before)) = steps.split_last_mut() else { return };
+        let Some(Step::Launch(source, exposed)) = before.get(earlier) else { return };
+        own.extend(exposed.iter().filter_map(|&(binding, input)| {
+            let name = source.kernel().all_bindings().nth(binding)?.name();
+            Some((launch.kernel().binding_named(name)?.0, input))
+        }));
+    });
 }
 
 /// Whether the command was recorded as a step, and so must not run now.
@@ -72,9 +112,8 @@ pub(crate) fn created(region: &Region) {
     });
 }
 
-/// The memory of an uninitialised tensor. A recording uses again what it has dropped, and `step`
-/// prepares it in each evaluation.
-pub(crate) fn uninit(
+/// New memory. A recording uses again what it has dropped, and `step` prepares it in each evaluation.
+pub(crate) fn leased(
     device: &Device,
     element: Type,
     len: usize,
@@ -82,7 +121,6 @@ pub(crate) fn uninit(
 ) -> Result<(Region, Option<Lease>)> {
     let dropped = with_open(Some(device), |open| open.scratch.reuse(&open.steps, &element, len));
     let region = dropped.flatten().map_or_else(|| Region::zeros(device, element, len), Ok)?;
-    region.storage.allocation.forget_writes();
     let lease = with_open(Some(device), |open| {
         region.storage.poison(&SequenceError::NotEvaluated.of(&open.name));
         open.steps.push(step(region.clone()));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{IndirectGrid, Region, Step, capture};
+use super::{IndirectGrid, Region, Step, capture, observe};
 use crate::backend::{Allocation, BatchId, BufferUse, Dispatched, Span};
 use crate::reports::{Evidence, Report, Suspects, Verdict};
 use crate::{Device, Error, Kernel, Result};
@@ -43,16 +43,18 @@ pub(crate) struct Bound<'a> {
 impl Launch<'_> {
     /// Records it for the device, or as a step of the sequence that this thread is recording.
     pub fn run(&self) -> Result<()> {
-        if !capture::take(self.device, || Ok(Step::Launch(self.keep()?, Vec::new())))? {
-            self.record()?;
-        }
-        Ok(())
+        observe::launch(self, |launch| {
+            if !capture::take(launch.device, || Ok(Step::Launch(launch.keep()?, Vec::new())))? {
+                launch.record_for(None)?;
+            }
+            Ok(())
+        })
     }
 
     /// Adds the launch to the device's open batch, and gives the launches whose failure would be
     /// its own. After an error, no tensor has changed, unless it is now poisoned.
     pub fn record(&self) -> Result<(BatchId, Suspects)> {
-        self.record_for(None)
+        observe::launch(self, |launch| launch.record_for(None))
     }
 
     /// `grid_of` names the kernel whose indirect grid this launch prepares.

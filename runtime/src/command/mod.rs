@@ -6,6 +6,8 @@
 //! - `launch`, `indirect`: running a kernel on it.
 //! - `step`, `kept`: a command that is kept for later.
 //! - `capture`, `scratch`: diverting commands into a sequence.
+//! - `observe`: showing them to a tape.
+//! - `now_or_later`: a user's transfer, which either of those may take.
 //! - `wait`: for all of them.
 
 pub(crate) mod capture;
@@ -13,6 +15,8 @@ pub(crate) mod chunks;
 mod indirect;
 mod kept;
 mod launch;
+mod now_or_later;
+pub(crate) mod observe;
 mod region;
 mod scratch;
 mod step;

@@ -60,6 +60,39 @@ impl Region {
         Ok(Self { len: (bytes / stride as u64) as usize, element, ..self.clone() })
     }
 
+    /// As `reinterpret`, for a type that these bytes have already been seen as.
+    pub fn as_elements(&self, element: &Type) -> Self {
+        match self.element == *element {
+            true => self.clone(),
+            false => self.window(0, element.clone(), self.bytes as usize / element.stride()),
+        }
+    }
+
+    /// `len` elements from the byte `offset` on, which lie within it.
+    pub fn window(&self, offset: u64, element: Type, len: usize) -> Self {
+        let bytes = (len * element.stride()) as u64;
+        assert!(offset + bytes <= self.bytes, "a window lies within its region");
+        Self {
+            storage: Arc::clone(&self.storage),
+            element,
+            len,
+            offset: self.offset + offset,
+            bytes,
+        }
+    }
+
+    /// Within its storage.
+    pub fn byte_range(&self) -> Range<u64> {
+        self.offset..self.offset + self.bytes
+    }
+
+    /// Lets a tape keep what a command is about to overwrite.
+    pub fn before_write(&self, replaces: bool) {
+        if let Some(follower) = self.storage.follower() {
+            follower.before_write(self.byte_range(), replaces);
+        }
+    }
+
     pub fn span(&self) -> Span<'_> {
         Span { allocation: &self.storage.allocation, offset: self.offset, bytes: self.bytes }
     }

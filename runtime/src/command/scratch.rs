@@ -34,7 +34,10 @@ pub(crate) struct Scratch {
 }
 
 fn made_by(step: &Step) -> Option<&Region> {
-    if let Step::Uninit(region) | Step::Uncleared(region) = step { Some(region) } else { None }
+    match step {
+        Step::Zero(region) | Step::Uninit(region) | Step::Uncleared(region) => Some(region),
+        _ => None,
+    }
 }
 
 impl Scratch {

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::task::Wake;
 
 use shared::SharedBuffers;
-pub(crate) use storage::Storage;
+pub(crate) use storage::{Follower, Storage};
 
 use crate::backend::cpu::{Cpu, DEFAULT_STEP_BUDGET};
 use crate::backend::gpu::{self, Choice, Gpu};

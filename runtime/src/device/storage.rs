@@ -1,9 +1,11 @@
 //! The memory that a tensor, its views and the sequences that use it share, and whether it can be
 //! trusted.
 
-use std::sync::Arc;
+use std::any::Any;
+use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
@@ -17,6 +19,15 @@ pub(crate) struct Storage {
     validity: Mutex<Validity>,
     /// It holds what a former owner left, until the next command that writes it.
     is_uncleared: AtomicBool,
+    follower: Mutex<Option<Weak<dyn Follower>>>,
+    /// Spares the lock for a storage that no tape has seen.
+    is_followed: AtomicBool,
+}
+
+/// Is told of each write to a storage, for as long as it lives.
+pub(crate) trait Follower: Any + Send + Sync {
+    /// It `replaces` these bytes if it sets them all, whatever they held.
+    fn before_write(&self, bytes: Range<u64>, replaces: bool);
 }
 
 #[derive(Default)]
@@ -33,7 +44,22 @@ impl Storage {
             device: device.clone(),
             validity: Mutex::default(),
             is_uncleared: false.into(),
+            follower: Mutex::default(),
+            is_followed: false.into(),
         })
+    }
+
+    pub fn follower(&self) -> Option<Arc<dyn Follower>> {
+        self.is_followed.load(Relaxed).then(|| self.follower.lock().as_ref()?.upgrade())?
+    }
+
+    /// Its follower, which is made if it has none.
+    pub fn follow(&self, make: impl FnOnce() -> Arc<dyn Follower>) -> Arc<dyn Follower> {
+        let mut own = self.follower.lock();
+        let follower = own.as_ref().and_then(Weak::upgrade).unwrap_or_else(make);
+        *own = Some(Arc::downgrade(&follower));
+        self.is_followed.store(true, Relaxed);
+        follower
     }
 
     /// Refuses to let stale data be read, by the host or as the argument `name`. Adds the launches

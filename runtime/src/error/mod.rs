@@ -1,10 +1,11 @@
 //! Everything that can go wrong at run time.
 //!
-//! - `argument`, `sequence`: the causes that have a type of their own.
+//! - `argument`, `sequence`, `gradient`: the causes that have a type of their own.
 //! - `suggest`: help with a misspelt name.
 //! - `panics`: panics, as errors.
 
 mod argument;
+mod gradient;
 mod panics;
 mod sequence;
 mod suggest;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use argument::ArgumentError;
+pub use gradient::GradientError;
 pub(crate) use panics::{catch_panic, run_callback};
 pub use sequence::SequenceError;
 pub(crate) use suggest::{advice, nearest};
@@ -413,6 +415,9 @@ pub enum Error {
     /// [`Device::record`](crate::Device::record).
     #[error(transparent)]
     External(Arc<dyn std::error::Error + Send + Sync>),
+    /// A tape could not give a gradient, or a check found a wrong one.
+    #[error(transparent)]
+    Gradient(GradientError),
 }
 
 // From this size on, clippy warns users about each function that returns one.

@@ -68,6 +68,7 @@ impl<'a> Launch<'a> {
         let (region, mutable, overwritten) = match (binding.placement(), &arg.0) {
             // The kernel has been chosen for these.
             (Placement::Override | Placement::Sampler { .. }, _) => return Ok(()),
+            (Placement::Unused, Given::Resource { .. }) => return Ok(()),
             (Placement::Parameter(_) | Placement::Uniform { .. }, _) => {
                 return put(binding, arg, &mut self.words);
             }
@@ -236,7 +237,9 @@ pub(crate) fn explain(binding: &Binding, arg: &Arg<'_>, misfit: Misfit) -> Argum
     let reference = if binding.kind() == BindingKind::ReadWrite { "&mut " } else { "&" };
     let expected = match (misfit, binding.placement()) {
         (Misfit::Layout(detail), _) => return ArgumentError::Layout { name, found, detail },
-        (_, Placement::Buffer(_)) => format!("{reference}Tensor<{}>", binding.type_name()),
+        (_, Placement::Buffer(_) | Placement::Unused) => {
+            format!("{reference}Tensor<{}>", binding.type_name())
+        }
         (_, Placement::Texture(_)) => match binding.fitting_texture() {
             Some(ty) => format!("{reference}{}", texture_name(&ty)),
             None => format!("{reference}ForeignTexture"),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::inputs::{Input, InputKind};
 use super::{Footprint, Positions, Sequence, SequenceError, Step, capture};
 use crate::command::Region;
+use crate::command::observe::{self, Change};
 use crate::error::run_callback;
 use crate::{BindingKind, Device, Result, Tensor};
 
@@ -67,11 +68,13 @@ impl Recorder {
     pub fn upload<T>(&mut self, name: &str, tensor: &mut Tensor<T>) -> Result<()> {
         let region = self.own(name, tensor, self.input_positions.contains_key(name))?;
         let (element, len) = (region.element.clone(), region.len);
-        capture::with_steps(|steps| {
-            let input = self.add_input(name, InputKind::Upload { element, len, step: steps.len() });
-            steps.push(Step::Upload(region, input));
-        });
-        Ok(())
+        observe::change(Change::Upload(&region), || {
+            capture::with_steps(|steps| {
+                let kind = InputKind::Upload { element: element.clone(), len, step: steps.len() };
+                steps.push(Step::Upload(region.clone(), self.add_input(name, kind)));
+            });
+            Ok(())
+        })
     }
 
     /// At this point, each evaluation copies `tensor` to its [`Outputs`](crate::Outputs), as `name`.

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::inputs::Value;
 use super::outputs::Download;
 use crate::backend::{BatchId, HostBytes};
+use crate::command::observe::{self, Change};
 use crate::command::{Region, Step};
 use crate::reports::Suspects;
 use crate::{Error, Result};
@@ -25,7 +26,11 @@ pub(super) struct Replayed {
 impl Step {
     /// A step that fails poisons what it should have written, and the later ones still run.
     pub(super) fn replay(&self, inputs: &[Option<Value<'_>>], replayed: &mut Replayed) {
-        match self.record(inputs, replayed) {
+        let recorded = match self.change(inputs) {
+            Some(change) => observe::change(change, || self.record(inputs, replayed)),
+            None => self.record(inputs, replayed),
+        };
+        match recorded {
             Ok(batch) => replayed.batch = replayed.batch.max(batch),
             Err(error) => {
                 let written = self.regions().into_iter().filter(|&(_, writes)| writes);
@@ -33,6 +38,20 @@ impl Step {
                 replayed.failure.get_or_insert(error);
             }
         }
+    }
+
+    /// What a tape sees of a step that writes and is no launch.
+    fn change<'a>(&'a self, inputs: &[Option<Value<'a>>]) -> Option<Change<'a>> {
+        Some(match self {
+            Self::Launch(..) | Self::Download(..) => return None,
+            Self::Zero(to) | Self::Uninit(to) | Self::Uncleared(to) => Change::Create(to),
+            Self::Upload(to, input) if let Some(Value::Tensor(from)) = inputs[*input] => {
+                Change::Copy { from, to }
+            }
+            Self::Write(to, _) | Self::Upload(to, _) => Change::Upload(to),
+            Self::Copy { from, to } => Change::Copy { from, to },
+            Self::Swap(a, b) => Change::Swap(a, b),
+        })
     }
 
     fn record(&self, inputs: &[Option<Value<'_>>], replayed: &mut Replayed) -> Result<BatchId> {

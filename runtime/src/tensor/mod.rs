@@ -22,9 +22,8 @@ use wgweave_dsl::__private::{check_encodable, encode_into, has_pointer_sized, pl
 
 use crate::backend::HostBytes;
 use crate::command::chunks::{chunk_len, in_parallel};
-use crate::command::{Lease, Region, Step, capture};
+use crate::command::{Lease, Region, Step, capture, observe};
 use crate::lang::KernelValue;
-use crate::reports::Suspects;
 use crate::{Device, Error, Result, Shape, Ticket};
 
 const READ_ASYNC: &str = "`tensor.read().await`";
@@ -37,7 +36,7 @@ pub struct Tensor<T> {
     pub(crate) region: Region,
     shape: Shape,
     /// Keeps a recording from giving its memory to another tensor.
-    lease: Option<Arc<Lease>>,
+    pub(crate) lease: Option<Arc<Lease>>,
     element: PhantomData<T>,
 }
 
@@ -104,12 +103,15 @@ impl<T: KernelValue> Tensor<T> {
     pub(crate) fn zeros(device: &Device, shape: Shape) -> Result<Self> {
         let region = Region::zeros(device, T::kernel_type(), Self::len_of(device, &shape)?)?;
         capture::created(&region);
+        observe::created(&region)?;
         Ok(Self::of_region(region, shape))
     }
 
     fn uninit(device: &Device, shape: Shape, step: fn(Region) -> Step) -> Result<Self> {
         let len = Self::len_of(device, &shape)?;
-        let (region, lease) = capture::uninit(device, T::kernel_type(), len, step)?;
+        let (region, lease) = capture::leased(device, T::kernel_type(), len, step)?;
+        region.storage.allocation.forget_writes();
+        observe::created(&region)?;
         Ok(Self { lease: lease.map(Arc::new), ..Self::of_region(region, shape) })
     }
 
@@ -138,7 +140,7 @@ impl<T: KernelValue> Tensor<T> {
 
     /// Replaces every element, after the work recorded so far has used the old ones.
     pub fn write(&mut self, values: &[T]) -> Result<()> {
-        self.with_bytes(values, |bytes| write(&self.region, bytes))
+        self.with_bytes(values, |bytes| self.region.write(bytes))
     }
 
     /// Replaces every element with those of a tensor of the same length, on any device.
@@ -147,18 +149,7 @@ impl<T: KernelValue> Tensor<T> {
     /// From another device the elements pass through the host, and it waits for that device.
     pub fn copy_from(&mut self, source: &Self) -> Result<()> {
         self.check_len(source.len())?;
-        let (from, to) = (&source.region, &self.region);
-        if from.device() != to.device() {
-            for device in [from.device(), to.device()] {
-                capture::forbid(device, "copy between devices")?;
-            }
-            from.device().check_can_block("a copy from a GPU to another device", READ_ASYNC)?;
-        } else if capture::take(to.device(), || {
-            Ok(Step::Copy { from: from.clone(), to: to.clone() })
-        })? {
-            return Ok(());
-        }
-        to.copy_from(from, &mut Suspects::default()).map(drop)
+        self.region.copy(&source.region)
     }
 
     /// Exchanges its elements with those of a tensor of the same length and device.
@@ -173,10 +164,7 @@ impl<T: KernelValue> Tensor<T> {
         if a.device() != b.device() {
             return Err(Error::SwapBetweenDevices);
         }
-        if !capture::take(a.device(), || Ok(Step::Swap(a.clone(), b.clone())))? {
-            a.swap_with(b, &mut Suspects::default())?;
-        }
-        Ok(())
+        a.swap(b)
     }
 
     /// A copy with memory of its own, on this or another device.
@@ -204,19 +192,6 @@ impl<T: KernelValue> Tensor<T> {
         let encode = &|first: usize, bytes: &mut [u8]| encode_into(&values[first..], bytes);
         act(HostBytes::Encoded { encode, stride, start: 0, len: values.len() * stride })
     }
-}
-
-/// Uploads now, or at each evaluation of the sequence that is being recorded.
-pub(crate) fn write(region: &Region, bytes: HostBytes<'_>) -> Result<()> {
-    let step = || {
-        let mut kept = Vec::new();
-        bytes.append_to(&mut kept);
-        Ok(Step::Write(region.clone(), kept))
-    };
-    if !capture::take(region.device(), step)? {
-        region.upload(bytes)?;
-    }
-    Ok(())
 }
 
 impl<T> fmt::Debug for Tensor<T> {

@@ -95,7 +95,7 @@ impl<F: Format, const AXES: usize> Texture<F, AXES> {
             let shape = Vec::from_iter(self.size.iter().rev().map(|&side| side as usize));
             return Err(Error::ShapeMismatch { shape: shape[..].into(), len: pixels.len() });
         }
-        super::write(&self.region, HostBytes::Plain(bytemuck::cast_slice(pixels)))
+        self.region.write(HostBytes::Plain(bytemuck::cast_slice(pixels)))
     }
 
     fn require(&self, usage: TextureUsages, name: &str) -> Result<()> {
