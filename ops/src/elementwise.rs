@@ -6,6 +6,19 @@ use wgweave::prelude::*;
 use crate::fused::Given;
 use crate::{Element, FloatElement, Fused, Max, Min, Operand, Operator, Result, functions};
 
+#[function(gradient = extreme_gradient)]
+fn extreme<T: Numeric, O: Operator<T>>(x: T, y: T) -> T {
+    O::combine(x, y)
+}
+
+/// Two that tie share the gradient, as in PyTorch.
+#[function]
+fn extreme_gradient<T: Numeric, O: Operator<T>>(x: T, y: T, gradient: T) -> (T, T) {
+    let (result, share) =
+        (O::combine(x, y), if x == y { gradient / (T::ONE + T::ONE) } else { gradient });
+    (if x == result { share } else { T::ZERO }, if y == result { share } else { T::ZERO })
+}
+
 macro_rules! binary {
     ($($(#[$doc:meta])* $name:ident: $bound:ident -> $out:ty = $steps:expr;)*) => {$(
         $(#[$doc])*
@@ -36,9 +49,9 @@ binary! {
     /// `x` to the power of `y`.
     pow: FloatElement -> T = |_, (x, y)| x.powf(y);
     /// The lesser of `x` and `y`, or NaN if either is.
-    minimum: Element -> T = |b, (x, y)| expr!(b, |x, y| <Min as Operator<T>>::combine(x, y));
+    minimum: Element -> T = |b, (x, y)| expr!(b, |x, y| extreme::<T, Min>(x, y));
     /// The greater of `x` and `y`, or NaN if either is.
-    maximum: Element -> T = |b, (x, y)| expr!(b, |x, y| <Max as Operator<T>>::combine(x, y));
+    maximum: Element -> T = |b, (x, y)| expr!(b, |x, y| extreme::<T, Max>(x, y));
     /// `x == y`
     equal: Element -> bool = |_, (x, y)| x.eq(y);
     /// `x < y`

@@ -10,11 +10,18 @@ pub fn relu<T: Numeric>(x: T) -> T {
 }
 
 /// `1 / (1 + exp(-x))`
-#[function]
+#[function(gradient = sigmoid_gradient)]
 pub fn sigmoid(x: f32) -> f32 {
     // Never above 1, so nothing overflows.
     let small = (-x.abs()).exp();
     (if x < 0.0 { small } else { 1.0 }) / (1.0 + small)
+}
+
+/// That of the body would be zero at zero, where `abs` has its kink.
+#[function]
+fn sigmoid_gradient(x: f32, gradient: f32) -> f32 {
+    let small = (-x.abs()).exp();
+    if gradient == 0.0 { 0.0 } else { gradient * small / ((1.0 + small) * (1.0 + small)) }
 }
 
 /// `x` times the normal distribution's share below `x`: PyTorch's exact GELU, within 1e-6.

@@ -15,7 +15,7 @@
 //! ```
 //!
 //! An operation runs on the device of its tensors, returns without waiting, and can be recorded in
-//! a [`Sequence`](wgweave::Sequence). Shapes, broadcasting and empty tensors are as in PyTorch, and
+//! a [`Sequence`](wgweave::Sequence) and on a [`Tape`](wgweave::Tape). Shapes, broadcasting and empty tensors are as in PyTorch, and
 //! a negative axis counts from the last.
 //!
 //! | for | see |
@@ -33,6 +33,7 @@ mod elementwise;
 mod error;
 pub mod functions;
 mod fused;
+mod gradient;
 mod kernels;
 mod matmul;
 mod movement;

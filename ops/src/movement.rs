@@ -4,6 +4,7 @@ use wgweave::Shape;
 use wgweave::prelude::*;
 
 use crate::fused::Source;
+use crate::gradient::with_rule;
 use crate::shape::{Around, axis_of, broadcast, check, check_len, count, output, strides};
 use crate::{Error, Result};
 
@@ -30,6 +31,18 @@ pub fn permute<T: KernelValue>(x: &Tensor<T>, axes: &[isize]) -> Result<Tensor<T
 }
 
 fn reordered<T: KernelValue>(x: &Tensor<T>, axes: &[usize]) -> Result<Tensor<T>> {
+    with_rule(
+        x,
+        || moved(x, axes),
+        |_, _| {
+            let mut back = Vec::from_iter(0..axes.len());
+            back.sort_by_key(|&axis| axes[axis]);
+            move |gradient| moved(gradient, &back)
+        },
+    )
+}
+
+fn moved<T: KernelValue>(x: &Tensor<T>, axes: &[usize]) -> Result<Tensor<T>> {
     let rank = axes.len();
     let reorder = |all: &[usize]| axes.iter().map(|&axis| all[axis]).collect::<Vec<_>>();
     let (shape, strides) = (reorder(x.shape()), reorder(&strides(x.shape(), rank)));

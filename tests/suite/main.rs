@@ -12,6 +12,7 @@ mod builder_language;
 mod compile_errors;
 #[cfg(not(target_family = "wasm"))]
 mod cpu;
+mod gradients;
 mod graphics;
 mod language;
 mod optimiser;

@@ -181,7 +181,9 @@ impl Flatten<'_> {
             let rest = &nodes[at + 1..];
             let goes_on = !rest.is_empty() || result.is_some();
             *self.editor.span() = self.editor[id].span;
+            let (before, taken) = (self.left().stores, self.taken_arm(id));
             if let Op::If { condition, then, otherwise } = self.editor[id].op.clone()
+                && taken.is_none()
                 && then.diverges != otherwise.diverges
                 && self.editor[id].ty == Type::Unit
                 && self.depth < MAX_NESTED_EXITS
@@ -193,8 +195,16 @@ impl Flatten<'_> {
                 let condition = self.value(condition);
                 return self.branch(condition, arms, ty);
             }
-            let before = self.left().stores;
-            self.statement(id);
+            match taken {
+                Some(arm) if arm.diverges => return self.sequence(&arm.nodes, None),
+                Some(arm) => {
+                    let value = self.sequence(&arm.nodes, arm.result);
+                    let value =
+                        value.unwrap_or_else(|| self.editor.zero(&self.editor[id].ty.clone()));
+                    self.copies.insert(id, value);
+                }
+                None => self.statement(id),
+            }
             if goes_on && self.left().stores != before {
                 let parts =
                     if result.is_some() { vec![rest] } else { self.independent_parts(rest) };
@@ -208,6 +218,14 @@ impl Flatten<'_> {
             }
         }
         result.map(|it| self.value(it))
+    }
+
+    /// The arm of a branch whose condition is known, as in a `match` on a `#[comptime]` value.
+    fn taken_arm(&mut self, id: NodeId) -> Option<Block> {
+        let Op::If { condition, .. } = self.editor[id].op else { return None };
+        let condition = self.value(condition);
+        let holds = self.editor.known_bool(condition)?;
+        self.editor[id].op.blocks().nth(usize::from(!holds)).cloned()
     }
 
     /// Cuts after each jump, wherever no value passes from one part to the next. A long `match` is

@@ -5,10 +5,12 @@
 //! - `launch`, `frame`: what all the kernels share, on the host and on the device.
 //! - `tiled`, `cooperative`, `vector`: the kernels.
 //! - `gemm`: what the CPU does instead.
+//! - `gradient`: its backward rule.
 
 mod cooperative;
 mod frame;
 mod gemm;
+mod gradient;
 mod launch;
 mod plan;
 mod problem;
@@ -18,6 +20,7 @@ mod vector;
 use launch::Product;
 use plan::Plan;
 use problem::Problem;
+use wgweave::gradient::Rule;
 use wgweave::prelude::*;
 
 use crate::shape::{check, count, output};
@@ -111,6 +114,14 @@ impl<'a, T: FloatElement> Matmul<'a, T> {
 
     /// Launches it, and gives the result.
     pub fn run(self) -> Result<Tensor<T>> {
+        match Rule::begin() {
+            Some(rule) => gradient::run(self, rule),
+            None => self.compute(),
+        }
+    }
+
+    /// Checks the tensors.
+    fn problem(&self) -> Result<Problem> {
         let ([a, b], device) = (self.factors, self.factors[0].device());
         let mut tensors = [Some(a), Some(b), self.bias, self.residual].into_iter().flatten();
         tensors.try_for_each(|tensor| check(NAME, device, tensor))?;
@@ -124,6 +135,12 @@ impl<'a, T: FloatElement> Matmul<'a, T> {
             let rule = "the residual must have the product's shape";
             return Err(Error::shapes(NAME, shape, residual.shape(), rule));
         }
+        Ok(problem)
+    }
+
+    fn compute(self) -> Result<Tensor<T>> {
+        let (problem, device) = (self.problem()?, self.factors[0].device());
+        let shape = &problem.shape;
         if count(shape) == 0 {
             return Ok(device.zeros(&shape[..])?);
         }

@@ -1,7 +1,9 @@
 //! Multi-head attention: its arguments, and their checks.
 
+use wgweave::gradient::Rule;
 use wgweave::prelude::*;
 
+use super::attention_backward::Problem;
 use super::attention_kernel::{Variant, kernel};
 use crate::buffer::width_for;
 use crate::kernels::built;
@@ -70,6 +72,50 @@ impl<'a, T: FloatElement> Attention<'a, T> {
 
     /// Launches it, and gives `[.., queries, heads * size]`.
     pub fn run(self) -> Result<Tensor<T>> {
+        let Some(rule) = Rule::begin() else { return self.compute() };
+        let (batch, [queries, keys, size]) = self.sizes()?;
+        let Self { heads, is_packed, is_causal, .. } = self;
+        let scale = self.scale_for(size);
+        let problem = Problem {
+            batches: count(batch),
+            heads,
+            queries,
+            keys,
+            size,
+            is_packed,
+            is_causal,
+            scale,
+        };
+        let (inputs, result) =
+            (self.inputs.map(|it| rule.input(it)), rule.forward(|| self.compute())?);
+        let (kept, mask) = (self.inputs.map(|it| rule.keep(it)), self.mask.map(|it| rule.keep(it)));
+        rule.backward(&result, move |pass, gradient| {
+            if keys == 0 {
+                return Ok(());
+            }
+            let ([query, key, value], device) =
+                (kept.each_ref().map(|it| it.tensor()), gradient.device());
+            let (own, mask) =
+                ([query?, key?, value?], mask.as_ref().map(|it| it.tensor()).transpose()?);
+            let first = device.uninit(own[0].shape())?;
+            let other = |shape| if is_packed { first.reshape(shape) } else { device.uninit(shape) };
+            let (second, third) = (other(own[1].shape())?, other(own[2].shape())?);
+            let mut outputs = [first, second, third];
+            problem.gradients(own.each_ref(), mask.as_ref(), gradient, &mut outputs)?;
+            let distinct =
+                Vec::from_iter(inputs.iter().zip(outputs).take(if is_packed { 1 } else { 3 }));
+            distinct
+                .into_iter()
+                .try_for_each(|(input, output)| pass.add(input, || Ok::<_, Error>(output)))
+        });
+        Ok(result)
+    }
+
+    fn scale_for(&self, size: usize) -> f32 {
+        self.scale.unwrap_or(1.0 / (size as f32).sqrt())
+    }
+
+    fn compute(&self) -> Result<Tensor<T>> {
         let ([query, key, value], device) = (self.inputs, self.inputs[0].device());
         let (batch, [queries, keys, size]) = self.sizes()?;
         let hidden = self.heads * size;
@@ -94,7 +140,7 @@ impl<'a, T: FloatElement> Attention<'a, T> {
         let gap = if self.is_packed { hidden } else { 0 };
         let mut args = named! {
             "queries" => queries, "keys" => keys, "heads" => self.heads, "gap" => gap,
-            "scale" => self.scale.unwrap_or(1.0 / (size as f32).sqrt()),
+            "scale" => self.scale_for(size),
             "query" => query, "key" => joined.as_ref().unwrap_or(key), "out" => &mut out,
         };
         match is_joined {

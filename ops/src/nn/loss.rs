@@ -3,10 +3,12 @@
 use std::marker::PhantomData;
 
 use wgweave::builder::Expr;
+use wgweave::gradient::Rule;
 use wgweave::prelude::*;
 
 use crate::buffer::Buffer;
 use crate::fused::Given;
+use crate::gradient::is_recording;
 use crate::reduce::fold::{Fold, Mean, Observer};
 use crate::shape::{Around, output};
 use crate::{Error, FloatElement, Fused, Operand, Over, Result, Sum, full, reduce};
@@ -18,7 +20,18 @@ pub fn mse_loss<T: FloatElement>(prediction: &Tensor<T>, target: &Tensor<T>) -> 
         let error = prediction.cast::<f32>() - target.cast::<f32>();
         error * error
     })?;
-    reduce::run::<Mean<f32, T>>(squares.source("mse_loss", given)?, Over::All, Some(T::NAN))
+    let forward =
+        || reduce::run::<Mean<f32, T>>(squares.source("mse_loss", given)?, Over::All, Some(T::NAN));
+    let Some(rule) = Rule::begin() else { return forward() };
+    let (inputs, loss) = ([prediction, target].map(|it| rule.input(it)), rule.forward(forward)?);
+    let kept = [prediction, target].map(|it| rule.keep(it));
+    rule.backward(&loss, move |pass, upstream| {
+        let both = [kept[0].tensor()?, kept[1].tensor()?];
+        (0..2).try_for_each(|own| {
+            pass.add(&inputs[own], || mse_backward(&both[own], &both[1 - own], upstream))
+        })
+    });
+    Ok(loss)
 }
 
 /// The gradient of [`mse_loss`] by the prediction: `2 * upstream * (prediction - target) / len`.
@@ -40,6 +53,9 @@ pub fn mse_loss_and_gradient<T: FloatElement>(
     upstream: impl Operand<T>,
 ) -> Result<(Tensor<T>, Tensor<T>)> {
     const NAME: &str = "mse_loss_and_gradient";
+    if is_recording() {
+        return Ok((mse_loss(prediction, target)?, mse_backward(prediction, target, upstream)?));
+    }
     let given = with_upstream(NAME, prediction, target, upstream.given())?;
     let fused = Fused::<(T, T, T, f32), (f32, T)>::shared(NAME, |b, it| b.join(errors(it)))?;
     let source = fused.source(NAME, given)?;

@@ -1,9 +1,12 @@
 //! Softmax and layer norm. A team keeps a row in its registers, so memory is read once. Of a
 //! longer row it keeps the start, and reads the rest for each step.
 
+use wgweave::gradient::Rule;
 use wgweave::prelude::*;
 
+use super::rows_backward;
 use crate::buffer::width_for;
+use crate::gradient::with_rule;
 use crate::kernels::{GROUP, built};
 use crate::movement::along_axis;
 use crate::pack::{Pack, packed};
@@ -17,7 +20,13 @@ const PACKS_PER_SUBTOTAL: usize = 128;
 
 /// `exp(x)`, scaled to add up to 1 along an axis. It never overflows, and gives zero for −∞.
 pub fn softmax<T: FloatElement>(x: &Tensor<T>, axis: isize) -> Result<Tensor<T>> {
-    along_axis("softmax", x, axis, |x, len| launch(kernels::softmax_of::<T>, x, len, Args::new()))
+    along_axis("softmax", x, axis, |x, len| {
+        let forward = || launch(kernels::softmax_of::<T>, x, len, Args::new());
+        with_rule(x, forward, |rule, result| {
+            let result = rule.keep(result);
+            move |gradient| rows_backward::softmax(&result.tensor()?, gradient, len)
+        })
+    })
 }
 
 /// `(x - mean) / sqrt(variance + epsilon) * weight + bias`, over the last axes of `x`: those that
@@ -42,7 +51,11 @@ pub fn layer_norm<T: FloatElement>(
         return Ok(x.device().zeros(x.shape())?);
     }
     let args = named! { "weight" => weight, "bias" => bias, "epsilon" => epsilon };
-    launch(kernels::layer_norm_of::<T>, x, weight.len(), args)
+    let forward = || launch(kernels::layer_norm_of::<T>, x, weight.len(), args);
+    match Rule::begin() {
+        Some(rule) => rows_backward::layer_norm(rule, [x, weight, bias], epsilon, forward),
+        None => forward(),
+    }
 }
 
 /// Adds up values and their squares, side by side.

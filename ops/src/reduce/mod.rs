@@ -3,8 +3,10 @@
 //! - `operator`, `fold`: what is computed.
 //! - `team`: how invocations share a result.
 //! - `pass`, `prefix`: the kernels.
+//! - `gradient`: their backward rules.
 
 pub(crate) mod fold;
+mod gradient;
 mod operator;
 pub(crate) mod pass;
 mod prefix;
@@ -16,6 +18,7 @@ pub use prefix::{cumsum, exclusive_scan, scan};
 use wgweave::prelude::*;
 
 use crate::fused::Source;
+use crate::gradient::{constant, is_recording};
 use crate::shape::{Around, axis_of, count};
 use crate::{Element, Error, FloatElement, Fused, Inputs, Operands, Result, full};
 
@@ -39,32 +42,40 @@ impl From<isize> for Over {
 
 /// The sum, which is zero for no elements. Floats are added in `f32`, as a tree of short runs.
 pub fn sum<T: Element>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<T>> {
-    run::<Widened<T, Sum>>(Source::of("sum", x)?, over.into(), Some(T::ZERO))
+    let over = over.into();
+    gradient::of_sum(x, (over, false), || {
+        run::<Widened<T, Sum>>(Source::of("sum", x)?, over, Some(T::ZERO))
+    })
 }
 
 /// The mean, which is NaN for no elements.
 pub fn mean<T: FloatElement>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<T>> {
-    run::<Mean<T, T>>(Source::of("mean", x)?, over.into(), Some(T::NAN))
+    let over = over.into();
+    gradient::of_sum(x, (over, true), || {
+        run::<Mean<T, T>>(Source::of("mean", x)?, over, Some(T::NAN))
+    })
 }
 
 /// The least element, or NaN if there is one. It is an error to have none to choose from.
 pub fn min<T: Element>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<T>> {
-    run::<Widened<T, Min>>(Source::of("min", x)?, over.into(), None)
+    let over = over.into();
+    gradient::of_extreme(x, over, || run::<Widened<T, Min>>(Source::of("min", x)?, over, None))
 }
 
 /// The greatest element, or NaN if there is one. It is an error to have none to choose from.
 pub fn max<T: Element>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<T>> {
-    run::<Widened<T, Max>>(Source::of("max", x)?, over.into(), None)
+    let over = over.into();
+    gradient::of_extreme(x, over, || run::<Widened<T, Max>>(Source::of("max", x)?, over, None))
 }
 
 /// The first position of what [`min`] gives.
 pub fn argmin<T: Element>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<u32>> {
-    run::<Position<T, false>>(Source::of("argmin", x)?, over.into(), None)
+    constant(|| run::<Position<T, false>>(Source::of("argmin", x)?, over.into(), None))
 }
 
 /// The first position of what [`max`] gives.
 pub fn argmax<T: Element>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<u32>> {
-    run::<Position<T, true>>(Source::of("argmax", x)?, over.into(), None)
+    constant(|| run::<Position<T, true>>(Source::of("argmax", x)?, over.into(), None))
 }
 
 /// Combines the elements with an [`Operator`], whose identity is the result for none.
@@ -76,13 +87,16 @@ pub fn reduce<T: KernelValue, O: Operator<T>>(
     run::<Plain<T, O>>(Source::of("reduce", x)?, over.into(), Some(O::identity()))
 }
 
-/// A chain can end in a reduction, and its own result is then never stored.
+/// A chain can end in a reduction, and its own result is then never stored, unless a tape records it.
 impl<I: Inputs, T: KernelValue> Fused<I, T> {
     /// [`sum`] of the chain's result.
     pub fn sum(&self, operands: impl Operands<I>, over: impl Into<Over>) -> Result<Tensor<T>>
     where
         T: Element,
     {
+        if is_recording() {
+            return sum(&self.apply(operands)?, over);
+        }
         let source = self.source(self.name(), operands.given())?;
         run::<Widened<T, Sum>>(source, over.into(), Some(T::ZERO))
     }
@@ -92,6 +106,9 @@ impl<I: Inputs, T: KernelValue> Fused<I, T> {
     where
         T: FloatElement,
     {
+        if is_recording() {
+            return mean(&self.apply(operands)?, over);
+        }
         run::<Mean<T, T>>(self.source(self.name(), operands.given())?, over.into(), Some(T::NAN))
     }
 

@@ -16,7 +16,9 @@ use crate::{Element, Operator, Result, Sum};
 
 /// The sum of each element and those before it along an axis.
 pub fn cumsum<T: Element>(x: &Tensor<T>, axis: isize) -> Result<Tensor<T>> {
-    along_axis("cumsum", x, axis, |x, len| scan_rows::<Widened<T, Sum>>(x, len, true))
+    super::gradient::of_cumsum(x, axis, || {
+        along_axis("cumsum", x, axis, |x, len| scan_rows::<Widened<T, Sum>>(x, len, true))
+    })
 }
 
 /// Combines each element with those before it along an axis.

@@ -14,6 +14,7 @@ use key::Key;
 use radix::{DIGITS, TILE, count_digits, scatter};
 use wgweave::prelude::*;
 
+use crate::gradient::{constant, is_recording};
 use crate::shape::{check, output};
 use crate::{Element, Error, Result, Sum, cast, exclusive_scan};
 
@@ -54,7 +55,8 @@ pub fn sort_by_key<K: Element, V: KernelValue>(
         let rule = "the keys and the values must have one shape";
         return Err(Error::shapes("sort_by_key", keys.shape(), values.shape(), rule));
     }
-    let words = (values as &dyn Any).downcast_ref().filter(|_| size_of::<K>() == 4);
+    let words =
+        (values as &dyn Any).downcast_ref().filter(|_| size_of::<K>() == 4 && !is_recording());
     let (sorted_keys, moved) =
         sorted(keys, words.map_or(Payload::Positions, Payload::Words), order)?;
     let keys = sorted_keys.map_or_else(|| reordered(keys, &moved), Ok)?;
@@ -84,6 +86,10 @@ fn sorted<T: Element>(keys: &Tensor<T>, payload: Payload<'_>, order: Order) -> R
     ) -> Option<Result<Sorted<T>>> {
         let sorted = sort_rows::<K>(keys.downcast_ref()?, payload, order);
         Some(sorted.map(|(keys, moved)| (Some(same(keys)), moved)))
+    }
+    // The kernels move keys as bits. A gather by their positions has a gradient.
+    if is_recording() {
+        return Ok((None, constant(|| sorted(keys, Payload::Positions, order))?.1));
     }
     (of::<u32, T>(keys, payload, order))
         .or_else(|| of::<i32, T>(keys, payload, order))

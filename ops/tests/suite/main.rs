@@ -7,6 +7,7 @@ extern crate wgweave_harness;
 mod asynchronous;
 mod attention;
 mod elementwise;
+mod gradients;
 mod matmul;
 mod mistakes;
 mod movement;

@@ -77,7 +77,8 @@ impl Address {
             _ if !has_floats(&self.ty) => return editor.zero(&self.ty.without_atomics()),
             Type::Scalar(scalar) | Type::Atomic(scalar) => scalar,
             _ => {
-                return editor.compose(&self.ty, |editor, at, _| self.part(at).read(editor, clears));
+                return editor
+                    .compose(&self.ty, |editor, at, _| self.part(at).read(editor, clears));
             }
         };
         let (place, held) =

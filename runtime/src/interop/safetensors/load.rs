@@ -9,7 +9,7 @@ use super::{Entry, PIECE_BYTES, TensorFile};
 use crate::backend::HostBytes;
 use crate::error::{advice, nearest};
 use crate::lang::KernelValue;
-use crate::{Device, Error, Result, Shape, Tensor, tensor};
+use crate::{Device, Error, Result, Shape, Tensor};
 
 impl TensorFile {
     /// Uploads a tensor. `T` is the type that is stored, or one that holds all its values:
@@ -71,16 +71,13 @@ impl TensorFile {
             let stored = entry.read(bit / 8, (bit % 8 + len * bits).div_ceil(8), buffer)?;
             let target = loaded.region.part(start..start + len)?;
             let Some((widening, to)) = &widening else {
-                tensor::write(&target, HostBytes::Plain(stored))?;
+                target.write(HostBytes::Plain(stored))?;
                 continue;
             };
             let encode = &|at: usize, out: &mut [u8]| {
                 widening.convert(stored, bit % 8 + at * bits, *to, out)
             };
-            tensor::write(
-                &target,
-                HostBytes::Encoded { encode, stride, start: 0, len: len * stride },
-            )?;
+            target.write(HostBytes::Encoded { encode, stride, start: 0, len: len * stride })?;
         }
         Ok(loaded)
     }
