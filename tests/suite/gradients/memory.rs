@@ -41,7 +41,9 @@ fn a_system_is_solved_in_place() -> Result<()> {
     #[kernel(workgroup_size = 2)]
     fn rows(len: usize, diagonals: &mut [f32], values: &mut [f32]) {
         let start = global_id().x as usize * len;
-        solve(&mut diagonals[start..start + len], &mut values[start..start + len]);
+        if start < values.len() {
+            solve(&mut diagonals[start..start + len], &mut values[start..start + len]);
+        }
     }
     let at = Vec::from_iter(varied(20).iter().map(|it| it + 4.0));
     let expected = differences(&at, |x| {
@@ -82,9 +84,9 @@ fn a_log_whose_size_depends_on_the_data_is_measured() -> Result<()> {
 
 #[test]
 fn an_element_that_is_updated_many_times_needs_no_log() -> Result<()> {
-    #[kernel(workgroup_size = 2)]
+    #[kernel(workgroup_size = 16)]
     fn swing(x: &[f32], out: &mut [f32]) {
-        for i in (global_id().x as usize..out.len()).step_by(2) {
+        for i in (global_id().x as usize..out.len()).step_by(16) {
             out[i] = x[i];
             while out[i].abs() < 4.0 {
                 out[i] *= 1.5 + x[0].abs();
@@ -92,7 +94,7 @@ fn an_element_that_is_updated_many_times_needs_no_log() -> Result<()> {
         }
     }
     assert_eq!(swing::kernel().logging(&["x", "out"])?, None);
-    check(swing::kernel(), 2, 5);
+    check(swing::kernel(), 16, 20);
     Ok(())
 }
 
@@ -100,11 +102,11 @@ fn an_element_that_is_updated_many_times_needs_no_log() -> Result<()> {
 fn a_large_array_is_logged_in_place_of_checkpoints() -> Result<()> {
     #[kernel(workgroup_size = 1)]
     fn recurrence(x: &[f32], out: &mut [f32]) {
-        let mut states = [x[0]; 300];
-        for k in 1..300 {
-            states[k] = (states[k - 1] * x[k % 3] + states[k / 2]).sin();
+        let mut states = [Vec4::new(x[0], x[1], x[2], 0.5); 33];
+        for k in 1..33 {
+            states[k] = states[k - 1] * states[k / 2].yzwx() * x[k % 3] + 0.25;
         }
-        out[0] = states.iter().sum::<f32>() / 100.0;
+        out[0] = states.iter().map(|it| it.x).sum();
     }
     assert!(recurrence::kernel().logging(&["x"])?.is_some());
     check(recurrence::kernel(), 1, 3);

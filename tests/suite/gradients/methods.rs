@@ -51,7 +51,7 @@ fn every_method_has_its_slope() {
         let i = global_id().x as usize;
         out[i] = smooth(i, x[3 * i], x[3 * i + 1], x[3 * i + 2]);
     }
-    let at = [0.3, 0.7, 1.2].repeat(SMOOTH);
+    let at = [0.32, 0.7, 1.2].repeat(SMOOTH);
     let expected = differences(&at, |x| {
         (0..SMOOTH).map(|i| smooth(i, x[3 * i], x[3 * i + 1], x[3 * i + 2])).sum()
     });
