@@ -22,6 +22,8 @@ pub struct Module {
     /// It was imported from WGSL, so 3-vectors are padded in buffers too, and workgroup memory
     /// may be read before it is written.
     pub is_imported: bool,
+    /// Reverse mode has written it. It uses the result of no float add, and those may be regrouped.
+    pub is_backward: bool,
     /// `None` for a kernel.
     pub graphics: Option<Graphics>,
     /// Buffers, textures and parameters, in the order declared.
@@ -143,6 +145,7 @@ impl Module {
             workgroup_size: [1; 3],
             location,
             fast_math: false,
+            is_backward: false,
             is_imported: false,
             graphics: None,
             arguments: Vec::new(),

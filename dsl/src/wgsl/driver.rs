@@ -24,6 +24,8 @@ pub struct Driver {
     pub stores_by_index: bool,
     /// It refuses a barrier unless it can prove that the whole workgroup reaches it, as browsers do.
     pub proves_uniformity: bool,
+    /// Every subgroup has this many lanes, which is at most 32.
+    pub subgroup_size: Option<u32>,
 }
 
 impl Driver {

@@ -9,7 +9,7 @@ use crate::{
 pub(super) const MAX_UNROLLED: usize = 16;
 
 impl Place {
-    pub(super) fn at(&self, index: NodeId) -> Self {
+    pub(crate) fn at(&self, index: NodeId) -> Self {
         let mut part = self.clone();
         part.indices.push(index);
         part
@@ -17,45 +17,45 @@ impl Place {
 }
 
 impl Editor<'_> {
-    pub(super) fn zero(&mut self, ty: &Type) -> NodeId {
+    pub(crate) fn zero(&mut self, ty: &Type) -> NodeId {
         match *ty {
             Type::Scalar(scalar) => self.integer(0, scalar),
             _ => self.leaf(Op::Zero, ty.clone()),
         }
     }
 
-    pub(super) fn is_zero(&self, id: NodeId) -> bool {
+    pub(crate) fn is_zero(&self, id: NodeId) -> bool {
         self[id].op == Op::Zero || self.known_float_zero(id).is_some()
     }
 
-    pub(super) fn index(&mut self, position: usize) -> NodeId {
+    pub(crate) fn index(&mut self, position: usize) -> NodeId {
         self.integer(position as i128, ScalarType::U32)
     }
 
     /// A builtin that is one `u32`.
-    pub(super) fn builtin(&mut self, builtin: Builtin) -> NodeId {
+    pub(crate) fn builtin(&mut self, builtin: Builtin) -> NodeId {
         self.leaf(Op::Builtin(builtin), ScalarType::U32.into())
     }
 
-    pub(super) fn barrier(&mut self, barrier: Barrier) {
+    pub(crate) fn barrier(&mut self, barrier: Barrier) {
         self.push(Op::Barrier(barrier), Type::Unit);
     }
 
     /// A `let`.
-    pub(super) fn declare(&mut self, name: &str, value: NodeId) -> NodeId {
+    pub(crate) fn declare(&mut self, name: &str, value: NodeId) -> NodeId {
         let id = self.push(Op::Copy(value), self[value].ty.clone());
         (self[id].name, self[id].is_declared) = (Some(name.into()), true);
         id
     }
 
     /// A variable that starts as zeros.
-    pub(super) fn zeroed(&mut self, name: &str, ty: &Type) -> Place {
+    pub(crate) fn zeroed(&mut self, name: &str, ty: &Type) -> Place {
         let zero = self.zero(ty);
         self.variable(name, zero)
     }
 
     /// As `zeroed`, for one that the caller puts in a block once it knows that it is used.
-    pub(super) fn unplaced(&mut self, name: &str, ty: &Type) -> NodeId {
+    pub(crate) fn unplaced(&mut self, name: &str, ty: &Type) -> NodeId {
         let zero = self.zero(ty);
         let id = self.leaf(Op::Variable(zero), ty.clone());
         self[id].name = Some(name.into());
@@ -63,7 +63,7 @@ impl Editor<'_> {
     }
 
     /// Adds a node with the type, the name and the line of `like`.
-    pub(super) fn keep_like(&mut self, like: NodeId, op: Op) -> NodeId {
+    pub(crate) fn keep_like(&mut self, like: NodeId, op: Op) -> NodeId {
         let id = self.leaf(op, self[like].ty.clone());
         let like = &self[like];
         (self[id].name, self[id].is_declared, self[id].span) =
@@ -72,12 +72,18 @@ impl Editor<'_> {
         id
     }
 
-    pub(super) fn append(&mut self, block: Block) {
+    pub(crate) fn append(&mut self, block: Block) {
         block.nodes.into_iter().for_each(|id| self.keep(id));
     }
 
+    /// `if condition { break; }`
+    pub(crate) fn exit(&mut self, label: crate::Label, condition: NodeId) {
+        let then = self.statements(|editor| _ = editor.push(Op::Break(label), Type::Unit));
+        self.push(Op::If { condition, then, otherwise: Block::default() }, Type::Unit);
+    }
+
     /// `for name in start..end { body }`, or the same from the last to the first.
-    pub(super) fn range_loop(
+    pub(crate) fn range_loop(
         &mut self,
         (counter, start, end): (NodeId, NodeId, NodeId),
         reverse: bool,
@@ -88,14 +94,14 @@ impl Editor<'_> {
         self.push(Op::For { label, range, body }, Type::Unit)
     }
 
-    pub(super) fn counter(&mut self, name: &str) -> NodeId {
+    pub(crate) fn counter(&mut self, name: &str) -> NodeId {
         let id = self.leaf(Op::Bound, ScalarType::U32.into());
         self[id].name = Some(name.into());
         id
     }
 
     /// `for k in 0..len { body }`
-    pub(super) fn repeat(&mut self, len: usize, body: impl FnOnce(&mut Self, NodeId)) {
+    pub(crate) fn repeat(&mut self, len: usize, body: impl FnOnce(&mut Self, NodeId)) {
         if len == 1 {
             let only = self.index(0);
             return body(self, only);
@@ -105,7 +111,7 @@ impl Editor<'_> {
     }
 
     /// A value whose parts `part` gives, by their positions and types.
-    pub(super) fn compose(
+    pub(crate) fn compose(
         &mut self,
         ty: &Type,
         mut part: impl FnMut(&mut Self, usize, &Type) -> NodeId,
@@ -116,7 +122,7 @@ impl Editor<'_> {
     }
 
     /// A value whose scalars `scalar` gives, in the order in which they are declared.
-    pub(super) fn of_scalars(
+    pub(crate) fn of_scalars(
         &mut self,
         ty: &Type,
         scalar: &mut dyn FnMut(&mut Self, &Type) -> NodeId,
@@ -128,7 +134,7 @@ impl Editor<'_> {
     }
 
     /// The reverse of `of_scalars`.
-    pub(super) fn scalars(&mut self, value: NodeId) -> Vec<NodeId> {
+    pub(crate) fn scalars(&mut self, value: NodeId) -> Vec<NodeId> {
         let Some(count) = self[value].ty.part_count() else { return vec![value] };
         let parts = (0..count).flat_map(|position| {
             let part = self.part_of(value, position);
@@ -138,20 +144,20 @@ impl Editor<'_> {
     }
 
     /// As `part`, and a part of zeros is known to be zero.
-    pub(super) fn part_of(&mut self, value: NodeId, position: usize) -> NodeId {
+    pub(crate) fn part_of(&mut self, value: NodeId, position: usize) -> NodeId {
         match (&self[value].op, self[value].ty.part(position)) {
             (Op::Zero, Some(ty)) => self.zero(&ty),
             _ => self.part(value, position),
         }
     }
 
-    pub(super) fn element(&mut self, base: NodeId, index: NodeId) -> NodeId {
+    pub(crate) fn element(&mut self, base: NodeId, index: NodeId) -> NodeId {
         let ty = self.part_type(&self[base].ty, index).expect("the value has parts");
         self.push(Op::Element { base, index }, ty)
     }
 
     /// The same value in a type that differs only in the widths of its floats.
-    pub(super) fn convert(&mut self, value: NodeId, to: &Type) -> NodeId {
+    pub(crate) fn convert(&mut self, value: NodeId, to: &Type) -> NodeId {
         match *to {
             _ if self[value].ty == *to || !has_floats(to) => value,
             Type::Scalar(scalar) => self.cast(value, scalar),
@@ -163,10 +169,11 @@ impl Editor<'_> {
     }
 
     /// The sum of the floats of two values of one type.
-    pub(super) fn sum(&mut self, a: NodeId, b: NodeId) -> NodeId {
+    pub(crate) fn sum(&mut self, a: NodeId, b: NodeId) -> NodeId {
         match self[a].ty.clone() {
             ty if self.is_zero(b) || !has_floats(&ty) => a,
             _ if self.is_zero(a) => b,
+            _ if let Some(b) = self.beside(a, b) => self.under_guard(a, |editor, a| editor.sum(a, b)),
             Type::Scalar(_) | Type::Vector(..) | Type::Matrix(..) => match self[b].op {
                 Op::Unary(UnaryOp::Neg, negated) => self.binary(BinaryOp::Sub, a, negated),
                 _ => self.binary(BinaryOp::Add, a, b),
@@ -184,7 +191,7 @@ impl Editor<'_> {
     }
 
     /// `place += value`, for each float.
-    pub(super) fn add_to(&mut self, place: Place, value: NodeId) {
+    pub(crate) fn add_to(&mut self, place: Place, value: NodeId) {
         match self[value].ty.clone() {
             ty if self.is_zero(value) || !has_floats(&ty) => {}
             Type::Scalar(_) | Type::Vector(..) | Type::Matrix(..) => {

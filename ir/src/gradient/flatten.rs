@@ -80,14 +80,6 @@ pub(super) fn split_exit<'b>(module: &Module, body: &'b Block) -> (&'b [NodeId],
     }
 }
 
-impl Editor<'_> {
-    /// `if condition { break; }`
-    pub(super) fn exit(&mut self, label: Label, condition: NodeId) {
-        let then = self.statements(|editor| _ = editor.push(Op::Break(label), Type::Unit));
-        self.push(Op::If { condition, then, otherwise: Block::default() }, Type::Unit);
-    }
-}
-
 /// A loop's body, a labelled block, or a function, which has no label.
 struct Target {
     label: Option<Label>,

@@ -12,6 +12,7 @@ mod activity;
 mod build;
 mod flatten;
 mod given;
+mod guard;
 mod order;
 mod reverse;
 mod rules;

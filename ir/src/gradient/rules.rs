@@ -139,6 +139,7 @@ impl<'e> Site<'_, 'e> {
         Some(match intrinsic {
             Select if position == 0 => g.unless(last),
             Select => g.only_if(last),
+            Dot if mode == Mode::Reverse => g.times_factor(other),
             Dot => along(other),
             Length => along(first / result).unless(result.is_zero()),
             Distance => along((self.own() - other) / result).unless(result.is_zero()),

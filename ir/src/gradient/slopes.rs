@@ -25,7 +25,7 @@ pub(super) fn of_operator<'e>(
     Some(match (op, position) {
         (Add, _) | (Sub | Rem, 0) => g,
         (Sub, _) => -g,
-        (Mul, _) => g.times([y, x][position]),
+        (Mul, _) => g.times_factor([y, x][position]),
         (Div, 0) => g.over(y),
         (Div, _) => -g.times(result / y),
         (Rem, _) => -g.times((x - result) / y),
@@ -100,7 +100,7 @@ pub(super) fn of_method<'e>(
         powf | fast_pow => g.times(result * x.call(ln)).unless(x.is_zero()),
         powi => g.times(y.cast_like(x) * x.call_with(powi, y - 1.0)).unless(y.is_zero()),
         mul_add if position == 2 => g,
-        mul_add => g.times([y, x][position]),
+        mul_add => g.times_factor([y, x][position]),
 
         floor | ceil | round | round_ties_even | trunc | signum | div_euclid => return None,
         is_nan | is_finite | is_infinite | is_sign_negative | is_sign_positive => return None,

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::ops::{Add, BitAnd, Div, Mul, Neg, Sub};
 
+use super::guard::Guarded;
 use crate::{
     BinaryOp, Editor, Intrinsic, Literal, Method, NodeId, Op, ScalarType, SubgroupOp, Type, UnaryOp,
 };
@@ -165,24 +166,38 @@ impl<'e> Term<'e> {
     /// A gradient times a slope. A zero stays zero even if the slope is NaN, so that a value which
     /// is computed and then not selected spoils nothing.
     pub fn times(self, slope: Self) -> Self {
-        self.scaled(BinaryOp::Mul, slope)
+        self.scaled(BinaryOp::Mul, slope, false)
     }
 
     /// As `times`, by the reciprocal.
     pub fn over(self, divisor: Self) -> Self {
-        self.scaled(BinaryOp::Div, divisor)
+        self.scaled(BinaryOp::Div, divisor, false)
     }
 
-    fn scaled(self, op: BinaryOp, by: Self) -> Self {
+    /// As `times`, by a factor of a product. That is finite if the product is, so a whole chain of
+    /// these needs only the test for zero that its first has made.
+    pub fn times_factor(self, factor: Self) -> Self {
+        self.scaled(BinaryOp::Mul, factor, true)
+    }
+
+    fn scaled(self, op: BinaryOp, by: Self, is_factor: bool) -> Self {
         let is_ordinary = by.ask(|editor| editor[by.id].known?.float()).is_some_and(f64::is_normal);
-        match (self.ty(), by.ty()) {
-            (Type::Matrix(..), Type::Scalar(_)) => {
-                self.with_parts(|at| self.part(at).scaled(op, by))
+        let scaled = |g: Self, by| g.scaled(op, by, is_factor);
+        match (self.ty(), by.ty(), self.ask(|editor| editor.guarded(self.id))) {
+            (Type::Matrix(..), Type::Scalar(_), _) => self.with_parts(|at| scaled(self.part(at), by)),
+            (Type::Matrix(..), ..) => self.with_parts(|at| scaled(self.part(at), by.part(at))),
+            (_, Type::Matrix(..), _) => by.with_parts(|at| scaled(self, by.part(at))),
+            (.., Some(Guarded { value, is_zero })) if is_factor || is_ordinary => {
+                Self { id: value, ..self }.binary(op, by).unless(Self { id: is_zero, ..self })
             }
-            (Type::Matrix(..), _) => self.with_parts(|at| self.part(at).scaled(op, by.part(at))),
-            (_, Type::Matrix(..)) => by.with_parts(|at| self.scaled(op, by.part(at))),
             _ if is_ordinary => self.binary(op, by),
-            _ => self.binary(op, by).unless(self.is_zero()),
+            _ => {
+                let (product, is_zero) = (self.binary(op, by), self.is_zero());
+                if is_factor {
+                    self.ask(|editor| editor.mark_guard(is_zero.id));
+                }
+                product.unless(is_zero)
+            }
         }
     }
 }
@@ -230,7 +245,9 @@ impl Neg for Term<'_> {
     fn neg(self) -> Self {
         match self.ty() {
             Type::Matrix(..) => self * -1.0,
-            ty => self.make(|editor| editor.push(Op::Unary(UnaryOp::Neg, self.id), ty.clone())),
+            ty => self.make(|editor| {
+                editor.under_guard(self.id, |editor, it| editor.push(Op::Unary(UnaryOp::Neg, it), ty.clone()))
+            }),
         }
     }
 }

@@ -14,6 +14,7 @@ use std::mem::take;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Options;
+use super::sums::{Totals, workgroup::has_sums};
 use super::tile::{builtin_leaves, dispatched, global_id, ids_of};
 use crate::analysis::cost::size;
 use crate::editor::Substitution;
@@ -24,6 +25,7 @@ const MAX_SIZE: usize = 96;
 /// The bytes that each invocation should have on their way from memory at once.
 const WANTED_BYTES: usize = 16;
 const MAX_FACTOR: usize = 8;
+const FACTOR_FOR_SUMS: u32 = 4;
 /// So many of any small number fill whole words.
 const RUN: u32 = 4;
 /// With smaller workgroups, the number of one that lies past the grid could wrap.
@@ -40,16 +42,11 @@ pub struct Coarsening {
 
 /// What suits an optimised module, if anything does.
 pub fn coarsening(module: &Module) -> Option<Coarsening> {
-    let is_unsuited = |op: &Op| {
-        op.is_loop()
-            || matches!(
-                op,
-                Op::Return(_)
-                    | Op::Call { .. }
-                    | Op::Atomic { .. }
-                    | Op::Report { .. }
-                    | Op::Texture { .. }
-            )
+    let totals = Totals::of(module);
+    let is_unsuited = |op: &Op| match op {
+        Op::Atomic { .. } => totals.add(module, op).is_none(),
+        Op::Return(_) | Op::Call { .. } | Op::Report { .. } | Op::Texture { .. } => true,
+        _ => op.is_loop(),
     };
     if size(module, &module.body) > MAX_SIZE || module.any(is_unsuited) || module.needs_workgroups()
     {
@@ -69,6 +66,8 @@ pub fn coarsening(module: &Module) -> Option<Coarsening> {
         return Some(Coarsening { axis: 0, factor: runs * RUN, run: RUN });
     }
     let factor = (bytes > 0).then(|| WANTED_BYTES.div_ceil(bytes).min(MAX_FACTOR) as u32)?;
+    // Each workgroup ends with an add to the same float, and those take turns.
+    let factor = if has_sums(module, &totals) { factor.max(FACTOR_FOR_SUMS) } else { factor };
     let axis = module.workgroup_size.iter().rposition(|&size| size > 1)?;
     let is_regular = axis == 0 || writes_along_rows(module);
     (factor > 1 && is_regular && is_large).then_some(Coarsening { axis, factor, run: 1 })

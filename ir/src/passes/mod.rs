@@ -1,4 +1,4 @@
-//! The passes, by name and in order. Each keeps Rust's meaning, never regroups float arithmetic,
+//! The passes, by name and in order. Each keeps Rust's meaning, regroups no user's float arithmetic,
 //! and has a budget that keeps its time and its output in proportion to its input.
 //!
 //! A back end calls [`prepare`] and then [`finish`]. In a debug build, the verifier runs after
@@ -19,6 +19,7 @@ mod pack_buffers;
 mod promote;
 mod simplify;
 mod split_variables;
+mod sums;
 mod tabulate;
 mod tile;
 mod unroll;
@@ -52,11 +53,13 @@ pub struct Options {
     pub is_tiled: bool,
     /// Each workgroup of a tile does the work of several.
     pub coarsening: Option<Coarsening>,
+    /// The lanes of every subgroup, if that is known and at most 32.
+    pub subgroup_size: Option<u32>,
 }
 
 impl Options {
     pub fn new(output: Output, optimises: bool) -> Self {
-        Self { output, optimises, checks_bounds: true, is_tiled: false, coarsening: None }
+        Self { output, optimises, checks_bounds: true, is_tiled: false, coarsening: None, subgroup_size: None }
     }
 }
 
@@ -105,6 +108,7 @@ pub const PREPARE: &[Pass] = passes! {
     simplify = simplify::simplify, if OPTIMISING;
     remove_dead_code = dead_code::remove_dead_code, if OPTIMISING;
 
+    gather_adds = sums::gather::gather_adds, if OPTIMISING;
     split_variables = split_variables::split_variables, if OPTIMISING;
     simplify = simplify::simplify, if OPTIMISING;
     remove_dead_code = dead_code::remove_dead_code, if OPTIMISING;
@@ -115,6 +119,9 @@ pub const PREPARE: &[Pass] = passes! {
 /// What fits a module to its grid, and then makes it safe. Nothing may move code after these.
 pub const FINISH: &[Pass] = passes! {
     coarsen = coarsen::coarsen, if |options| options.coarsening.is_some();
+    sum_by_workgroup = sums::workgroup::sum_by_workgroup, if |_| true;
+    sum_by_subgroup = sums::subgroup::sum_by_subgroup, if OPTIMISING_WGSL;
+    add_by_exchange = sums::exchange::add_by_exchange, if |_| true;
     tile = tile::tile, if |options| options.is_tiled;
     remove_dead_code = dead_code::remove_dead_code, if |options| options.is_tiled && options.optimises;
     pack_buffers = pack_buffers::pack_buffers, if |options| options.output == Output::Wgsl;

@@ -99,6 +99,11 @@ pub(super) fn are_right(module: &Module, id: NodeId, result: &Type) -> bool {
             };
             is_writable(place) && place_type(place).is_some_and(fits)
         }
+        Op::Atomic { op: crate::AtomicOp::Add, place, operands }
+            if module.is_backward && has(operands[0], &ScalarType::F64.into()) =>
+        {
+            place_type(place) == Some(Type::Atomic(ScalarType::U64))
+        }
         Op::Atomic { place, operands, .. } => {
             matches!(place_type(place), Some(Type::Atomic(of)) if operands.iter().all(|&it| has(it, &of.into())))
         }

@@ -8,6 +8,7 @@ mod memory;
 mod methods;
 mod refusals;
 mod sequences;
+mod sums;
 mod tape;
 
 use wgweave::Result;

@@ -22,7 +22,7 @@ impl Reverser<'_> {
         }
         if let Op::Parameter { argument, word } = self.editor[id].op {
             let twin = &self.twins[&Root::Buffer(argument)];
-            return twin.add_to_parameter(&mut self.editor, word, g, &mut self.sums);
+            return twin.add_to_parameter(&mut self.editor, word, g);
         }
         let parts = self.editor[id].ty.part_count().filter(|&count| count <= MAX_UNROLLED);
         let position = index.map(|it| self.editor.known_integer(it).filter(|_| parts.is_some()));
@@ -105,10 +105,11 @@ impl Reverser<'_> {
                 let Some(mut g) = self.take_adjoint(id) else { return };
                 // A name would hide that some parts are zeros.
                 if self.editor[id].is_declared && !matches!(self.editor[g].op, Op::Compose(_)) {
-                    g = self.editor.declare(&self.gradient_name(id), g);
+                    let name = self.gradient_name(id);
+                    g = self.editor.under_guard(g, |editor, g| editor.declare(&name, g));
                 }
                 return match twin {
-                    Some(twin) => twin.add(&mut self.editor, indices, g, &mut self.sums),
+                    Some(twin) => twin.add(&mut self.editor, indices, g),
                     None => self.reverse_computation(id, &op, g),
                 };
             }

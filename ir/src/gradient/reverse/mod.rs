@@ -8,7 +8,7 @@
 //! - `reverser`: what is kept while the code is written.
 //! - `replay`, `sweep`, `loops`: the two directions.
 //! - `adjoints`, `subgroups`: the gradients of values, and of one statement.
-//! - `twins`, `sums`: the gradients of memory.
+//! - `twins`: the gradients of memory.
 //! - `state`: saving and restoring what a replay changes.
 //! - `log`: the values that no replay can give, which the forward launch writes down.
 //! - `prune`, `interface`: dropping the code and the arguments that are not needed.
@@ -24,7 +24,6 @@ mod replay;
 mod reverser;
 mod state;
 mod subgroups;
-mod sums;
 mod sweep;
 mod twins;
 
@@ -53,6 +52,7 @@ pub fn backward(source: &Module, request: &Request) -> Result<Backward, Refusal>
     let stand_ins = own_elements::keep_in_variables(&mut flat);
     let activity = Activity::new(&flat, request)?;
     let mut base = flat.module.clone();
+    base.is_backward = true;
     silence(&mut base);
     let given = Given::import(&mut base, &activity)?;
     let mut plan = Plan::new(&mut base, request, activity, given, stand_ins)?;

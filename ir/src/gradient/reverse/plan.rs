@@ -97,7 +97,7 @@ impl Plan {
             let twin =
                 Argument::new(&format!("grad_{}", own.name), Type::Slice(Arc::new(ty)), writable);
             let twin = Root::Buffer(module.add_argument(Argument { rank: own.rank, ..twin }));
-            twins.insert(root, Twin { root: twin, words, clears, is_summed: !own.writable });
+            twins.insert(root, Twin { root: twin, words, clears });
         }
         for index in 0..module.shared.len() {
             let (root, own) = (Root::Shared(index), module.shared[index].clone());

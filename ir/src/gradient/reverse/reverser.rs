@@ -5,7 +5,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::log::Log;
 use super::plan::Plan;
 use super::prune::Roots;
-use super::sums::Sums;
 use super::twins::Twin;
 use crate::{Block, Editor, NodeId, Place, Root};
 
@@ -35,7 +34,6 @@ pub(super) struct Reverser<'m> {
     pub iterations: FxHashMap<NodeId, NodeId>,
     pub adjoints: FxHashMap<NodeId, Adjoint>,
     pub twins: FxHashMap<Root, Twin>,
-    pub sums: Sums,
     pub log: Option<Log>,
     /// What replays write, each with the memory that it stands for.
     pub originals: FxHashMap<Root, Root>,

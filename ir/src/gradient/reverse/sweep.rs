@@ -16,7 +16,7 @@ impl<'m> Reverser<'m> {
     /// Replaces the body of a flattened kernel with that of its backward kernel.
     pub fn run(module: &'m mut Module, plan: &'m Plan) -> Attempt {
         let source = take(&mut module.body);
-        let (replayed, iterations, adjoints, sums, originals) = Default::default();
+        let (replayed, iterations, adjoints, originals) = Default::default();
         let (scratch, placeholders, too_costly, saved) = Default::default();
         let (editor, twins) = (Editor::new(module), plan.twins.clone());
         let mut it = Self {
@@ -26,7 +26,6 @@ impl<'m> Reverser<'m> {
             iterations,
             adjoints,
             twins,
-            sums,
             log: None,
             originals,
             scratch,
@@ -43,12 +42,10 @@ impl<'m> Reverser<'m> {
         let reversed = it.nested(|it| it.reverse_block(&source.nodes, None, true));
         *it.editor.span() = crate::Span::Rust(it.editor.location);
         let whole = it.nested(|it| {
-            it.sums.declare(&mut it.editor);
             for index in (0..it.editor.shared.len()).filter(|index| it.saved.contains(index)) {
                 clear(&mut it.editor, Root::Shared(index));
             }
             it.editor.append(reversed);
-            it.sums.flush(&mut it.editor);
         });
         match &it.log {
             Some(log) => log.if_whole(&mut it.editor, whole),

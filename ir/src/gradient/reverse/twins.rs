@@ -1,7 +1,6 @@
 //! The gradient of some memory is its *twin*, which has a float for each of its floats. Where several
 //! invocations may add to one, the twin is an array of atomics, each at the offset of its float.
 
-use super::sums::{Sums, add_atomically};
 use crate::gradient::types::has_floats;
 use crate::{AtomicOp, BinaryOp, Editor, Intrinsic, NodeId, Op, Place, Root, ScalarType, Type};
 
@@ -13,8 +12,6 @@ pub(super) struct Twin {
     /// The gradient of a store is set to zero once it is taken. Nothing sees that if the element is
     /// written once, and what it held before has no gradient.
     pub clears: bool,
-    /// Nothing reads it while the kernel runs, so its sums can be made late.
-    pub is_summed: bool,
 }
 
 #[derive(Clone)]
@@ -92,27 +89,24 @@ impl Address {
         }
     }
 
-    fn add(&self, editor: &mut Editor<'_>, value: NodeId, sums: &mut Option<&mut Sums>) {
+    fn add(&self, editor: &mut Editor<'_>, value: NodeId) {
         if editor.is_zero(value) || !has_floats(&self.ty) {
             return;
         }
         let Some(count) = self.ty.part_count() else {
             let word = self.word(editor);
-            return match sums {
-                Some(sums) => sums.add(editor, word, value),
-                None => add_atomically(editor, word, value),
-            };
+            return editor.add_atomically(word, value);
         };
         for position in 0..count {
             let part = editor.part_of(value, position);
-            self.part(position).add(editor, part, sums);
+            self.part(position).add(editor, part);
         }
     }
 }
 
 impl Twin {
     pub fn plain(root: Root) -> Self {
-        Self { root, words: None, clears: true, is_summed: false }
+        Self { root, words: None, clears: true }
     }
 
     fn place(&self, indices: &[NodeId]) -> Place {
@@ -153,12 +147,9 @@ impl Twin {
         value
     }
 
-    pub fn add(&self, editor: &mut Editor<'_>, indices: &[NodeId], value: NodeId, sums: &mut Sums) {
+    pub fn add(&self, editor: &mut Editor<'_>, indices: &[NodeId], value: NodeId) {
         match &self.words {
-            Some(words) => {
-                let address = self.address(editor, words, indices);
-                address.add(editor, value, &mut self.is_summed.then_some(sums));
-            }
+            Some(words) => self.address(editor, words, indices).add(editor, value),
             None => editor.add_to(self.place(indices), value),
         }
     }
@@ -169,7 +160,6 @@ impl Twin {
         editor: &mut Editor<'_>,
         word: usize,
         value: NodeId,
-        sums: &mut Sums,
     ) {
         let words = self.words.as_ref().expect("every invocation adds to a parameter's gradient");
         let (first, mut words_before) = (editor.index(0), 0);
@@ -180,6 +170,6 @@ impl Twin {
         });
         let (bytes, scalar) = from_word.next().expect("the parameter has this word");
         let address = Address { bytes, ty: scalar.into(), ..self.address(editor, words, &[first]) };
-        address.add(editor, value, &mut Some(sums));
+        address.add(editor, value);
     }
 }
