@@ -178,6 +178,14 @@ fn the_readme_shows_its_kernels_wgsl() {
 }
 
 #[test]
+fn derivatives() {
+    let (saxpy, iterate) = (support::saxpy::kernel(), crate::gradients::kernels::iterate::kernel());
+    check(saxpy.backward(&["a", "x"]).unwrap());
+    check(iterate.backward(&["x"]).unwrap());
+    check(iterate.tangent(&["x"]).unwrap());
+}
+
+#[test]
 fn the_stages_of_render_pipelines() {
     for shader in [
         drawing::place::shader(),

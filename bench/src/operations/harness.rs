@@ -3,6 +3,7 @@
 //!
 //! A contender is a process. Its arguments are `full` or `smoke`, then the starts of the names of
 //! the work that is wanted. It prints a line for each case: work, way and seconds, between tabs.
+//! A line for its memory has `N bytes` in place of the seconds.
 
 use std::time::{Duration, Instant};
 

@@ -1,6 +1,7 @@
 //! `wgweave-ops` beside PyTorch and CubeCL, each in a process of its own. `bench/compare` builds
 //! everything and runs this; `docs/performance.md` has the method and the current figures.
 
+mod gradients;
 mod harness;
 mod ours;
 mod report;

@@ -23,10 +23,11 @@ impl Ours<'_> {
             self.product::<f32>(product)?;
             self.product::<f16>(product)?;
         }
-        self.attention(1, 32).and(self.attention(64, 128))
+        self.attention(1, 32).and(self.attention(64, 128))?;
+        self.gradients()
     }
 
-    fn case<T>(
+    pub fn case<T>(
         &self,
         (work, way): (&str, &str),
         run: impl Fn() -> ops::Result<T>,

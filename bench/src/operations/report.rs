@@ -6,7 +6,7 @@ const VERSION: u32 = 1;
 
 /// wgweave's speed must be at least this multiple of the other's. Against the peer, "no slower"
 /// allows 2%, which is how far two runs of one kernel differ.
-const TARGETS: [(&str, &str, f64); 21] = [
+const TARGETS: [(&str, &str, f64); 28] = [
     ("add", "PyTorch", 0.9),
     ("sum", "PyTorch", 0.9),
     ("softmax", "PyTorch", 0.95),
@@ -28,6 +28,13 @@ const TARGETS: [(&str, &str, f64); 21] = [
     ("sum", "CubeCL", 0.98),
     ("matmul f32 4096×4096×4096", "CubeCL", 0.98),
     ("matmul f16 4096×4096×4096", "CubeCL", 0.98),
+    ("backward of saxpy", "by hand", 1.0 / 1.3),
+    ("backward of stencil", "by hand", 1.0 / 1.3),
+    ("backward of nbody", "by hand", 1.0 / 1.3),
+    ("backward of options", "by hand", 1.0 / 1.3),
+    ("gradient of options", "PyTorch", 3.0),
+    ("gradient of wave", "PyTorch", 3.0),
+    ("training step", "PyTorch", 0.9),
 ];
 
 struct Case {
@@ -48,6 +55,8 @@ pub struct Report {
     /// What the contenders said of themselves.
     notes: Vec<String>,
     cases: Vec<Case>,
+    /// The work, the way, and the most bytes that it has held. wgweave's must be the least.
+    memory: Vec<(String, String, u64)>,
 }
 
 impl Report {
@@ -57,6 +66,10 @@ impl Report {
             self.notes.push(line.to_owned());
             return Ok(());
         };
+        if let Some(bytes) = samples.first().and_then(|it| it.strip_suffix(" bytes")) {
+            self.memory.push((work.to_string(), way.to_string(), bytes.parse()?));
+            return Ok(());
+        }
         let samples = samples.iter().map(|it| it.parse()).collect::<Result<Vec<f64>, _>>()?;
         if samples.is_empty() {
             return Err(format!("`{line}` has no times").into());
@@ -93,18 +106,21 @@ impl Report {
         println!(
             "\nMedian µs, and wgweave's speed as a multiple of the other's; all outputs verified."
         );
-        println!("{:<30}{:>12}{:>12}{:>20}{:>20}", "", "wgweave", "tuned", "PyTorch", "CubeCL");
+        println!(
+            "{:<30}{:>12}{:>12}{:>20}{:>20}{:>20}",
+            "", "wgweave", "tuned", "PyTorch", "CubeCL", "by hand"
+        );
         for Case { work, .. } in self.cases.iter().filter(|case| case.way == "wgweave") {
             let time = |who| {
                 self.best(work, who)
                     .map_or(String::new(), |it| format!("{:.2}", it.percentile(50) * 1e6))
             };
-            let [pytorch, peer] = ["PyTorch", "CubeCL"].map(|who| {
+            let [pytorch, peer, by_hand] = ["PyTorch", "CubeCL", "by hand"].map(|who| {
                 self.speed(work, who)
                     .map_or(String::new(), |it| format!("{} {it:>6.2}×", time(who)))
             });
             println!(
-                "{work:<30}{:>12}{:>12}{pytorch:>20}{peer:>20}",
+                "{work:<30}{:>12}{:>12}{pytorch:>20}{peer:>20}{by_hand:>20}",
                 time("wgweave"),
                 time("wgweave, tuned")
             );
@@ -123,7 +139,20 @@ impl Report {
             println!("  {verdict}  (at least {least:.2} of {other})  {work}");
             is_missed
         });
-        !verdicts.contains(&true)
+        let mut is_met = !verdicts.contains(&true);
+        for (work, _, own) in self.memory.iter().filter(|(_, way, _)| way == "wgweave") {
+            let others = self.memory.iter().filter(|it| it.0 == *work && it.1 != "wgweave");
+            if let Some((_, other, least)) = others.min_by_key(|it| it.2) {
+                let verdict = if own < least { "met" } else { "MISSED" };
+                println!(
+                    "  {verdict:<6}{:>6} MiB  (less than the {} of {other})  {work}",
+                    own >> 20,
+                    least >> 20
+                );
+                is_met &= own < least;
+            }
+        }
+        is_met
     }
 
     pub fn json(&self) -> Value {
@@ -135,6 +164,11 @@ impl Report {
         let targets = TARGETS.map(|(work, other, least)| {
             json!({ "work": work, "against": other, "least": least, "speed": self.speed(work, other) })
         });
-        json!({ "version": VERSION, "contenders": self.notes, "cases": Vec::from_iter(cases), "targets": targets })
+        let memory = self
+            .memory
+            .iter()
+            .map(|(work, way, bytes)| json!({ "work": work, "way": way, "bytes": bytes }));
+        let (cases, memory) = (Vec::from_iter(cases), Vec::from_iter(memory));
+        json!({ "version": VERSION, "contenders": self.notes, "cases": cases, "memory": memory, "targets": targets })
     }
 }

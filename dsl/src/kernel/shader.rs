@@ -214,7 +214,10 @@ impl Prepared {
         let Variant { passes_lengths, is_tiled, coarsening } = variant;
         let (mut module, optimises) = (module.clone(), self.options.optimises);
         let subgroup_size = driver.subgroup_size;
-        passes::finish(&mut module, &Options { is_tiled, coarsening, subgroup_size, ..self.options });
+        passes::finish(
+            &mut module,
+            &Options { is_tiled, coarsening, subgroup_size, ..self.options },
+        );
         let is_guarded = optimises && verify_safety(&module, true).is_ok();
         debug_assert!(
             is_guarded

@@ -125,7 +125,9 @@ impl Activity {
             Op::Intrinsic(Intrinsic::FromBits | Intrinsic::Unpack(_), _) if self.of(id) => {
                 "this float is made from the bits of another; do that in a `#[function(gradient = ..)]`, or in a `#[function(no_gradient)]`"
             }
-            Op::Atomic { op: Add, operands, .. } if module[id].ty == ScalarType::F64.into() && self.of(operands[0]) => {
+            Op::Atomic { op: Add, operands, .. }
+                if module[id].ty == ScalarType::F64.into() && self.of(operands[0]) =>
+            {
                 "the gradient of an `f64` that several invocations read has no gradient of its own; use `f32`"
             }
             Op::Atomic { op: Add | Sub, .. } if self.of(id) => {

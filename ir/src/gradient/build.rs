@@ -173,7 +173,9 @@ impl Editor<'_> {
         match self[a].ty.clone() {
             ty if self.is_zero(b) || !has_floats(&ty) => a,
             _ if self.is_zero(a) => b,
-            _ if let Some(b) = self.beside(a, b) => self.under_guard(a, |editor, a| editor.sum(a, b)),
+            _ if let Some(b) = self.beside(a, b) => {
+                self.under_guard(a, |editor, a| editor.sum(a, b))
+            }
             Type::Scalar(_) | Type::Vector(..) | Type::Matrix(..) => match self[b].op {
                 Op::Unary(UnaryOp::Neg, negated) => self.binary(BinaryOp::Sub, a, negated),
                 _ => self.binary(BinaryOp::Add, a, b),

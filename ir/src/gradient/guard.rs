@@ -22,11 +22,16 @@ impl Editor<'_> {
     pub(super) fn guarded(&self, id: NodeId) -> Option<Guarded> {
         let Op::Intrinsic(Intrinsic::Select, operands) = &self[id].op else { return None };
         let (value, is_zero) = (operands[0], operands[2]);
-        (self[is_zero].name.as_deref() == Some(GUARD) && self.is_zero(operands[1])).then_some(Guarded { value, is_zero })
+        (self[is_zero].name.as_deref() == Some(GUARD) && self.is_zero(operands[1]))
+            .then_some(Guarded { value, is_zero })
     }
 
     /// `change(id)`, which must take zero to zero.
-    pub(super) fn under_guard(&mut self, id: NodeId, change: impl FnOnce(&mut Self, NodeId) -> NodeId) -> NodeId {
+    pub(super) fn under_guard(
+        &mut self,
+        id: NodeId,
+        change: impl FnOnce(&mut Self, NodeId) -> NodeId,
+    ) -> NodeId {
         let Some(Guarded { value, is_zero }) = self.guarded(id) else { return change(self, id) };
         let changed = change(self, value);
         let zero = self.zero(&self[changed].ty.clone());
@@ -37,7 +42,9 @@ impl Editor<'_> {
     pub(super) fn beside(&self, a: NodeId, b: NodeId) -> Option<NodeId> {
         let (a, b) = (self.guarded(a)?, self.guarded(b)?);
         // Each product has made a test of its own.
-        let tested = |it: Guarded| if let Op::Binary(_, g, _) = self[it.is_zero].op { Some(g) } else { None };
+        let tested = |it: Guarded| {
+            if let Op::Binary(_, g, _) = self[it.is_zero].op { Some(g) } else { None }
+        };
         (tested(a)? == tested(b)?).then_some(b.value)
     }
 }

@@ -184,7 +184,9 @@ impl<'e> Term<'e> {
         let is_ordinary = by.ask(|editor| editor[by.id].known?.float()).is_some_and(f64::is_normal);
         let scaled = |g: Self, by| g.scaled(op, by, is_factor);
         match (self.ty(), by.ty(), self.ask(|editor| editor.guarded(self.id))) {
-            (Type::Matrix(..), Type::Scalar(_), _) => self.with_parts(|at| scaled(self.part(at), by)),
+            (Type::Matrix(..), Type::Scalar(_), _) => {
+                self.with_parts(|at| scaled(self.part(at), by))
+            }
             (Type::Matrix(..), ..) => self.with_parts(|at| scaled(self.part(at), by.part(at))),
             (_, Type::Matrix(..), _) => by.with_parts(|at| scaled(self, by.part(at))),
             (.., Some(Guarded { value, is_zero })) if is_factor || is_ordinary => {
@@ -246,7 +248,9 @@ impl Neg for Term<'_> {
         match self.ty() {
             Type::Matrix(..) => self * -1.0,
             ty => self.make(|editor| {
-                editor.under_guard(self.id, |editor, it| editor.push(Op::Unary(UnaryOp::Neg, it), ty.clone()))
+                editor.under_guard(self.id, |editor, it| {
+                    editor.push(Op::Unary(UnaryOp::Neg, it), ty.clone())
+                })
             }),
         }
     }

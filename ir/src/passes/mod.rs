@@ -11,6 +11,7 @@ mod clamp_matrices;
 mod coarsen;
 mod count_loops;
 mod dead_code;
+mod drop_guards;
 mod hoist;
 mod inline;
 mod nest_conditions;
@@ -59,7 +60,14 @@ pub struct Options {
 
 impl Options {
     pub fn new(output: Output, optimises: bool) -> Self {
-        Self { output, optimises, checks_bounds: true, is_tiled: false, coarsening: None, subgroup_size: None }
+        Self {
+            output,
+            optimises,
+            checks_bounds: true,
+            is_tiled: false,
+            coarsening: None,
+            subgroup_size: None,
+        }
     }
 }
 
@@ -114,6 +122,7 @@ pub const PREPARE: &[Pass] = passes! {
     remove_dead_code = dead_code::remove_dead_code, if OPTIMISING;
     hoist = hoist::hoist, if OPTIMISING;
     unroll_partly = unroll_partly::unroll_partly, if OPTIMISING_WGSL;
+    drop_guards = drop_guards::drop_guards, if OPTIMISING;
 };
 
 /// What fits a module to its grid, and then makes it safe. Nothing may move code after these.

@@ -46,8 +46,7 @@ fn factor(module: &Module, range: &Range, body: &Block) -> usize {
     // A subgroup adds up many values in fewer steps for each.
     let adds = module.is_backward && module.any_in(body, &|op| matches!(op, Op::Atomic { .. }));
     let room = if adds { MAX_FACTOR * MAX_SIZE } else { MAX_SIZE };
-    let most =
-        (room / size(module, body)).min(MAX_FACTOR).min((count / 2).min(1 << 16) as usize);
+    let most = (room / size(module, body)).min(MAX_FACTOR).min((count / 2).min(1 << 16) as usize);
     1 << most.max(1).ilog2()
 }
 

@@ -13,8 +13,12 @@ use crate::support::{device, read, zeros};
 #[track_caller]
 fn check(name: &str, kernel: Kernel) {
     let coarsening = (name == "coarsen").then_some(Coarsening { axis: 0, factor: 2, run: 1 });
-    let options =
-        Options { is_tiled: name == "tile", coarsening, ..Options::new(Output::Wgsl, true) };
+    let options = Options {
+        is_tiled: name == "tile",
+        coarsening,
+        subgroup_size: Some(4),
+        ..Options::new(Output::Wgsl, true)
+    };
     let (mut module, all) = (module_of(&kernel), passes::PREPARE.iter().chain(passes::FINISH));
     let change = all.filter(|pass| (pass.applies)(&options)).find_map(|pass| {
         let before = module.to_string();
@@ -220,6 +224,34 @@ pub fn loading_a_matrix(offset: impl Fn(Expr<usize>) -> Expr<usize>) -> Kernel {
     let offset = offset(b.bind("x", b.param::<usize>("given")));
     Expr::<CoopA<f16, 16>>::load(&b, tile, offset, 16).store(out, 0, 16);
     b.finish().unwrap()
+}
+
+#[test]
+fn the_adds_of_a_backward_kernel() {
+    #[kernel(workgroup_size = 4)]
+    fn subject(a: f32, j: usize, x: &[f32], y: &[Vec2], z: &[f64], out: &mut [f32]) {
+        let i = global_id().x as usize;
+        out[i] = a * (x[i + 1] - x[i]) + y[j].x * y[j].y + z[i / 2] as f32;
+    }
+    let passes = [
+        ("gather_adds", "x"),
+        ("sum_by_workgroup", "a"),
+        ("sum_by_subgroup", "y"),
+        ("add_by_exchange", "z"),
+    ];
+    for (name, input) in passes {
+        check(name, subject::kernel().backward(&[input]).unwrap());
+    }
+}
+
+#[test]
+fn drop_guards() {
+    #[kernel(workgroup_size = 1)]
+    fn subject(n: u32, x: &[f32], out: &mut [f32]) {
+        let own = x[0];
+        out[0] = (0..n).map(|k| (own + k as f32).ln().sqrt().sin().exp()).sum();
+    }
+    check("drop_guards", subject::kernel().backward(&["x"]).unwrap());
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::gradient::activity::rounded_to_bf16;
 use crate::gradient::build::MAX_UNROLLED;
 use crate::gradient::rules::{Mode, chain, operands_of};
 use crate::gradient::types::gradient_type;
-use crate::{AtomicOp, BinaryOp, Block, NodeId, Op, Place, Root, SubgroupOp};
+use crate::{AtomicOp, BinaryOp, Block, NodeId, Op, Place, Root, SubgroupOp, Type};
 
 impl Reverser<'_> {
     pub fn gradient_name(&self, id: NodeId) -> String {
@@ -133,6 +133,13 @@ impl Reverser<'_> {
         match *op {
             _ if let Some(exact) = rounded_to_bf16(&self.editor, id) => {
                 self.accumulate(exact, None, g)
+            }
+            Op::Binary(BinaryOp::Mul, x, _)
+                if operands[0] == operands[1] && !matches!(self.editor[x].ty, Type::Matrix(..)) =>
+            {
+                let twice = self.editor.term(g, |g| g.times_factor(g.constant(2.0)));
+                let share = chain(&mut self.editor, Mode::Reverse, (op, x), 0, twice);
+                share.into_iter().for_each(|g| self.accumulate(operands[0], None, g));
             }
             Op::Copy(_) => self.accumulate(operands[0], None, g),
             Op::Element { index, .. } => self.accumulate(operands[0], Some(index), g),

@@ -155,12 +155,7 @@ impl Twin {
     }
 
     /// For the scalar that starts at this word of a launch parameter.
-    pub fn add_to_parameter(
-        &self,
-        editor: &mut Editor<'_>,
-        word: usize,
-        value: NodeId,
-    ) {
+    pub fn add_to_parameter(&self, editor: &mut Editor<'_>, word: usize, value: NodeId) {
         let words = self.words.as_ref().expect("every invocation adds to a parameter's gradient");
         let (first, mut words_before) = (editor.index(0), 0);
         let scalars = words.ty.scalar_offsets().into_iter();

@@ -33,16 +33,24 @@ impl Polynomial {
         let (of, symbol) = (|id| Self::within(module, id, depth), |it| Self::term(&[it], 1));
         let is_unsigned = ty.sized() == ScalarType::U32;
         let whole = match module[id].op {
-            Op::Parameter { argument, word } if is_unsigned => symbol(Symbol::Parameter { argument, word }),
+            Op::Parameter { argument, word } if is_unsigned => {
+                symbol(Symbol::Parameter { argument, word })
+            }
             Op::Length(argument) => symbol(Symbol::Length(argument)),
-            Op::Element { base, index } if module[module.origin(base)].op == Op::Builtin(Builtin::GlobalId) => {
+            Op::Element { base, index }
+                if module[module.origin(base)].op == Op::Builtin(Builtin::GlobalId) =>
+            {
                 symbol(Symbol::Id { axis: module.known_integer(index)? as usize })
             }
             Op::Cast(source) => of(source)?,
             Op::Binary(BinaryOp::Add, a, b) => of(a)?.plus(&of(b)?),
-            Op::Binary(BinaryOp::Sub, a, b) => of(a)?.plus(&of(b)?.times(&Self::term(&[], u32::MAX))),
+            Op::Binary(BinaryOp::Sub, a, b) => {
+                of(a)?.plus(&of(b)?.times(&Self::term(&[], u32::MAX)))
+            }
             Op::Binary(BinaryOp::Mul, a, b) => of(a)?.times(&of(b)?),
-            Op::Binary(BinaryOp::Shl, a, b) => of(a)?.times(&Self::term(&[], 1 << (module.known_integer(b)? & 31))),
+            Op::Binary(BinaryOp::Shl, a, b) => {
+                of(a)?.times(&Self::term(&[], 1 << (module.known_integer(b)? & 31)))
+            }
             _ => return None,
         };
         (whole.0.len() <= MAX_TERMS).then_some(whole)
@@ -89,7 +97,9 @@ impl Polynomial {
             let product = symbols.iter().fold(editor.index(factor as usize), |product, &symbol| {
                 let value = match symbol {
                     Symbol::Id { axis } => id[axis],
-                    Symbol::Parameter { argument, word } => editor.leaf(Op::Parameter { argument, word }, ScalarType::U32.into()),
+                    Symbol::Parameter { argument, word } => {
+                        editor.leaf(Op::Parameter { argument, word }, ScalarType::U32.into())
+                    }
                     Symbol::Length(argument) => {
                         let len = editor.leaf(Op::Length(argument), ScalarType::Usize.into());
                         editor.cast(len, ScalarType::U32)

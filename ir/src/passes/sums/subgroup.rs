@@ -107,7 +107,8 @@ impl Butterflies<'_> {
         let module: &Module = &self.editor;
         let (place, value) = self.totals.add(module, &module[id].op)?;
         let is_shared = |&it| self.divergence.pattern(it).uniformity != Uniformity::Varying;
-        let is_suited = module[value].ty == ScalarType::F32.into() && place.indices.iter().all(is_shared);
+        let is_suited =
+            module[value].ty == ScalarType::F32.into() && place.indices.iter().all(is_shared);
         let indices = place.indices.iter().map(|&index| {
             let mut sum = Linear::default();
             sum.add(module, index, 1);
@@ -171,8 +172,11 @@ impl Butterflies<'_> {
     /// The lower of two lanes takes over the first of a pair, and the higher one the second.
     fn halve(&mut self, pair: &[Partial], bit: NodeId, is_low: NodeId) -> Partial {
         let (editor, low, high) = (&mut self.editor, &pair[0], &pair[pair.len() - 1]);
-        let higher_adds = if pair.len() == 2 { high.is_adder } else { editor.integer(0, ScalarType::Bool) };
-        let mut choose = |a: NodeId, b: NodeId| match a == b || editor[a].known.is_some() && editor[a].known == editor[b].known {
+        let higher_adds =
+            if pair.len() == 2 { high.is_adder } else { editor.integer(0, ScalarType::Bool) };
+        let mut choose = |a: NodeId, b: NodeId| match a == b
+            || editor[a].known.is_some() && editor[a].known == editor[b].known
+        {
             true => a,
             false => editor.select(is_low, a, b),
         };

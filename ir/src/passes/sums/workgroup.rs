@@ -5,9 +5,7 @@ use std::mem::take;
 
 use super::{Totals, constants};
 use crate::passes::Options;
-use crate::{
-    Barrier, BinaryOp, Builtin, Editor, Module, NodeId, Place, Root, Shared, Type, edit,
-};
+use crate::{Barrier, BinaryOp, Builtin, Editor, Module, NodeId, Place, Root, Shared, Type, edit};
 
 /// Each takes a register, and two barriers.
 const MAX_SUMS: usize = 32;
@@ -75,7 +73,9 @@ fn flush(editor: &mut Editor<'_>, Sum { path, variable }: &Sum, first_array: usi
             editor.barrier(Barrier::Workgroup);
             array
         }
-        None if editor.workgroup_memory_bytes() + ty.size() as u64 > SURE_BYTES => return add(editor),
+        None if editor.workgroup_memory_bytes() + ty.size() as u64 > SURE_BYTES => {
+            return add(editor);
+        }
         None => {
             editor.shared.push(Shared { name: "sums".to_owned(), ty });
             editor.shared.len() - 1

@@ -31,7 +31,10 @@ pub(crate) fn of(adapter: &AdapterInfo, features: Features, limits: &Limits) -> 
         proves_uniformity: adapter.backend == Backend::BrowserWebGpu,
         subgroup_size: Some(adapter.subgroup_max_size).filter(|&size| {
             let is_tested = is_nvidia || is_lavapipe(adapter);
-            is_tested && features.contains(Features::SUBGROUP) && size == adapter.subgroup_min_size && size <= 32
+            is_tested
+                && features.contains(Features::SUBGROUP)
+                && size == adapter.subgroup_min_size
+                && size <= 32
         }),
     }
 }
