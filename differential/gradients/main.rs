@@ -62,8 +62,8 @@ fn largest(values: &[f64]) -> f64 {
 
 /// It is chosen by the reference alone. Every input is exact in `f32`.
 fn case(seed: u64, has_atomics: bool) -> Case {
-    let found =
-        (0..).map(|attempt: u64| seed + (attempt / 4 << 40)).zip(0..).find_map(|(own, attempt)| {
+    let found = (0..).map(|attempt: u64| seed + ((attempt / 4) << 40)).zip(0..).find_map(
+        |(own, attempt)| {
             let (program, mut random) =
                 (Program::new(own, has_atomics), Random::new(!own ^ attempt << 32));
             let inputs = Inputs::from_fn(|| random.below(1 << 16) as f64 / 32768.0 - 1.0);
@@ -77,7 +77,8 @@ fn case(seed: u64, has_atomics: bool) -> Case {
             let is_tame =
                 gradient.iter().zip(coarse).all(|(a, b)| (a - b).abs() < 1e-4 * largest(&gradient));
             is_tame.then_some(Case { program, inputs, counts, gradient })
-        });
+        },
+    );
     found.expect("the attempts never run out")
 }
 
@@ -159,7 +160,7 @@ fn check<T: Real>(device: &Device, kernel: &Kernel, case: &Case) -> Result<(), B
         reverse.extend(gradients.of(&tensors.floats[name])?.to_vec()?);
     }
     for (position, (&found, expected)) in reverse.iter().zip(&case.gradient).enumerate() {
-        if !((found.into() - expected).abs() <= margin) {
+        if !is_within(found.into() - expected, margin) {
             return Err(format!(
                 "float {position} has the gradient {}, not {expected}",
                 found.into()
@@ -185,11 +186,16 @@ fn check<T: Real>(device: &Device, kernel: &Kernel, case: &Case) -> Result<(), B
     for expected in
         [along(&mut case.gradient.iter().copied()), along(&mut reverse.iter().map(|&it| it.into()))]
     {
-        if !((found - expected).abs() <= 4.0 * margin) {
+        if !is_within(found - expected, 4.0 * margin) {
             return Err(format!("the tangent is {found}, not {expected}").into());
         }
     }
     Ok(())
+}
+
+/// A NaN is not.
+fn is_within(error: f64, margin: f64) -> bool {
+    error.abs() <= margin
 }
 
 fn setting(name: &str, default: u64) -> u64 {

@@ -3,8 +3,7 @@
 use wgweave::gradient::Rule;
 use wgweave::prelude::*;
 
-use crate::shape::{Around, count};
-use crate::{Element, Result, sum};
+use crate::Result;
 
 /// An operation of one tensor. If that has a gradient, `rule` is shown the result, keeps what it
 /// needs, and gives the function from the result's gradient to that of `x`.
@@ -35,17 +34,4 @@ pub fn constant<R>(work: impl FnOnce() -> R) -> R {
 
 pub fn is_recording() -> bool {
     Rule::begin().is_some()
-}
-
-/// The gradient of a tensor of this shape, from that of a stretched copy.
-pub fn unbroadcast<T: Element>(mut gradient: Tensor<T>, shape: &[usize]) -> Result<Tensor<T>> {
-    let mut sizes = gradient.shape().to_vec();
-    let own = [&vec![1; sizes.len() - shape.len()], shape].concat();
-    for axis in 0..sizes.len() {
-        if own[axis] != sizes[axis] && gradient.len() != count(shape) {
-            let Around { outer, len, inner } = Around::axis(&sizes, axis);
-            (gradient, sizes[axis]) = (sum(&gradient.reshape([outer, len, inner])?, 1)?, 1);
-        }
-    }
-    Ok(gradient)
 }

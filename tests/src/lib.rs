@@ -27,6 +27,8 @@ mod manual {
     struct ExistingWgsl;
     #[doc = include_str!("../../docs/sequences.md")]
     struct Sequences;
+    #[doc = include_str!("../../docs/gradients.md")]
+    struct Gradients;
     #[doc = include_str!("../../docs/interop.md")]
     struct Interop;
     #[doc = include_str!("../../docs/profiling.md")]

@@ -179,7 +179,8 @@ fn affected(
             let mut depends = op.blocks().any(|block| block.result.is_some_and(|it| has(&it)));
             op.for_each_operand(|operand| depends |= has(&operand));
             let variable = op.place().and_then(|place| module.own_variable(place.root));
-            if !depends && !(matches!(op, Op::Load(_)) && variable.is_some_and(|it| has(&it))) {
+            depends |= matches!(op, Op::Load(_)) && variable.is_some_and(|it| has(&it));
+            if !depends {
                 return;
             }
             is_faithful &= match op {

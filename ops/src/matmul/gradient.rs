@@ -4,9 +4,8 @@ use wgweave::gradient::Rule;
 use wgweave::prelude::*;
 
 use super::{Activation, Matmul};
-use crate::gradient::unbroadcast;
-use crate::shape::{broadcast, count};
-use crate::{FloatElement, Result, add, gelu, relu, sigmoid, sum, tanh};
+use crate::shape::{Around, broadcast, count};
+use crate::{Element, FloatElement, Result, add, gelu, relu, sigmoid, sum, tanh};
 
 pub fn run<T: FloatElement>(options: Matmul<'_, T>, rule: Rule) -> Result<Tensor<T>> {
     let Matmul { factors, transposed, bias, activation, residual, .. } = options;
@@ -101,4 +100,17 @@ impl Shapes {
         };
         unbroadcast(product.run()?, &self.factors[side])
     }
+}
+
+/// The gradient of a tensor of this shape, from that of a stretched copy.
+fn unbroadcast<T: Element>(mut gradient: Tensor<T>, shape: &[usize]) -> Result<Tensor<T>> {
+    let mut sizes = gradient.shape().to_vec();
+    let own = [&vec![1; sizes.len() - shape.len()], shape].concat();
+    for axis in 0..sizes.len() {
+        if own[axis] != sizes[axis] && gradient.len() != count(shape) {
+            let Around { outer, len, inner } = Around::axis(&sizes, axis);
+            (gradient, sizes[axis]) = (sum(&gradient.reshape([outer, len, inner])?, 1)?, 1);
+        }
+    }
+    Ok(gradient)
 }

@@ -1,6 +1,8 @@
 //! The gradients of tensors during one backward pass. A storage has one *twin*, so its views share
 //! their gradients as they share their elements. That is made late and dropped early.
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
 use wgweave_dsl::__private::Type;
 use wgweave_dsl::__private::ir::ScalarType;
@@ -86,14 +88,15 @@ impl Twins {
         if bytes.is_empty() || !fills && !self.tensors.contains_key(&id) {
             return zeros_for(location);
         }
-        if !self.tensors.contains_key(&id) {
-            let ty = gradient_type(element);
-            let len = widened(tracker.bytes, element).div_ceil(ty.stride() as u64) as usize;
-            let memory = Owned::zeros(&tracker.device, ty, len)?;
-            self.tensors
-                .insert(id, Twin { memory, element: element.clone(), filled: Ranges::default() });
-        }
-        let twin = self.tensors.get_mut(&id).expect("it was just added");
+        let twin = match self.tensors.entry(id) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(vacant) => {
+                let ty = gradient_type(element);
+                let len = widened(tracker.bytes, element).div_ceil(ty.stride() as u64) as usize;
+                let memory = Owned::zeros(&tracker.device, ty, len)?;
+                vacant.insert(Twin { memory, element: element.clone(), filled: Ranges::default() })
+            }
+        };
         if fills {
             twin.filled.insert(bytes);
         }

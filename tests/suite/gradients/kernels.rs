@@ -194,7 +194,7 @@ fn push(
     pulls: &[Atomic<Vec3>],
 ) {
     let i = global_id().x as usize;
-    let (mut own, other) = (particles[i], others[(i + 1) / 2]);
+    let (mut own, other) = (particles[i], others[i.div_ceil(2)]);
     let pull = match force {
         Force::Spring { stiffness, rest } => (other.position - own.position - rest) * stiffness,
         Force::Drag(drag) => own.position * -drag,
@@ -260,7 +260,7 @@ fn many_terms<T: Float>() -> Result<[Vec<f32>; 2]> {
     tape.record(|| {
         weighted::<T>::launch(device(), Grid::threads(8192), T::from_f32(2.0), &x, &mut out)
     })?;
-    let gradients = tape.backward_with(&out, &tensor(&vec![T::ONE; 8192]))?;
+    let gradients = tape.backward_with(&out, &tensor(&[T::ONE; 8192]))?;
     Ok([gradients.of(&x)?, gradients.of_parameter("gain")?]
         .map(|it| read(&it).into_iter().map(T::to_f32).collect()))
 }
