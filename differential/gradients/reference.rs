@@ -226,7 +226,8 @@ impl Machine<'_> {
             }
             Value::Kinked(which, pair) => {
                 let [x, y] = self.pair(pair, own);
-                kinked(*which, x, y)
+                // `clamp` would panic.
+                if y.is_nan() { y } else { kinked(*which, x, y) }
             }
             Value::If(pair, arms) => {
                 let arm = &arms[usize::from(!self.holds(pair, own))];

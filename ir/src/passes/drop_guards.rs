@@ -21,7 +21,7 @@ const MAX_SCALARS: usize = 32;
 const MAX_STEPS: u32 = 256;
 
 pub fn drop_guards(module: &mut Module, options: &Options) -> bool {
-    if !module.is_backward || !module.any(Op::is_loop) {
+    if !module.any(Op::is_loop) {
         return false;
     }
     let totals = Totals::of(module);

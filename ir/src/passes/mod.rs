@@ -5,6 +5,7 @@
 //! every pass.
 
 mod aborts;
+mod backward;
 mod bound_loops;
 mod clamp_indices;
 mod clamp_matrices;
@@ -27,6 +28,7 @@ mod unroll;
 mod unroll_partly;
 
 pub(crate) use aborts::lower_aborts;
+pub(crate) use backward::mark_backward;
 pub use bound_loops::leaves_loops_to_wgpu;
 pub use coarsen::{Coarsening, coarsening};
 pub(crate) use dead_code::remove_dead_code;
@@ -116,21 +118,21 @@ pub const PREPARE: &[Pass] = passes! {
     simplify = simplify::simplify, if OPTIMISING;
     remove_dead_code = dead_code::remove_dead_code, if OPTIMISING;
 
-    gather_adds = sums::gather::gather_adds, if OPTIMISING;
+    gather_adds = backward::gather_adds, if OPTIMISING;
     split_variables = split_variables::split_variables, if OPTIMISING;
     simplify = simplify::simplify, if OPTIMISING;
     remove_dead_code = dead_code::remove_dead_code, if OPTIMISING;
     hoist = hoist::hoist, if OPTIMISING;
     unroll_partly = unroll_partly::unroll_partly, if OPTIMISING_WGSL;
-    drop_guards = drop_guards::drop_guards, if OPTIMISING;
+    drop_guards = backward::drop_guards, if OPTIMISING;
 };
 
 /// What fits a module to its grid, and then makes it safe. Nothing may move code after these.
 pub const FINISH: &[Pass] = passes! {
     coarsen = coarsen::coarsen, if |options| options.coarsening.is_some();
-    sum_by_workgroup = sums::workgroup::sum_by_workgroup, if |_| true;
-    sum_by_subgroup = sums::subgroup::sum_by_subgroup, if OPTIMISING_WGSL;
-    add_by_exchange = sums::exchange::add_by_exchange, if |_| true;
+    sum_by_workgroup = backward::sum_by_workgroup, if |_| true;
+    sum_by_subgroup = backward::sum_by_subgroup, if OPTIMISING_WGSL;
+    add_by_exchange = backward::add_by_exchange, if |_| true;
     tile = tile::tile, if |options| options.is_tiled;
     remove_dead_code = dead_code::remove_dead_code, if |options| options.is_tiled && options.optimises;
     pack_buffers = pack_buffers::pack_buffers, if |options| options.output == Output::Wgsl;

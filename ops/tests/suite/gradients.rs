@@ -11,18 +11,6 @@ on_each_device! { elementwise products reductions layers attention movement ties
 
 type Operation<'o> = &'o dyn Fn(&[Tensor<f32>]) -> Outcome<Tensor<f32>>;
 
-/// Many backward kernels bind more than the four buffers of the smallest devices.
-fn unless_too_small(device: &Device, outcome: Outcome) -> Outcome {
-    match outcome {
-        Err(ops::Error::Runtime(wgweave::Error::Limit { .. }))
-            if device.info().limits.buffers < 8 =>
-        {
-            Ok(())
-        }
-        other => other,
-    }
-}
-
 fn check(device: &Device, shapes: &[&[usize]], operation: Operation<'_>) -> Outcome {
     let inputs =
         shapes.iter().zip(1..).map(|(shape, seed)| Ok(random::<f32>(device, shape, seed)?.tensor));
@@ -30,8 +18,7 @@ fn check(device: &Device, shapes: &[&[usize]], operation: Operation<'_>) -> Outc
     let named = Args::from_iter(
         inputs.iter().enumerate().map(|(k, it)| (format!("input {k} of {shapes:?}"), it)),
     );
-    let checked = GradientCheck::new().floats(4).function(named, || operation(&inputs));
-    unless_too_small(device, checked.map_err(Into::into))
+    Ok(GradientCheck::new().floats(4).function(named, || operation(&inputs))?)
 }
 
 /// That of the sum of the result.
@@ -136,16 +123,13 @@ fn movement(device: &Device) -> Outcome {
 /// The expected values are PyTorch's, except that it gives NaN for the root that is not selected.
 fn ties(device: &Device) -> Outcome {
     let x = device.tensor(&[0.0f32, 4.0, 4.0, -1.0])?;
-    let outcome = || {
-        assert_eq!(gradient(&x, || ops::max(&x, Over::All))?, [0.0, 0.5, 0.5, 0.0]);
-        assert_eq!(gradient(&x, || ops::maximum(&x, 0.0))?, [0.5, 1.0, 1.0, 0.0]);
-        assert_eq!(gradient(&x, || ops::relu(&x))?, [0.0, 1.0, 1.0, 0.0]);
-        assert_eq!(gradient(&x, || ops::sigmoid(&x))?[0], 0.25);
-        let root = || ops::select(&ops::greater(&x, 0.0)?, &ops::sqrt(&x)?, 0.0);
-        assert_eq!(gradient(&x, root)?, [0.0, 0.25, 0.25, 0.0]);
-        Ok(())
-    };
-    unless_too_small(device, outcome())
+    assert_eq!(gradient(&x, || ops::max(&x, Over::All))?, [0.0, 0.5, 0.5, 0.0]);
+    assert_eq!(gradient(&x, || ops::maximum(&x, 0.0))?, [0.5, 1.0, 1.0, 0.0]);
+    assert_eq!(gradient(&x, || ops::relu(&x))?, [0.0, 1.0, 1.0, 0.0]);
+    assert_eq!(gradient(&x, || ops::sigmoid(&x))?[0], 0.25);
+    let root = || ops::select(&ops::greater(&x, 0.0)?, &ops::sqrt(&x)?, 0.0);
+    assert_eq!(gradient(&x, root)?, [0.0, 0.25, 0.25, 0.0]);
+    Ok(())
 }
 
 fn halves(device: &Device) -> Outcome {

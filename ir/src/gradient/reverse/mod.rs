@@ -36,6 +36,7 @@ use super::activity::{Activity, Refusal, Request};
 use super::flatten::flatten;
 use super::given::{Given, silence};
 use crate::Module;
+use crate::passes::mark_backward;
 
 pub struct Backward {
     pub module: Module,
@@ -52,7 +53,7 @@ pub fn backward(source: &Module, request: &Request) -> Result<Backward, Refusal>
     let stand_ins = own_elements::keep_in_variables(&mut flat);
     let activity = Activity::new(&flat, request)?;
     let mut base = flat.module.clone();
-    base.is_backward = true;
+    mark_backward(&mut base);
     silence(&mut base);
     let given = Given::import(&mut base, &activity)?;
     let mut plan = Plan::new(&mut base, request, activity, given, stand_ins)?;

@@ -9,18 +9,16 @@ use crate::{
 };
 
 pub fn add_by_exchange(module: &mut Module, _: &Options) -> bool {
-    if module.is_backward {
-        edit(module, |editor, id| match float_add(editor, &editor[id].op) {
-            Some((place, value)) if editor.scalar_of(value) == ScalarType::F64 => {
-                let place = place.clone();
-                editor.unless_zero(value, |editor| add_to_bits(editor, place, value));
-            }
-            Some((Place { root: Root::Shared(_), .. }, value)) => {
-                editor.unless_zero(value, |editor| editor.keep(id));
-            }
-            _ => editor.keep(id),
-        });
-    }
+    edit(module, |editor, id| match float_add(editor, &editor[id].op) {
+        Some((place, value)) if editor.scalar_of(value) == ScalarType::F64 => {
+            let place = place.clone();
+            editor.unless_zero(value, |editor| add_to_bits(editor, place, value));
+        }
+        Some((Place { root: Root::Shared(_), .. }, value)) => {
+            editor.unless_zero(value, |editor| editor.keep(id));
+        }
+        _ => editor.keep(id),
+    });
     false
 }
 
