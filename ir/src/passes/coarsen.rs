@@ -22,8 +22,6 @@ use crate::{BinaryOp, Block, Builtin, Editor, Module, NodeId, Op, Place, Root, T
 
 /// A larger kernel has enough to do while it waits for memory.
 const MAX_SIZE: usize = 96;
-/// Most of a gathered stencil is tests and indices, which its copies share.
-const MAX_SIZE_WITH_ADDS: usize = 256;
 /// The bytes that each invocation should have on their way from memory at once.
 const WANTED_BYTES: usize = 16;
 const MAX_FACTOR: usize = 8;
@@ -50,8 +48,8 @@ pub fn coarsening(module: &Module) -> Option<Coarsening> {
         Op::Return(_) | Op::Call { .. } | Op::Report { .. } | Op::Texture { .. } => true,
         _ => op.is_loop(),
     };
-    let most = if totals.is_empty() { MAX_SIZE } else { MAX_SIZE_WITH_ADDS };
-    if size(module, &module.body) > most || module.any(is_unsuited) || module.needs_workgroups() {
+    if size(module, &module.body) > MAX_SIZE || module.any(is_unsuited) || module.needs_workgroups()
+    {
         return None;
     }
     let mut widest = FxHashMap::<_, usize>::default();

@@ -12,7 +12,6 @@ use crate::{BinaryOp, Block, Editor, Method, Module, NodeId, Op, Range, Root, ed
 /// The most iterations at a time, and the most nodes that they may be together.
 const MAX_FACTOR: usize = 4;
 const MAX_SIZE: usize = 192;
-const MAX_FACTOR_WITH_ADDS: usize = 8;
 
 pub fn unroll_partly(module: &mut Module, _: &Options) -> bool {
     if module.any(Op::is_loop) {
@@ -46,12 +45,8 @@ fn factor(module: &Module, range: &Range, body: &Block) -> usize {
     }
     // A subgroup adds up many values in fewer steps for each.
     let adds = module.is_backward && module.any_in(body, &|op| matches!(op, Op::Atomic { .. }));
-    let (room, factor) = if adds {
-        (MAX_FACTOR_WITH_ADDS * MAX_SIZE, MAX_FACTOR_WITH_ADDS)
-    } else {
-        (MAX_SIZE, MAX_FACTOR)
-    };
-    let most = (room / size(module, body)).min(factor).min((count / 2).min(1 << 16) as usize);
+    let room = if adds { MAX_FACTOR * MAX_SIZE } else { MAX_SIZE };
+    let most = (room / size(module, body)).min(MAX_FACTOR).min((count / 2).min(1 << 16) as usize);
     1 << most.max(1).ilog2()
 }
 
