@@ -4,8 +4,6 @@ use wgweave::lang::{Matrix2, Matrix3};
 use wgweave::prelude::*;
 
 pub const SMOOTH: usize = 42;
-/// Those of them with `asin`, `acos` or `atan`.
-pub const ARCS: [usize; 2] = [16, 17];
 pub const KINKED: usize = 10;
 
 #[derive(Clone, Copy, KernelValue)]

@@ -61,11 +61,11 @@ fn largest(values: &[f64]) -> f64 {
 }
 
 /// It is chosen by the reference alone. Every input is exact in `f32`.
-fn case(seed: u64, has_atomics: bool, has_arcs: bool) -> Case {
+fn case(seed: u64, has_atomics: bool) -> Case {
     let found = (0..).map(|attempt: u64| seed + ((attempt / 4) << 40)).zip(0..).find_map(
         |(own, attempt)| {
             let (program, mut random) =
-                (Program::new(own, has_atomics, has_arcs), Random::new(!own ^ attempt << 32));
+                (Program::new(own, has_atomics), Random::new(!own ^ attempt << 32));
             let inputs = Inputs::from_fn(|| random.below(1 << 16) as f64 / 32768.0 - 1.0);
             let counts = Vec::from_iter((0..INVOCATIONS).map(|_| random.below(14) as u32));
             let outcome = reference::run(&program, &inputs, &counts);
@@ -207,7 +207,7 @@ fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().expect("a setting is a whole number"))
 }
 
-fn check_seeds<T: Real>(device: &Device, default_count: u64, has_arcs: bool) {
+fn check_seeds<T: Real>(device: &Device, default_count: u64) {
     let first = setting("WGWEAVE_GRADIENT_SEED", 0);
     let (next, end) =
         (AtomicU64::new(first), first + setting("WGWEAVE_GRADIENT_KERNELS", default_count));
@@ -217,7 +217,7 @@ fn check_seeds<T: Real>(device: &Device, default_count: u64, has_arcs: bool) {
             std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&seed| seed < end)
         {
             // The only atomic float is an `f32`.
-            let case = case(seed, size_of::<T>() == 4, has_arcs);
+            let case = case(seed, size_of::<T>() == 4);
             let kernel = kernel::build::<T>(&case.program).unwrap();
             let outcome = catch_unwind(AssertUnwindSafe(|| {
                 check::<T>(device, &kernel, &case).map_err(|it| it.to_string())
@@ -240,16 +240,15 @@ fn check_seeds<T: Real>(device: &Device, default_count: u64, has_arcs: bool) {
 
 #[test]
 fn gradients_are_right_on_the_gpu() {
-    // A GPU's `asin`, `acos` and `atan` may be off by 5e-4, which a loop adds up past the tolerance.
-    check_seeds::<f32>(&Device::gpu().unwrap(), 12, false);
+    check_seeds::<f32>(&Device::gpu().unwrap(), 12);
 }
 
 #[test]
 fn gradients_of_f64_are_right_on_the_cpu() {
-    check_seeds::<f64>(&Device::cpu().unwrap(), 60, true);
+    check_seeds::<f64>(&Device::cpu().unwrap(), 60);
 }
 
 #[test]
 fn backward_kernels_have_no_race() {
-    check_seeds::<f32>(&Device::checked().unwrap(), 60, true);
+    check_seeds::<f32>(&Device::checked().unwrap(), 60);
 }

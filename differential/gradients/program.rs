@@ -1,6 +1,6 @@
 //! A random kernel, as a tree. It has no race, and its loops end.
 
-use crate::formulas::{ARCS, KINKED, SMOOTH};
+use crate::formulas::{KINKED, SMOOTH};
 use crate::random::Random;
 
 pub const GROUP: usize = 4;
@@ -106,12 +106,10 @@ struct Generator {
     may_return: bool,
     uses_cells: bool,
     has_atomics: bool,
-    /// Whether it may use the inverse trigonometric functions.
-    has_arcs: bool,
 }
 
 impl Program {
-    pub fn new(seed: u64, has_atomics: bool, has_arcs: bool) -> Self {
+    pub fn new(seed: u64, has_atomics: bool) -> Self {
         let mut random = Random::new(seed);
         let (fuel, uses_cells, cooperates) =
             (4 + random.below(10), random.one_in(3), random.one_in(3));
@@ -123,7 +121,6 @@ impl Program {
             may_return: false,
             uses_cells,
             has_atomics,
-            has_arcs,
         };
         let phases = if cooperates { it.phases(2) } else { Vec::new() };
         (it.fuel, it.may_return) = (it.fuel + 3, true);
@@ -248,9 +245,7 @@ impl Generator {
             10 | 11 => Value::Kinked(self.random.below(KINKED), self.pair().into()),
             12 => Value::If(self.pair().into(), [(); 2].map(|()| self.value(depth - 1)).into()),
             _ => Value::Smooth(
-                Some(self.random.below(SMOOTH))
-                    .filter(|it| self.has_arcs || !ARCS.contains(it))
-                    .unwrap_or(0),
+                self.random.below(SMOOTH),
                 [depth - 1, depth - 1, 0].map(|it| self.value(it)).into(),
             ),
         }
