@@ -223,6 +223,16 @@ impl Module {
         self[id].known.filter(|known| known.float() == Some(0.0))
     }
 
+    /// A value of all zeros, or a float that is known to be one.
+    pub(crate) fn is_zero(&self, id: NodeId) -> bool {
+        self[id].op == Op::Zero || self.known_float_zero(id).is_some()
+    }
+
+    /// The values of these integers, if all are known.
+    pub(crate) fn known_integers(&self, ids: &[NodeId]) -> Option<Vec<i128>> {
+        ids.iter().map(|&id| self.known_integer(id)).collect()
+    }
+
     pub fn known_bool(&self, id: NodeId) -> Option<bool> {
         self[id].known.map(|literal| literal == Literal::Bool(true))
     }

@@ -24,10 +24,6 @@ impl Editor<'_> {
         }
     }
 
-    pub(crate) fn is_zero(&self, id: NodeId) -> bool {
-        self[id].op == Op::Zero || self.known_float_zero(id).is_some()
-    }
-
     pub(crate) fn index(&mut self, position: usize) -> NodeId {
         self.integer(position as i128, ScalarType::U32)
     }

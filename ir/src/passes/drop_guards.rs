@@ -130,8 +130,7 @@ impl Attempt {
 fn guarded(module: &Module, op: &Op) -> Option<NodeId> {
     let is_zero = |id: NodeId| match module[module.origin(id)].op {
         Op::Repeat(part) => module.known_float_zero(part).is_some(),
-        Op::Zero => true,
-        _ => module.known_float_zero(id).is_some(),
+        _ => module.is_zero(module.origin(id)),
     };
     let Op::Intrinsic(Intrinsic::Select, operands) = op else { return None };
     let Op::Binary(BinaryOp::Eq, g, zero) = module[module.origin(operands[2])].op else {

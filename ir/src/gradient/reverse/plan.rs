@@ -154,8 +154,7 @@ impl Witnesses {
                 Op::Store {
                     place: Place { root: root @ Root::Buffer(_), indices, .. }, ..
                 } => {
-                    let within: Option<_> =
-                        indices[1..].iter().map(|&it| module.known_integer(it)).collect();
+                    let within = module.known_integers(&indices[1..]);
                     stores.extend(within.map(|it| (module.origin(indices[0]), (*root, it))));
                 }
                 Op::If { then, otherwise, .. } => {

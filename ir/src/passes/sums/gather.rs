@@ -9,8 +9,8 @@ use std::mem::take;
 
 use rustc_hash::FxHashSet;
 
+use super::Totals;
 use super::polynomial::Polynomial;
-use super::{Totals, constants};
 use crate::analysis::cost::size;
 use crate::analysis::is_speculable;
 use crate::editor::Substitution;
@@ -70,7 +70,7 @@ impl Stencil {
         let mut found = Vec::new();
         module.walk(&module.body, &mut |id, op| {
             if let Some((place, _)) = totals.add(module, op).filter(|it| it.0.root == root)
-                && constants(module, &place.indices[1..]).is_some()
+                && module.known_integers(&place.indices[1..]).is_some()
             {
                 found.extend(Polynomial::of(module, place.indices[0]).map(|it| (id, it)));
             }
@@ -107,7 +107,7 @@ impl Stencil {
     fn write(&self, editor: &mut Editor<'_>, options: &Options, source: &Block) {
         let (own, mut sums) = (dispatched(editor, Builtin::GlobalId), BTreeMap::new());
         let word = |editor: &Editor<'_>, add: NodeId| {
-            constants(editor, &editor[add].op.place()?.indices[1..])
+            editor.known_integers(&editor[add].op.place()?.indices[1..])
         };
         for &add in self.adds.values().flatten() {
             let (path, ty) = (word(editor, add).unwrap_or_default(), editor[add].ty.clone());
@@ -210,7 +210,7 @@ fn speculate(
             Op::Load(place @ Place { root: Root::Buffer(_), .. })
                 if is_ready
                     && editor.is_read_only(place.root)
-                    && constants(editor, &place.indices[1..]).is_some() =>
+                    && editor.known_integers(&place.indices[1..]).is_some() =>
             {
                 place.is_in_range = false;
             }

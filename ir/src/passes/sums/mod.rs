@@ -47,10 +47,6 @@ impl Totals {
     }
 }
 
-fn constants(module: &Module, indices: &[NodeId]) -> Option<Vec<i128>> {
-    indices.iter().map(|&it| module.known_integer(it)).collect()
-}
-
 impl Editor<'_> {
     /// An `f64` is added to an atomic that holds its bits.
     pub(crate) fn add_atomically(&mut self, place: Place, value: NodeId) {

@@ -3,7 +3,7 @@
 
 use std::mem::take;
 
-use super::{Totals, constants};
+use super::Totals;
 use crate::passes::Options;
 use crate::{Barrier, BinaryOp, Builtin, Editor, Module, NodeId, Place, Root, Shared, Type, edit};
 
@@ -22,7 +22,7 @@ struct Sum {
 
 /// Whether [`sum_by_workgroup`] has anything to do.
 pub fn has_sums(module: &Module, totals: &Totals) -> bool {
-    let is_sum = |(place, _): (&Place, _)| constants(module, &place.indices).is_some();
+    let is_sum = |(place, _): (&Place, _)| module.known_integers(&place.indices).is_some();
     module.any(|op| totals.add(module, op).is_some_and(is_sum))
 }
 
@@ -33,7 +33,7 @@ pub fn sum_by_workgroup(module: &mut Module, _: &Options) -> bool {
     }
     edit(module, |editor, id| {
         let found = totals.add(editor, &editor[id].op).and_then(|(place, value)| {
-            Some(((place.root, constants(editor, &place.indices)?), value))
+            Some(((place.root, editor.known_integers(&place.indices)?), value))
         });
         let Some((path, value)) = found else { return editor.keep(id) };
         let variable = match sums.iter().find(|sum| sum.path == path) {
