@@ -14,7 +14,7 @@ use std::time::Instant;
 use clap::Parser;
 use encoding_rs::Encoding;
 use wgweave::prelude::*;
-use wgweave_embed::{Embedder, Hub, Line, TOKENIZER, WEIGHTS, is_altered_copy, read_lines};
+use wgweave_embed::{Embedder, Hub, Line, PUBLISHED, TOKENIZER, WEIGHTS, read_lines};
 use wgweave_ops::FloatElement;
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
@@ -78,9 +78,9 @@ fn score<T: FloatElement>(folder: &Path, query: &str, lines: &[Line]) -> Outcome
 }
 
 fn model_folder(given: Option<PathBuf>) -> Outcome<PathBuf> {
-    let Some(folder) = given else { return Ok(Hub::from_env().fetch()?) };
+    let Some(folder) = given else { return Ok(Hub::from_env().fetch(&PUBLISHED)?) };
     for path in [TOKENIZER, WEIGHTS].map(|name| folder.join(name)) {
-        if is_altered_copy(&path) {
+        if PUBLISHED.is_altered_copy(&path) {
             eprintln!(
                 "warning: `{}` has the size of all-MiniLM-L6-v2's, and other contents; unless it \
                  is from another model, it is damaged",

@@ -12,6 +12,7 @@ import torch
 import torch.nn.functional as F
 from safetensors.torch import load_file
 
+print("ready", flush=True)
 job = json.load(sys.stdin)
 device = job["device"]
 config = json.loads(Path(job["model"], "config.json").read_text())

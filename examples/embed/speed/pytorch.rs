@@ -1,9 +1,7 @@
 //! Runs `pytorch.py`, which the binary carries.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
-
 use serde_json::Value;
+use wgweave_models::Python;
 
 use crate::Outcome;
 
@@ -17,15 +15,9 @@ pub struct Answer {
 
 /// PyTorch's version, and an answer for each case of the job.
 pub fn run(python: &str, job: &Value) -> Outcome<(String, Vec<Answer>)> {
-    let output = || {
-        let mut command = Command::new(python);
-        command.args(["-c", include_str!("pytorch.py")]);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().ok()?;
-        let sent = child.stdin.take()?.write_all(job.to_string().as_bytes());
-        child.wait_with_output().ok().filter(|it| sent.is_ok() && it.status.success())
-    };
-    let failure = format!("`{python}` could not run PyTorch; see --python and --no-pytorch");
-    let reply: Value = serde_json::from_slice(&output().ok_or(failure)?.stdout)?;
+    let script = include_str!("pytorch.py");
+    let reply =
+        Python::start(python, script, "run PyTorch; see --python and --no-pytorch")?.ask(job)?;
     let answer = |case: &Value| -> Outcome<Answer> {
         let samples = |name| serde_json::from_value(Value::clone(&case[name]));
         let embeddings = serde_json::from_value(case["embeddings"].clone())?;

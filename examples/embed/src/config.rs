@@ -1,17 +1,11 @@
-//! The files of a model, its sizes, and the tensors that those call for.
+//! The sizes of a model, and the tensors that those call for.
 
 use std::path::Path;
 
 use serde_json::{Value, json};
+use wgweave_models::read_json;
 
-use crate::{Error, Result};
-
-/// The file of a model's sizes.
-pub const CONFIG: &str = "config.json";
-/// The file of its vocabulary.
-pub const TOKENIZER: &str = "tokenizer.json";
-/// The file of its weights.
-pub const WEIGHTS: &str = "model.safetensors";
+use crate::{CONFIG, Error, Result};
 
 /// The choices that the forward pass has made.
 const FIXED: [(&str, &str); 3] =
@@ -54,8 +48,7 @@ impl Config {
     /// Reads the [`CONFIG`] of a folder.
     pub fn read(folder: &Path) -> Result<Self> {
         let path = &folder.join(CONFIG);
-        let bytes = std::fs::read(path).map_err(|error| Error::unreadable(path, error))?;
-        let json: Value = serde_json::from_slice(&bytes).map_err(|it| Error::damaged(path, it))?;
+        let json = read_json(path)?;
         for (key, wanted) in FIXED {
             if let Some(found) = json.get(key).filter(|&found| found != wanted) {
                 let detail = format!("has `{key}` {found}; use a model where it is \"{wanted}\"");

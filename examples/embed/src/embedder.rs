@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tokenizers::Tokenizer;
 use wgweave::Device;
+use wgweave_models::read_tokenizer;
 use wgweave_ops::FloatElement;
 
 use crate::encoder::DEPTH;
@@ -52,11 +53,7 @@ impl<T: FloatElement> Embedder<T> {
     /// Loads the three files of a model's folder.
     pub fn load(device: &Device, folder: &Path) -> Result<Self> {
         let path = folder.join(TOKENIZER);
-        let json = std::fs::read(&path).map_err(|error| Error::unreadable(&path, error))?;
-        let damaged = |error| Error::damaged(&path, error);
-        let mut tokenizer = Tokenizer::from_bytes(json).map_err(damaged)?;
-        // Texts are cut and padded here, where their whole length is known.
-        tokenizer.with_padding(None).with_truncation(None).map_err(damaged)?;
+        let tokenizer = read_tokenizer(&path)?;
         Ok(Self { tokenizer, tokenizer_path: path, encoder: Encoder::load(device, folder)? })
     }
 

@@ -29,7 +29,7 @@ impl Batch {
     pub fn new(texts: &[impl AsRef<[u32]>], tokens: usize) -> Result<Self> {
         let texts = texts.iter().map(AsRef::as_ref);
         if texts.len() == 0 || texts.clone().any(|text| !(1..=tokens).contains(&text.len())) {
-            return Err(Error::Batch(format!("it needs texts of 1 to {tokens} tokens")));
+            return Err(misfit(format!("it needs texts of 1 to {tokens} tokens")));
         }
         let shape = [texts.len(), tokens];
         let padded = texts.flat_map(|text| (0..tokens).map(move |at| text.get(at)));
@@ -97,8 +97,12 @@ impl<T: FloatElement> Encoder<T> {
             }
             _ => return Ok(()),
         };
-        Err(Error::Batch(fault))
+        Err(misfit(fault))
     }
+}
+
+fn misfit(fault: String) -> Error {
+    Error::Request(format!("the model cannot take this batch: {fault}"))
 }
 
 /// A batch that has been submitted.

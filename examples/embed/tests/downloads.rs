@@ -6,7 +6,7 @@ use std::net::TcpListener;
 use std::time::Duration;
 
 use tempfile::TempDir;
-use wgweave_embed::{CONFIG, Hub};
+use wgweave_embed::{CONFIG, Hub, PUBLISHED};
 
 use crate::support::{message, published_model};
 
@@ -37,9 +37,9 @@ fn a_file_is_downloaded_once_and_checked_every_time() {
     let not_found = reply("404 Not Found", 0, b"");
     let (_cache, hub) =
         hub(vec![reply("200 OK", config.len(), &config), not_found.clone(), not_found]);
-    let folder = hub.folder();
+    let folder = hub.folder(&PUBLISHED);
     for _ in 0..2 {
-        let error = message(hub.fetch(), &folder);
+        let error = message(hub.fetch(&PUBLISHED), &folder);
         assert!(
             error.contains("/tokenizer.json` cannot be downloaded: http status: 404"),
             "{error}"
@@ -49,7 +49,7 @@ fn a_file_is_downloaded_once_and_checked_every_time() {
 
     fs::write(folder.join(CONFIG), config.to_ascii_uppercase()).unwrap();
     assert_eq!(
-        message(hub.fetch(), &folder),
+        message(hub.fetch(&PUBLISHED), &folder),
         "`config.json` is damaged (its checksum is wrong); delete it to download it again"
     );
 }
@@ -61,9 +61,9 @@ fn a_bad_download_leaves_no_file() {
         if cause == "timeout" {
             hub.timeout = Duration::from_millis(100);
         }
-        let error = message(hub.fetch(), &hub.folder());
+        let error = message(hub.fetch(&PUBLISHED), &hub.folder(&PUBLISHED));
         assert!(error.contains(&format!("/config.json` cannot be downloaded: {cause}")), "{error}");
-        assert_eq!(fs::read_dir(hub.folder()).unwrap().count(), 0);
+        assert_eq!(fs::read_dir(hub.folder(&PUBLISHED)).unwrap().count(), 0);
     }
 }
 
@@ -71,11 +71,11 @@ fn a_bad_download_leaves_no_file() {
 fn offline_only_the_cache_is_used() {
     let (_cache, hub) = hub(Vec::new());
     let empty = Hub { is_offline: true, ..hub };
-    let error = message(empty.fetch(), &empty.folder());
+    let error = message(empty.fetch(&PUBLISHED), &empty.folder(&PUBLISHED));
     assert!(error.starts_with("`config.json` is missing, and HF_HUB_OFFLINE forbids"), "{error}");
 
     let folder = published_model();
-    assert_eq!(Hub { cache: Hub::from_env().cache, ..empty }.fetch().unwrap(), folder);
+    assert_eq!(Hub { cache: Hub::from_env().cache, ..empty }.fetch(&PUBLISHED).unwrap(), folder);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use wgweave::{Device, TensorFile};
-use wgweave_embed::{CONFIG, Config, Embedder, TOKENIZER, WEIGHTS, is_altered_copy};
+use wgweave_embed::{CONFIG, Config, Embedder, PUBLISHED, TOKENIZER, WEIGHTS};
 
 use crate::support::{TINY, message, published_model, tiny_model};
 
@@ -91,7 +91,7 @@ fn one_changed_bit_in_a_copy_of_a_published_file() {
     let (path, mut contents) = (folder.path().join(TOKENIZER), fs::read(&published).unwrap());
     contents[400_000] ^= 1;
     fs::write(&path, contents).unwrap();
-    assert!(is_altered_copy(&path));
-    assert!(!is_altered_copy(&published));
-    assert!(!is_altered_copy(&tiny_model(TINY).path().join(TOKENIZER)));
+    assert!(PUBLISHED.is_altered_copy(&path));
+    assert!(!PUBLISHED.is_altered_copy(&published));
+    assert!(!PUBLISHED.is_altered_copy(&tiny_model(TINY).path().join(TOKENIZER)));
 }

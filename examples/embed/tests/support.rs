@@ -5,12 +5,13 @@ use std::sync::LazyLock;
 
 use serde_json::json;
 use tempfile::TempDir;
-use wgweave_embed::{Config, Hub, Result, TOKENIZER, write_seeded_model};
+use wgweave_embed::{Config, Hub, PUBLISHED, Result, TOKENIZER, write_seeded_model};
 
 /// The folder of all-MiniLM-L6-v2.
 pub fn published_model() -> &'static Path {
-    static FOLDER: LazyLock<PathBuf> =
-        LazyLock::new(|| Hub::from_env().fetch().unwrap_or_else(|error| panic!("{error}")));
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        Hub::from_env().fetch(&PUBLISHED).unwrap_or_else(|error| panic!("{error}"))
+    });
     &FOLDER
 }
 

@@ -28,28 +28,32 @@ pub enum Error {
         /// What happened.
         cause: String,
     },
-    /// The tokens do not fit the model.
-    #[error("the model cannot take this batch: {0}")]
-    Batch(String),
+    /// What was asked of the model does not fit it.
+    #[error("{0}")]
+    Request(String),
     /// The device refused or failed.
     #[error(transparent)]
     Device(#[from] wgweave::Error),
 }
 
 impl Error {
-    pub(crate) fn file(path: &Path, detail: impl Display) -> Self {
+    /// `detail` follows the path, as the rest of a sentence.
+    pub fn file(path: &Path, detail: impl Display) -> Self {
         Self::File { path: path.to_owned(), detail: detail.to_string() }
     }
 
-    pub(crate) fn damaged(path: &Path, cause: impl Display) -> Self {
+    /// A file that its format does not allow.
+    pub fn damaged(path: &Path, cause: impl Display) -> Self {
         Self::file(path, format!("is damaged ({cause}); copy or download it again"))
     }
 
-    pub(crate) fn unreadable(path: &Path, cause: std::io::Error) -> Self {
+    /// A file that could not be read.
+    pub fn unreadable(path: &Path, cause: std::io::Error) -> Self {
         Self::file(path, format!("cannot be read: {cause}"))
     }
 
-    pub(crate) fn unwritable(path: &Path, cause: std::io::Error) -> Self {
+    /// A file that could not be written.
+    pub fn unwritable(path: &Path, cause: std::io::Error) -> Self {
         Self::file(path, format!("cannot be written: {cause}"))
     }
 }

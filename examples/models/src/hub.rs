@@ -1,4 +1,4 @@
-//! Downloads all-MiniLM-L6-v2 into the cache that Hugging Face's own clients use.
+//! Downloads a model into the cache that Hugging Face's own clients use.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -12,36 +12,29 @@ use indicatif::{ProgressBar, ProgressStyle};
 use ring::digest::{SHA256, digest};
 use ureq::tls::{RootCerts, TlsConfig};
 
-use crate::{CONFIG, Error, Result, TOKENIZER, WEIGHTS};
+use crate::{Error, Result};
 
-const MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
-
-/// With one revision, a cached file needs no request, and has a known checksum.
-const REVISION: &str = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41";
-
-struct Published {
-    name: &'static str,
-    bytes: u64,
-    sha256: &'static str,
+/// A model of the hub.
+#[derive(Clone, Copy, Debug)]
+pub struct Model {
+    /// Its owner and its name, with a `/` between them.
+    pub name: &'static str,
+    /// With one revision, a cached file needs no request, and has a known checksum.
+    pub revision: &'static str,
+    /// The files that are needed.
+    pub files: &'static [Published],
 }
 
-const FILES: [Published; 3] = [
-    Published {
-        name: CONFIG,
-        bytes: 612,
-        sha256: "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41",
-    },
-    Published {
-        name: TOKENIZER,
-        bytes: 466_247,
-        sha256: "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
-    },
-    Published {
-        name: WEIGHTS,
-        bytes: 90_868_376,
-        sha256: "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
-    },
-];
+/// A file of a [`Model`].
+#[derive(Clone, Copy, Debug)]
+pub struct Published {
+    /// Its name in the model's folder.
+    pub name: &'static str,
+    /// Its size.
+    pub bytes: u64,
+    /// Its checksum, in hexadecimal.
+    pub sha256: &'static str,
+}
 
 impl Published {
     fn is(&self, contents: &[u8]) -> bool {
@@ -50,15 +43,18 @@ impl Published {
     }
 }
 
-/// Whether a file has the name and size of a published one, and other contents. It is then damaged,
-/// or from a model that was trained further, and nothing in its format tells which.
-pub fn is_altered_copy(path: &Path) -> bool {
-    let size = fs::metadata(path).map(|metadata| metadata.len()).ok();
-    let namesake = FILES.iter().find(|it| path.ends_with(it.name) && size == Some(it.bytes));
-    namesake.is_some_and(|it| fs::read(path).is_ok_and(|contents| !it.is(&contents)))
+impl Model {
+    /// Whether a file has the name and size of a published one, and other contents. It is then
+    /// damaged, or from a model that was trained further, and nothing in its format tells which.
+    pub fn is_altered_copy(&self, path: &Path) -> bool {
+        let size = fs::metadata(path).map(|metadata| metadata.len()).ok();
+        let namesake =
+            self.files.iter().find(|it| path.ends_with(it.name) && size == Some(it.bytes));
+        namesake.is_some_and(|it| fs::read(path).is_ok_and(|contents| !it.is(&contents)))
+    }
 }
 
-/// Where the model comes from, and where it is kept.
+/// Where models come from, and where they are kept.
 #[derive(Clone, Debug)]
 pub struct Hub {
     /// The folder of all cached models.
@@ -102,18 +98,18 @@ impl Hub {
     }
 
     /// The model's folder in the cache.
-    pub fn folder(&self) -> PathBuf {
-        let model = format!("models--{}", MODEL.replace('/', "--"));
-        self.cache.join(model).join("snapshots").join(REVISION)
+    pub fn folder(&self, model: &Model) -> PathBuf {
+        let name = format!("models--{}", model.name.replace('/', "--"));
+        self.cache.join(name).join("snapshots").join(model.revision)
     }
 
     /// Downloads what that folder lacks, checks every file in it, and gives it.
-    pub fn fetch(&self) -> Result<PathBuf> {
-        let folder = self.folder();
-        for file in &FILES {
+    pub fn fetch(&self, model: &Model) -> Result<PathBuf> {
+        let folder = self.folder(model);
+        for file in model.files {
             let path = folder.join(file.name);
             if !path.exists() {
-                self.add_to_cache(file, &path)?;
+                self.add_to_cache(model, file, &path)?;
             }
             if !file.is(&fs::read(&path).map_err(|error| Error::unreadable(&path, error))?) {
                 let detail = "is damaged (its checksum is wrong); delete it to download it again";
@@ -124,7 +120,7 @@ impl Hub {
     }
 
     /// The file appears whole or not at all.
-    fn add_to_cache(&self, file: &Published, path: &Path) -> Result<()> {
+    fn add_to_cache(&self, model: &Model, file: &Published, path: &Path) -> Result<()> {
         if self.is_offline {
             let detail = "is missing, and HF_HUB_OFFLINE forbids downloading it; unset that, or \
                           give --model a folder that has the model's files";
@@ -132,7 +128,7 @@ impl Hub {
         }
         let unwritable = |error| Error::unwritable(path, error);
         let locks = self.cache.join(".locks");
-        [&self.folder(), &locks]
+        [&self.folder(model), &locks]
             .into_iter()
             .try_for_each(fs::create_dir_all)
             .map_err(unwritable)?;
@@ -144,14 +140,14 @@ impl Hub {
         }
 
         let endpoint = self.endpoint.trim_end_matches('/');
-        let url = format!("{endpoint}/{MODEL}/resolve/{REVISION}/{}", file.name);
-        let contents = (self.download(file, &url))
+        let url = format!("{endpoint}/{}/resolve/{}/{}", model.name, model.revision, file.name);
+        let contents = (self.download(model, file, &url))
             .map_err(|cause| Error::Download { url, cause: cause.to_string() })?;
         let mut saved = AtomicWriteFile::open(path).map_err(unwritable)?;
         saved.write_all(&contents).and_then(|()| saved.commit()).map_err(unwritable)
     }
 
-    fn download(&self, file: &Published, url: &str) -> io::Result<Vec<u8>> {
+    fn download(&self, model: &Model, file: &Published, url: &str) -> io::Result<Vec<u8>> {
         #[allow(deprecated, reason = "its successor is a C library that takes far longer to build")]
         let ciphers = Arc::new(rustls::crypto::ring::default_provider());
         let tls = TlsConfig::builder()
@@ -166,7 +162,7 @@ impl Hub {
         let bar = ProgressBar::new(file.bytes).with_message(file.name);
         bar.set_style(style.expect("the template is a valid constant"));
         if bar.is_hidden() {
-            eprintln!("Downloading {} of {MODEL} ({} bytes)", file.name, file.bytes);
+            eprintln!("Downloading {} of {} ({} bytes)", file.name, model.name, file.bytes);
         }
         let mut contents = Vec::with_capacity(file.bytes as usize);
         let body = response.into_body().into_reader().take(file.bytes + 1);
