@@ -25,8 +25,10 @@
 //! | reductions | [`sum`], [`mean`], [`min`], [`max`], [`argmax`]; [`reduce()`] with an [`Operator`] |
 //! | scans and sorts | [`cumsum`], [`scan()`], [`sort()`], [`argsort`], [`sort_by_key`] |
 //! | networks | [`Matmul`], [`Attention`], [`softmax`], [`layer_norm`], [`gelu`], [`mse_loss`] |
+//! | language models | [`Linear`], [`Quantised`], [`rms_norm`], [`swiglu`], [`Rotary`], [`KvCache`] |
 //! | tuning | [`Tuner`] |
 
+mod attention;
 mod buffer;
 mod element;
 mod elementwise;
@@ -35,22 +37,30 @@ pub mod functions;
 mod fused;
 mod gradient;
 mod kernels;
+mod linear;
 mod matmul;
 mod movement;
 mod nn;
 mod pack;
+mod position;
 mod reduce;
 mod shape;
 mod sort;
 mod tune;
 
+pub use attention::Attention;
 pub use element::{Element, FloatElement};
 pub use elementwise::*;
 pub use error::{Error, Result};
 pub use fused::{Fused, Inputs, Operand, Operands};
+pub use linear::{Bits, Linear, Quantised, Weight};
 pub use matmul::{Activation, Matmul, matmul};
 pub use movement::{broadcast_to, concat, gather, permute, transpose};
-pub use nn::{Attention, layer_norm, mse_backward, mse_loss, mse_loss_and_gradient, softmax};
+pub use nn::{
+    KvCache, Rotary, layer_norm, mse_backward, mse_loss, mse_loss_and_gradient, rms_norm, softmax,
+    swiglu,
+};
+pub use position::Position;
 pub use reduce::{
     Max, Min, Operator, Over, Product, Sum, argmax, argmin, cumsum, exclusive_scan, max, mean, min,
     reduce, scan, sum,

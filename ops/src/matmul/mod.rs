@@ -17,6 +17,7 @@ mod problem;
 mod tiled;
 mod vector;
 
+pub use cooperative::Units;
 use launch::Product;
 use plan::Plan;
 use problem::Problem;

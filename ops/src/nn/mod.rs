@@ -1,17 +1,20 @@
 //! The layers and the loss of neural networks.
 //!
-//! - `rows`: softmax and layer norm, which hold a row in registers.
-//! - `attention`, `attention_kernel`: attention that never stores its scores.
-//! - `rows_backward`, `attention_backward`: their backward rules.
+//! - `rows`: softmax and the norms, which hold a row in registers.
+//! - `rows_backward`: their backward rules.
+//! - `swiglu`: the gate of a feed-forward layer.
+//! - `rotary`, `cache`: rotary embedding, and the keys and values that decoding keeps.
 //! - `loss`: mean squared error.
 
-mod attention;
-mod attention_backward;
-mod attention_kernel;
+mod cache;
 mod loss;
+mod rotary;
 mod rows;
-mod rows_backward;
+pub mod rows_backward;
+mod swiglu;
 
-pub use attention::Attention;
+pub use cache::KvCache;
 pub use loss::{mse_backward, mse_loss, mse_loss_and_gradient};
-pub use rows::{layer_norm, softmax};
+pub use rotary::Rotary;
+pub use rows::{layer_norm, rms_norm, softmax};
+pub use swiglu::{gated, swiglu};

@@ -1,4 +1,4 @@
-//! Softmax and layer norm. A team keeps a row in its registers, so memory is read once. Of a
+//! Softmax, layer norm and RMS norm. A team keeps a row in its registers, so memory is read once. Of a
 //! longer row it keeps the start, and reads the rest for each step.
 
 use wgweave::gradient::Rule;
@@ -38,11 +38,8 @@ pub fn layer_norm<T: FloatElement>(
     epsilon: f32,
 ) -> Result<Tensor<T>> {
     const NAME: &str = "layer_norm";
-    [x, weight, bias].into_iter().try_for_each(|tensor| check(NAME, x.device(), tensor))?;
-    if weight.shape().is_empty() || !x.shape().ends_with(weight.shape()) {
-        let rule = "the weight's shape must be the last axes of the input's";
-        return Err(Error::shapes(NAME, x.shape(), weight.shape(), rule));
-    }
+    check_norm(NAME, x, weight)?;
+    check(NAME, x.device(), bias)?;
     if weight.shape() != bias.shape() {
         let rule = "the weight and the bias must have one shape";
         return Err(Error::shapes(NAME, weight.shape(), bias.shape(), rule));
@@ -53,9 +50,37 @@ pub fn layer_norm<T: FloatElement>(
     let args = named! { "weight" => weight, "bias" => bias, "epsilon" => epsilon };
     let forward = || launch(kernels::layer_norm_of::<T>, x, weight.len(), args);
     match Rule::begin() {
-        Some(rule) => rows_backward::layer_norm(rule, [x, weight, bias], epsilon, forward),
+        Some(rule) => rows_backward::norm(rule, [x, weight], Some(bias), epsilon, forward),
         None => forward(),
     }
+}
+
+/// `x / sqrt(mean(x²) + epsilon) * weight`, over the last axes of `x`: those that are the shape of
+/// `weight`.
+pub fn rms_norm<T: FloatElement>(
+    x: &Tensor<T>,
+    weight: &Tensor<T>,
+    epsilon: f32,
+) -> Result<Tensor<T>> {
+    check_norm("rms_norm", x, weight)?;
+    if x.is_empty() {
+        return Ok(x.device().zeros(x.shape())?);
+    }
+    let args = named! { "weight" => weight, "epsilon" => epsilon };
+    let forward = || launch(kernels::rms_norm_of::<T>, x, weight.len(), args);
+    match Rule::begin() {
+        Some(rule) => rows_backward::norm(rule, [x, weight], None, epsilon, forward),
+        None => forward(),
+    }
+}
+
+fn check_norm<T>(name: &str, x: &Tensor<T>, weight: &Tensor<T>) -> Result<()> {
+    [x, weight].into_iter().try_for_each(|tensor| check(name, x.device(), tensor))?;
+    if weight.shape().is_empty() || !x.shape().ends_with(weight.shape()) {
+        let rule = "the weight's shape must be the last axes of the input's";
+        return Err(Error::shapes(name, x.shape(), weight.shape(), rule));
+    }
+    Ok(())
 }
 
 /// Adds up values and their squares, side by side.
@@ -108,6 +133,25 @@ mod kernels {
 
     pub fn layer_norm_of<T: FloatElement>(&variant: &Variant) -> Result<Kernel> {
         Ok(packed!(layer_norm<>(variant), T: variant.width))
+    }
+
+    pub fn rms_norm_of<T: FloatElement>(&variant: &Variant) -> Result<Kernel> {
+        Ok(packed!(rms_norm<>(variant), T: variant.width))
+    }
+
+    #[kernel(workgroup_size = GROUP)]
+    fn rms_norm<P: Pack>(
+        #[comptime] variant: Variant,
+        rows: usize,
+        len: usize,
+        epsilon: f32,
+        x: &[P],
+        weight: &[P],
+        out: &mut [P],
+    ) {
+        let (row, count) = (Row::<P>::load(variant, rows, len, x), (len * P::WIDTH) as f32);
+        let scale = 1.0 / (fold::<f32, Sum, P>(&row, |x| x * x) / count + epsilon).sqrt();
+        row.store(out, |at, values| values * scale * weight[at].widen());
     }
 
     #[kernel(workgroup_size = GROUP)]

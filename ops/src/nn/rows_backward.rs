@@ -1,4 +1,4 @@
-//! The backward rules of softmax and layer norm. A team passes over its row once for each sum, and
+//! The backward rules of softmax and the norms. A team passes over its row once for each sum, and
 //! the later passes find it in the cache.
 
 use wgweave::gradient::Rule;
@@ -96,10 +96,12 @@ pub fn softmax<T: FloatElement>(
     Ok(out)
 }
 
-/// Also gives the two parts of each row's mean, and its scale.
+/// Also gives the two parts of each row's mean, and its scale. RMS norm is layer norm that takes
+/// the mean to be zero.
 #[kernel(workgroup_size = GROUP)]
-fn layer_norm_backward<P: Pack>(
+fn norm_backward<P: Pack>(
     #[comptime] lanes: usize,
+    #[comptime] is_centred: bool,
     len: usize,
     epsilon: f32,
     x: &[P],
@@ -110,11 +112,14 @@ fn layer_norm_backward<P: Pack>(
 ) {
     let (lane, count) = (Lane::new(lanes, statistics.len(), len), (len * P::WIDTH) as f32);
     let weighted = |at: usize| gradient[at].widen() * weight[at - lane.start].widen();
-    // The mean is found in two steps, as in the forward kernel.
-    let pivot = x[lane.start].widen().x;
-    let differences =
-        (lane.first..lane.end).step_by(lanes).map(|at| total::<P>(x[at].widen() - pivot));
-    let estimate = pivot + across::<f32, Sum>(GROUP, lanes, 1, differences.sum()) / count;
+    let mut estimate = 0.0;
+    if is_centred {
+        // The mean is found in two steps, as in the forward kernel.
+        let pivot = x[lane.start].widen().x;
+        let differences =
+            (lane.first..lane.end).step_by(lanes).map(|at| total::<P>(x[at].widen() - pivot));
+        estimate = pivot + across::<f32, Sum>(GROUP, lanes, 1, differences.sum()) / count;
+    }
     let mut sums = Vec4::ZERO;
     for at in (lane.first..lane.end).step_by(lanes) {
         let (apart, own) = (x[at].widen() - estimate, weighted(at));
@@ -122,6 +127,7 @@ fn layer_norm_backward<P: Pack>(
     }
     let [error, square, mean, product] =
         (across::<Vec4, Sums>(GROUP, lanes, 1, sums) / count).to_array();
+    let (error, mean) = if is_centred { (error, mean) } else { (0.0, 0.0) };
     let scale = 1.0 / ((square - error * error).max(0.0) + epsilon).sqrt();
     let along = (product - mean * error) * scale * scale;
     for at in (lane.first..lane.end).step_by(lanes) {
@@ -133,20 +139,22 @@ fn layer_norm_backward<P: Pack>(
     }
 }
 
-/// The shapes are known to fit, and `x` is not empty.
-pub fn layer_norm<T: FloatElement>(
+/// Layer norm, or with no bias RMS norm. The shapes are known to fit, and `x` is not empty.
+pub fn norm<T: FloatElement>(
     rule: Rule,
-    [x, weight, bias]: [&Tensor<T>; 3],
+    [x, weight]: [&Tensor<T>; 2],
+    bias: Option<&Tensor<T>>,
     epsilon: f32,
     forward: impl FnOnce() -> Result<Tensor<T>>,
 ) -> Result<Tensor<T>> {
-    let (inputs, result) = ([x, weight, bias].map(|it| rule.input(it)), rule.forward(forward)?);
+    let (inputs, bias) = ([x, weight].map(|it| rule.input(it)), bias.map(|it| rule.input(it)));
+    let result = rule.forward(forward)?;
     let (rows, len, width) = (x.len() / weight.len(), weight.len(), width_for(weight.len()));
     let kept = (inputs[0].is_wanted() || inputs[1].is_wanted())
         .then(|| [x, weight].map(|it| rule.keep(it)));
     rule.backward(&result, move |pass, gradient| {
         let (device, gradient) = (gradient.device(), gradient.reshape([rows, len])?);
-        pass.add(&inputs[2], || sum(&gradient, 0))?;
+        bias.iter().try_for_each(|bias| pass.add(bias, || sum(&gradient, 0)))?;
         let Some([x, weight]) = &kept else { return Ok(()) };
         let (x, weight, (lanes, grid)) = (x.tensor()?.reshape([rows, len])?, weight.tensor()?, teams(rows, len / width));
         // SAFETY: there is a team for each row, whose lanes store all its packs between them.
@@ -155,7 +163,7 @@ pub fn layer_norm<T: FloatElement>(
             "len" => len / width, "epsilon" => epsilon, "x" => &x, "weight" => &weight, "gradient" => &gradient,
             "out" => &mut out, "statistics" => &mut statistics,
         };
-        device.execute_named(&packed!(layer_norm_backward<>(lanes), T: width), grid, args)?;
+        device.execute_named(&packed!(norm_backward<>(lanes, bias.is_some()), T: width), grid, args)?;
         pass.add(&inputs[0], || Ok::<_, crate::Error>(out))?;
         pass.add(&inputs[1], || {
             let terms = Fused::<(T, T, Vec3), T>::shared("weight_backward", |_, (gradient, x, own)| {

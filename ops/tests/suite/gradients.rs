@@ -3,11 +3,15 @@
 
 use wgweave::gradient::GradientCheck;
 use wgweave::prelude::*;
-use wgweave_ops::{self as ops, Activation, Attention, Fused, Matmul, Order, Over};
+use wgweave_ops::{
+    self as ops, Activation, Attention, Bits, Fused, KvCache, Linear, Matmul, Order, Over,
+    Quantised, Rotary,
+};
 
 use crate::support::*;
 
-on_each_device! { elementwise products reductions layers attention movement ties halves }
+on_each_device! { elementwise products reductions layers attention movement ties halves
+language_models }
 
 type Operation<'o> = &'o dyn Fn(&[Tensor<f32>]) -> Outcome<Tensor<f32>>;
 
@@ -86,7 +90,30 @@ fn attention(device: &Device) -> Outcome {
     check(device, &[&[2, 6, 16], &[2, 5, 16], &[2, 5, 16]], &|x| {
         Attention::new(&x[0], &x[1], &x[2], 2).key_mask(&mask).scale(1.5).run()
     })?;
-    check(device, &[&[2, 5, 48]], &|x| Attention::packed(&x[0], 2).causal().run())
+    check(device, &[&[2, 5, 48]], &|x| Attention::packed(&x[0], 2).causal().run())?;
+    let (lens, pairs) = (
+        device.tensor(&[5, 3])?,
+        device.tensor_with_shape([2, 5], &[1, 1, 0, 1, 1, 0, 1, 1, 1, 1])?,
+    );
+    check(device, &[&[2, 2, 32], &[2, 5, 16], &[2, 5, 16]], &|x| {
+        let grouped = Attention::new(&x[0], &x[1], &x[2], 4).key_heads(2);
+        grouped.key_len(&lens).mask(&pairs).causal_lower_right().run()
+    })
+}
+
+fn language_models(device: &Device) -> Outcome {
+    check(device, &[&[1, 8], &[24, 8], &[8], &[1, 12]], &|x| {
+        Linear::new(&x[0], &x[1]).rms_norm(&x[2], 0.1).swiglu().residual(&x[3]).run()
+    })?;
+    let weight = Quantised::new(&random::<f32>(device, &[12, 32], 9)?.tensor, Bits::Four)?;
+    check(device, &[&[1, 32]], &|x| Linear::new(&x[0], &weight).run())?;
+    let rotary = Rotary::new(device, 4, 100.0, 8)?;
+    check(device, &[&[3, 8]], &|x| rotary.apply(&x[0], 2))?;
+    check(device, &[&[2, 16]], &|x| {
+        let mut cache = KvCache::new(device, [5, 4])?;
+        let query = cache.write_rotated(&x[0], &rotary, 1)?;
+        Attention::new(&query, cache.keys(), cache.values(), 2).key_heads(1).query_offset(1).run()
+    })
 }
 
 /// More scores than one block holds. With zeros for queries, each sees its keys alike.

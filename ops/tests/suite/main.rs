@@ -8,6 +8,7 @@ mod asynchronous;
 mod attention;
 mod elementwise;
 mod gradients;
+mod language_models;
 mod matmul;
 mod mistakes;
 mod movement;

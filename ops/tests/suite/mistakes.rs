@@ -135,4 +135,49 @@ fn attention() {
         Attention::new(&x, &y, &y, 2).key_mask(&mask).run(),
         "`attention` cannot take the shapes [3, 8] and [2]: the mask's shape must be the key's without its last axis",
     );
+    assert_refused(
+        Attention::new(&x, &x, &x, 4).key_heads(3).run(),
+        "`attention` cannot take the shape [2, 8]: its 4 heads must be a multiple of the key's 3",
+    );
+    assert_refused(
+        Attention::new(&x, &y, &y, 4).key_heads(2).run(),
+        "`attention` cannot take the shapes [2, 8] and [3, 8]: the key must have the query's batch, and 2 heads of 2",
+    );
+    assert_refused(
+        Attention::new(&x, &y, &y, 2).mask(&mask).run(),
+        "`attention` cannot take the shapes [2, 8] and [2]: the mask must be [2, 3], after the batch's axes or alone",
+    );
+    assert_refused(
+        Attention::new(&x, &y, &y, 2).query_offset(&mask).run(),
+        "`attention` cannot take the shapes [2, 8] and [2]: a position must have one element, or the batch's shape, []",
+    );
+}
+
+#[test]
+fn language_models() {
+    let (x, weight) = (zeros(&[2, 8]), zeros(&[3, 8]));
+    assert_refused(
+        ops::Linear::new(&x, &zeros(&[8, 3])).run(),
+        "`linear` cannot take the shapes [2, 8] and [8, 3]: they must be [.., inputs] and [outputs, inputs]",
+    );
+    assert_refused(
+        ops::Linear::new(&x, &weight).residual(&x).run(),
+        "`linear` cannot take the shapes [3, 8] and [2, 8]: the residual must be [2, 3]",
+    );
+    assert_refused(
+        ops::Linear::new(&x, &weight).swiglu().run(),
+        "`linear` cannot take the shape [3, 8]: for `swiglu`, the outputs must have two equal halves",
+    );
+    assert_refused(
+        ops::Quantised::new(&weight, ops::Bits::Four),
+        "`quantise` cannot take the shape [3, 8]: it must be a matrix whose rows are a multiple of 32 long",
+    );
+    assert_refused(
+        ops::Rotary::new(x.device(), 4, -1.0, 9),
+        "`rotary` cannot take the shape [9, 4]: it needs finite frequencies, and so a positive base and a size of 2 or more",
+    );
+    assert_refused(
+        ops::Rotary::new(x.device(), 4, 10.0, 9).unwrap().apply(&x, 8),
+        "`rotary` cannot take the shape [2, 8]: 2 tokens from position 8 on pass the 9 that there is room for",
+    );
 }

@@ -4,8 +4,10 @@
 use wgweave::builder::Expr;
 use wgweave::prelude::*;
 
-use crate::buffer::{Buffer, add_product, components};
-use crate::kernels::{choose, ids};
+use super::Problem;
+use super::sight::{Causality, Masks, Sight};
+use crate::buffer::{Buffer, add_product, components, width_for};
+use crate::kernels::{built, choose, ids};
 use crate::{FloatElement, Result};
 
 /// The keys that share one rescaling.
@@ -13,15 +15,13 @@ const STRIDE: usize = 8;
 
 #[derive(PartialEq, Eq, Hash)]
 pub struct Variant {
+    pub masks: Masks,
     /// Of a head.
     pub size: usize,
-    pub width: usize,
     pub threads: usize,
     /// The keys in workgroup memory.
     pub tile: usize,
-    pub has_mask: bool,
-    pub is_causal: bool,
-    /// The values are in the keys' buffer, from `values_start` on.
+    /// The values are in the keys' buffer.
     pub is_joined: bool,
 }
 
@@ -31,25 +31,36 @@ impl Variant {
         let fitting = room.saturating_sub(16) / (32 * size.div_ceil(4) + 4);
         fitting.checked_ilog2().map(|bits| 1 << bits.min(5))
     }
+
+    /// `args` has every input. It stores all of `out`.
+    pub fn launch<T: FloatElement>(
+        self,
+        problem: Problem,
+        args: Args<'_>,
+        out: &mut Tensor<T>,
+    ) -> Result<()> {
+        let grid =
+            Grid::groups(problem.batches * problem.heads * problem.queries.div_ceil(self.threads));
+        let kernel = built(kernel::<T>, self)?;
+        Ok(out.device().clone().execute_named(&kernel, grid, args.with("out", out))?)
+    }
 }
 
-pub fn kernel<T: FloatElement>(variant: &Variant) -> Result<Kernel> {
+fn kernel<T: FloatElement>(variant: &Variant) -> Result<Kernel> {
     let builder = KernelBuilder::new("attention", variant.threads);
     record::<T>(&builder, variant);
     Ok(builder.finish()?)
 }
 
 fn record<T: FloatElement>(b: &KernelBuilder, variant: &Variant) {
-    let &Variant { size, width, threads, tile, has_mask, is_causal, is_joined } = variant;
-    let [queries, keys, heads, gap] =
-        ["queries", "keys", "heads", "gap"].map(|it| b.param::<usize>(it));
-    let scale = b.param::<f32>("scale") * std::f32::consts::LOG2_E;
+    let (&Variant { masks, size, threads, tile, is_joined }, problem) =
+        (variant, b.param::<Problem>("problem"));
+    let (queries, heads) = (expr!(b, |problem| problem.queries), expr!(b, |problem| problem.heads));
+    let (scale, width) = (expr!(b, |problem| problem.binary_scale()), width_for(size));
     let [query, key] = ["query", "key"].map(|it| Buffer::<T>::input(b, it, width));
     let own_values = (!is_joined).then(|| Buffer::<T>::input(b, "value", width));
     let value = own_values.as_ref().unwrap_or(&key);
-    let to_value = if is_joined { gap + b.param::<usize>("values_start") } else { gap };
-    let (out, mask) =
-        (Buffer::<T>::output(b, "out", width), has_mask.then(|| b.input::<u32>("mask")));
+    let (out, words) = (Buffer::<T>::output(b, "out", width), b.input::<u32>("words"));
     let (quads, stride) = (size.div_ceil(4), STRIDE.min(tile));
     let key_tile = b.workgroup_array::<Vec4>("key_tile", tile * quads);
     let value_tile = b.workgroup_array::<Vec4>("value_tile", tile * quads);
@@ -64,27 +75,38 @@ fn record<T: FloatElement>(b: &KernelBuilder, variant: &Variant) {
     let (batch, head) = (b.bind("batch", group / blocks / heads), group / blocks % heads);
     let first_query = b.bind("first_query", group % blocks * threads);
     let position = b.bind("position", first_query + thread);
-    // `gap` is how far a packed key lies after its query, and the value after that.
-    let (column, row_len) =
-        (b.bind("column", head * size), b.bind("row_len", heads * size + gap * 2));
-    let own_row = b.bind("own_row", batch * queries + position.min(queries - 1));
+    let own_row = b.bind("own_row", position.min(queries - 1));
+    let sight = expr!(b, |problem, words, batch| Sight::new(
+        masks,
+        problem.bounds,
+        [problem.queries, problem.keys],
+        words,
+        batch
+    ));
+    let sight = b.bind("sight", sight);
     let (own, mixed) = (b.array("own", Vec4::ZERO, quads), b.array("mixed", Vec4::ZERO, quads));
     each_quad(&|quad| {
-        let at = own_row * row_len + column + quad * 4;
+        let at = expr!(b, |problem, batch, own_row, head| problem.query_at(batch, own_row, head))
+            + quad * 4;
         own.store(quad, query.load_quad(at, size - quad * 4) * scale);
     });
     // Hidden keys need no infinity, which Metal's fast maths may get wrong.
     let (greatest, total) = (b.var("greatest", f32::MIN), b.var("total", 0.0f32));
 
-    let end = if is_causal { keys.min(first_query + threads) } else { keys };
+    let last_query = (first_query + threads).min(queries) - 1;
+    let end = b.bind("end", expr!(b, |sight, last_query| sight.end(masks, last_query)));
     b.for_each("first", b.range::<usize>(0, end).step_by(tile), |first| {
         let stage = |slot: Expr<usize>| {
             let (token, quad) = (first + slot / quads, slot % quads);
-            let row = batch * keys + token.min(keys - 1);
-            let shown = mask.map_or(token.lt(keys), |mask| token.lt(keys) & mask.load(row).ne(0));
-            let (at, room) = (row * row_len + column + gap + quad * 4, size - quad * 4);
-            key_tile.store(slot, key.load_quad(at, room));
-            let values = value.load_quad(at + to_value, room);
+            let shown =
+                token.lt(end) & expr!(b, |sight, words, token| sight.has_key(masks, words, token));
+            let row = token.min(end - 1);
+            let starts = b.bind(
+                "starts",
+                expr!(b, |problem, batch, row, head| problem.key_and_value_at(batch, row, head)),
+            );
+            key_tile.store(slot, key.load_quad(starts.at(0) + quad * 4, size - quad * 4));
+            let values = value.load_quad(starts.at(1) + quad * 4, size - quad * 4);
             value_tile.store(slot, choose(b, shown, values, b.constant(Vec4::ZERO)));
             b.if_then(quad.eq(0), || is_shown.store(slot / quads, shown.cast::<u32>()));
         };
@@ -111,7 +133,15 @@ fn record<T: FloatElement>(b: &KernelBuilder, variant: &Variant) {
             });
             let scores = Vec::from_iter(scores.iter().enumerate().map(|(k, score)| {
                 let shown = is_shown.load(token(k)).ne(0);
-                let shown = if is_causal { shown & (first + token(k)).le(position) } else { shown };
+                let key = first + token(k);
+                let shown = match masks.causality != Causality::Off || masks.has_mask {
+                    true => {
+                        shown
+                            & expr!(b, |sight, words, own_row, key| sight
+                                .reaches(masks, words, own_row, key))
+                    }
+                    false => shown,
+                };
                 (b.bind("shown", shown), score.get())
             }));
             let before = greatest.get();
@@ -142,7 +172,9 @@ fn record<T: FloatElement>(b: &KernelBuilder, variant: &Variant) {
         let share =
             b.bind("share", choose(b, total.get().eq(0.0), b.constant(0.0), 1.0 / total.get()));
         each_quad(&|quad| {
-            let at = own_row * heads * size + column + quad * 4;
+            let at = expr!(b, |problem, batch, own_row, head| problem
+                .result_at(batch, own_row, head))
+                + quad * 4;
             out.store_quad(at, size - quad * 4, mixed.load(quad) * share);
         });
     });

@@ -1,0 +1,204 @@
+//! Rotary position embedding.
+
+use wgweave::prelude::*;
+
+use crate::position::words_or_none;
+use crate::shape::{check, check_len};
+use crate::{Error, FloatElement, Position, Result};
+
+const NAME: &str = "rotary";
+
+/// Rotary position embedding, for heads of one size.
+///
+/// Element `j` of a head turns together with element `j + size / 2`, as in Hugging Face's Llama, by
+/// the token's position times frequency `j`. The sines and cosines are a table made in `f64`, so a
+/// late position is as accurate as an early one.
+///
+/// ```
+/// # use wgweave_ops::Rotary;
+/// # let device = wgweave::Device::auto()?;
+/// let rotary = Rotary::new(&device, 2, 10_000.0, 128)?;
+/// let turned = rotary.apply(&device.tensor_with_shape([1, 2], &[1.0f32, 0.0])?, 3)?;
+/// assert!((turned.to_vec()?[1] - 3f32.sin()).abs() < 1e-6);
+/// # Ok::<(), wgweave_ops::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Rotary {
+    /// The cosine and the sine, by position and frequency.
+    pub(super) table: Tensor<Vec2>,
+}
+
+/// How the heads of a tensor lie, and where its tokens are in their text.
+#[derive(Clone, Copy, KernelValue)]
+pub(super) struct Tokens {
+    /// Of each sample.
+    pub count: usize,
+    /// The elements of a token.
+    pub width: usize,
+    /// Half the size of a head.
+    pub pairs: usize,
+    /// The first position, if no tensor has it.
+    first: usize,
+    /// The number of positions that there are.
+    limit: usize,
+}
+
+/// The two elements that an invocation turns.
+#[derive(Clone, Copy, KernelValue)]
+pub(super) struct Pair {
+    pub row: usize,
+    /// Of the first of the two.
+    pub column: usize,
+    /// Among the pairs of its head.
+    pub number: usize,
+}
+
+impl Tokens {
+    /// Checks `x`, and that a position on the host is within `limit`.
+    pub fn new<T>(
+        name: &str,
+        x: &Tensor<T>,
+        size: usize,
+        first: Position<'_>,
+        limit: usize,
+    ) -> Result<Self> {
+        let Some(&[count, width]) =
+            x.shape().last_chunk().filter(|[_, width]| width.is_multiple_of(size))
+        else {
+            return Err(Error::shape(
+                name,
+                x.shape(),
+                &format!("it must be [.., tokens, heads * {size}]"),
+            ));
+        };
+        first.check(name, x)?;
+        if first.plain.saturating_add(count) > limit {
+            let rule = format!(
+                "{count} tokens from position {} on pass the {limit} that there is room for",
+                first.plain
+            );
+            return Err(Error::shape(name, x.shape(), &rule));
+        }
+        Ok(Self { count, width, pairs: size / 2, first: first.plain, limit })
+    }
+}
+
+#[function]
+impl Tokens {
+    /// The pair numbered `i` in the whole tensor.
+    pub fn pair(self, i: usize) -> Pair {
+        let (row, within) = (i / (self.width / 2), i % (self.width / 2));
+        Pair { row, column: 2 * within - within % self.pairs, number: within % self.pairs }
+    }
+
+    /// That of the token in this row. `firsts` is read if `reads_first`.
+    pub fn position(self, #[comptime] reads_first: bool, firsts: &[u32], row: usize) -> usize {
+        let (sample, token) = (row / self.count, row % self.count);
+        if reads_first {
+            (firsts[sample.min(firsts.len() - 1)] as usize).saturating_add(token)
+        } else {
+            self.first + token
+        }
+    }
+
+    /// The host has checked a position that no tensor has.
+    pub fn check(self, #[comptime] reads_first: bool, position: usize) {
+        if reads_first {
+            assert!(
+                position < self.limit,
+                "position {} is past the {} that there is room for",
+                position,
+                self.limit
+            );
+        }
+    }
+}
+
+#[function]
+pub(super) fn turn([a, b]: [f32; 2], angle: Vec2) -> [f32; 2] {
+    [a * angle.x - b * angle.y, b * angle.x + a * angle.y]
+}
+
+#[kernel]
+fn rotate<T: Float>(
+    #[comptime] reads_first: bool,
+    tokens: Tokens,
+    firsts: &[u32],
+    table: &[Vec2],
+    x: &[T],
+    out: &mut [T],
+) {
+    let i = global_id().x as usize;
+    if i < x.len() / 2 {
+        let Pair { row, column, number } = tokens.pair(i);
+        let (at, position) =
+            (row * tokens.width + column, tokens.position(reads_first, firsts, row));
+        tokens.check(reads_first, position);
+        let angle = table[position * tokens.pairs + number];
+        let [a, b] = turn([x[at].to_f32(), x[at + tokens.pairs].to_f32()], angle);
+        (out[at], out[at + tokens.pairs]) = (T::from_f32(a), T::from_f32(b));
+    }
+}
+
+impl Rotary {
+    /// For heads of `size`, with the frequencies `base^(-2j / size)`, and this many positions.
+    pub fn new(device: &Device, size: usize, base: f64, positions: usize) -> Result<Self> {
+        check_len(NAME, &[positions.max(1), size])?;
+        if !size.is_multiple_of(2) {
+            return Err(Error::shape(NAME, &[positions, size], "a head's size must be even"));
+        }
+        let frequency = |j: usize| base.powf(-2.0 * j as f64 / size as f64);
+        Self::with_frequencies(device, &Vec::from_iter((0..size / 2).map(frequency)), positions)
+    }
+
+    /// With your own frequencies, in radians for each position: one for each pair of a head.
+    pub fn with_frequencies(
+        device: &Device,
+        frequencies: &[f64],
+        positions: usize,
+    ) -> Result<Self> {
+        let shape = [positions, 2 * frequencies.len()];
+        check_len(NAME, &shape)?;
+        if frequencies.is_empty() || !frequencies.iter().all(|it| it.is_finite()) {
+            let rule =
+                "it needs finite frequencies, and so a positive base and a size of 2 or more";
+            return Err(Error::shape(NAME, &shape, rule));
+        }
+        let angles = (0..positions).flat_map(|at| frequencies.iter().map(move |it| at as f64 * it));
+        let table = Vec::from_iter(angles.map(|it| Vec2::new(it.cos() as f32, it.sin() as f32)));
+        Ok(Self { table: device.tensor_with_shape([positions, frequencies.len()], &table)? })
+    }
+
+    pub(super) fn positions(&self) -> usize {
+        self.table.shape()[0]
+    }
+
+    pub(super) fn size(&self) -> usize {
+        2 * self.table.shape()[1]
+    }
+
+    /// Turns each head of `x`, which is `[.., tokens, heads * size]`, with its first token at the
+    /// position `first`. A position past the table is an error, or from a tensor a failed assertion.
+    pub fn apply<'a, T: FloatElement>(
+        &self,
+        x: &Tensor<T>,
+        first: impl Into<Position<'a>>,
+    ) -> Result<Tensor<T>> {
+        let (first, device) = (first.into(), self.table.device());
+        check(NAME, device, x)?;
+        let tokens = Tokens::new(NAME, x, self.size(), first, self.positions())?;
+        let (grid, mut out) = (Grid::threads(x.len() / 2), device.uninit(x.shape())?);
+        let firsts = words_or_none(first.tensor, device)?;
+        rotate::<T>::launch(
+            device,
+            grid,
+            first.tensor.is_some(),
+            tokens,
+            &firsts,
+            &self.table,
+            x,
+            &mut out,
+        )?;
+        Ok(out)
+    }
+}
