@@ -21,7 +21,7 @@ pub struct Llama {
 /// One of `llama-bench`'s results.
 #[derive(Deserialize)]
 struct Test {
-    build_number: u32,
+    build_commit: String,
     backends: String,
     gpu_info: String,
     model_filename: String,
@@ -56,8 +56,8 @@ impl Llama {
         if job.is_gpu && (!first.backends.contains("Vulkan") || first.gpu_info.is_empty()) {
             return Err(failure(&self.program, "found no GPU through Vulkan").into());
         }
-        let Test { build_number, backends, gpu_info, .. } = first;
-        report.versions.push(format!("llama.cpp b{build_number} ({backends}: {gpu_info})"));
+        let Test { build_commit, backends, gpu_info, .. } = first;
+        report.versions.push(format!("llama.cpp {build_commit} ({backends}: {gpu_info})"));
         for (file, &format) in self.files.iter().zip(job.formats) {
             for test in prefills.iter().chain(&decodes).filter(|it| it.model_filename == *file) {
                 let work = if test.n_gen == 0 { Work::Prefill } else { Work::Decode };

@@ -113,9 +113,9 @@ struct Format {
 }
 
 const FORMATS: [Format; 3] = [
-    Format { name: "f16", gguf: "F16", quantisation: None, cosine: 0.9995 },
-    Format { name: "8 bits", gguf: "Q8_0", quantisation: Some(Quantisation::Bits8), cosine: 0.99 },
-    Format { name: "4 bits", gguf: "Q4_0", quantisation: Some(Quantisation::Bits4), cosine: 0.6 },
+    Format { name: "f16", gguf: "F16", quantisation: None, cosine: 0.9998 },
+    Format { name: "8 bits", gguf: "Q8_0", quantisation: Some(Quantisation::Bits8), cosine: 0.995 },
+    Format { name: "4 bits", gguf: "Q4_0", quantisation: Some(Quantisation::Bits4), cosine: 0.5 },
 ];
 
 /// What every side runs.

@@ -145,14 +145,14 @@ impl Report {
             job.prompt.len()
         );
         println!("|---|---|---|---|");
-        for decode in job.formats.iter().flat_map(|format| {
-            let decodes = self.timings.iter().filter(|it| it.work == Work::Decode);
-            decodes.filter(|it| it.weights == format.name).map(move |it| (*format, it))
-        }) {
-            let (format, timing) = decode;
-            let prefill = self.find(Work::Prefill, format, timing.side).map(|it| it.summary(job));
-            let (side, prefill) = (timing.side.name(), prefill.unwrap_or_default());
-            println!("| {} | {side} | {prefill} | {} |", format.name, timing.summary(job));
+        for &format in job.formats {
+            let is_row = |it: &&Timing| (it.work, it.weights) == (Work::Decode, format.name);
+            for timing in self.timings.iter().filter(is_row) {
+                let prefill =
+                    self.find(Work::Prefill, format, timing.side).map(|it| it.summary(job));
+                let (side, prefill) = (timing.side.name(), prefill.unwrap_or_default());
+                println!("| {} | {side} | {prefill} | {} |", format.name, timing.summary(job));
+            }
         }
     }
 

@@ -17,4 +17,4 @@ def seeded(name, shape, device="cpu"):
     steps = (hashed >> 25).float().view(shape)
     if len(shape) == 1:
         return 0.5 + steps / 128
-    return (steps - 63.5) / (32 << (shape[1].bit_length() - 1) // 2)
+    return (steps - 63.5) / ((128 if "q_proj" in name else 32) << (shape[1].bit_length() - 1) // 2)

@@ -25,10 +25,12 @@ impl Weights for Seeded {
     fn load(&self, device: &Device, name: &str) -> Result<Tensor<f32>> {
         let found = self.0.tensors().find(|(known, _)| known == name);
         let (_, shape) = found.ok_or_else(|| Error::Request(format!("no weight is `{name}`")))?;
-        // These keep the states near a size of 1, as trained weights do.
+        // A product keeps its input's size, roughly. Queries are smaller, since sharp attention
+        // would magnify every rounding from layer to layer.
         let (lowest, step) = match shape[..] {
             [_, columns] => {
-                let step = 1.0 / (32 << (columns.ilog2() / 2)) as f32;
+                let divisor = if name.contains("q_proj") { 128 } else { 32 };
+                let step = 1.0 / (divisor << (columns.ilog2() / 2)) as f32;
                 (-63.5 * step, step)
             }
             _ => (0.5, 1.0 / 128.0),

@@ -14,20 +14,21 @@ fn it_ends_at_its_length_or_at_an_end_token() {
     let folder = tiny_model(&case);
     let (report, pieces) = run(folder.path(), &request(&case.prompt, 2)).unwrap();
     assert_eq!((&report.tokens[..], report.ending), (&case.tokens[..2], Ending::Tokens));
+    // The two tokens are the bytes of one character.
     assert_eq!(
         pieces,
-        Vec::from_iter(case.tokens[..2].iter().map(|&it| (it as u8 as char).to_string()))
+        [String::from_utf8(vec![case.tokens[0] as u8, case.tokens[1] as u8]).unwrap()]
     );
 
-    write(&folder, "generation_config.json", json!({ "eos_token_id": [257, case.tokens[1]] }));
+    write(&folder, "generation_config.json", json!({ "eos_token_id": [257, case.tokens[2]] }));
     let (report, shown) = run(folder.path(), &request(&case.prompt, usize::MAX)).unwrap();
-    assert_eq!((&report.tokens[..], report.ending), (&case.tokens[..2], Ending::EndToken));
-    assert_eq!(shown, pieces[..1]);
+    assert_eq!((&report.tokens[..], report.ending), (&case.tokens[..3], Ending::EndToken));
+    assert_eq!(shown, pieces);
 
     let (device, request) = (Device::cpu().unwrap(), request(&case.prompt, 5));
     let report =
         answer::<f32>(&device, folder.path(), &request, |_| ControlFlow::Break(())).unwrap();
-    assert_eq!((report.tokens.len(), report.ending), (1, Ending::Reader));
+    assert_eq!((report.tokens.len(), report.ending), (2, Ending::Reader));
 }
 
 #[test]

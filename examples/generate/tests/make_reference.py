@@ -58,7 +58,7 @@ def tiny(length, added):
     model = transformers.AutoModelForCausalLM.from_config(transformers.AutoConfig.for_model(**json.loads(json.dumps(config))))
     for name, weight in model.named_parameters():
         weight.data.copy_(seeded(name, weight.shape))
-    prompt = [97 + at * at % 26 for at in range(length)]
+    prompt = [97 + (at * at + 7) % 26 for at in range(length)]
     return {"config": config, "prompt": bytes(prompt).decode()} | greedy(model.eval(), prompt, 5, 7)
 
 
