@@ -90,6 +90,8 @@ unary! {
     relu: Element = |b, (x,)| expr!(b, |x| functions::relu(x));
     /// [`functions::sigmoid`](fn@functions::sigmoid) of each element.
     sigmoid: FloatElement = |b, (x,)| expr!(b, |x| T::from_f32(functions::sigmoid(x.to_f32())));
+    /// [`functions::silu`](fn@functions::silu) of each element.
+    silu: FloatElement = |b, (x,)| expr!(b, |x| T::from_f32(functions::silu(x.to_f32())));
     /// [`functions::gelu`](fn@functions::gelu) of each element.
     gelu: FloatElement = |b, (x,)| expr!(b, |x| T::from_f32(functions::gelu(x.to_f32())));
 }

@@ -48,6 +48,17 @@ pub enum Error {
         /// The tensor's shape.
         shape: Vec<usize>,
     },
+    /// An argument that is no tensor has a value that the operation cannot take.
+    #[error("`{operation}` cannot take {argument}: {rule}")]
+    #[non_exhaustive]
+    Argument {
+        /// The operation's name.
+        operation: String,
+        /// The argument, with its value.
+        argument: String,
+        /// What it must be.
+        rule: String,
+    },
     /// The tensors are not all on one device.
     #[error("`{operation}` has tensors on two devices; bring them together with `copy_to`")]
     #[non_exhaustive]
@@ -87,6 +98,11 @@ impl Error {
     pub(crate) fn shapes(name: &str, left: &[usize], right: &[usize], rule: &str) -> Self {
         let (operation, rule) = (name.to_owned(), rule.to_owned());
         Self::Shapes { operation, left: left.to_vec(), right: right.to_vec(), rule }
+    }
+
+    pub(crate) fn argument(name: &str, argument: &str, rule: &str) -> Self {
+        let (operation, argument) = (name.to_owned(), argument.to_owned());
+        Self::Argument { operation, argument, rule: rule.to_owned() }
     }
 
     pub(crate) fn shape(name: &str, shape: &[usize], rule: &str) -> Self {

@@ -24,6 +24,12 @@ fn sigmoid_gradient(x: f32, gradient: f32) -> f32 {
     if gradient == 0.0 { 0.0 } else { gradient * small / ((1.0 + small) * (1.0 + small)) }
 }
 
+/// `x * sigmoid(x)`, which is also called swish.
+#[function]
+pub fn silu(x: f32) -> f32 {
+    x * sigmoid(x)
+}
+
 /// `x` times the normal distribution's share below `x`: PyTorch's exact GELU, within 1e-6.
 #[function]
 pub fn gelu(x: f32) -> f32 {

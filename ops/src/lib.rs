@@ -26,6 +26,7 @@
 //! | scans and sorts | [`cumsum`], [`scan()`], [`sort()`], [`argsort`], [`sort_by_key`] |
 //! | networks | [`Matmul`], [`Attention`], [`softmax`], [`layer_norm`], [`gelu`], [`mse_loss`] |
 //! | language models | [`Linear`], [`Quantised`], [`rms_norm`], [`swiglu`], [`Rotary`], [`KvCache`] |
+//! | random tensors and sampling | [`Random`] |
 //! | tuning | [`Tuner`] |
 
 mod attention;
@@ -43,6 +44,7 @@ mod movement;
 mod nn;
 mod pack;
 mod position;
+mod random;
 mod reduce;
 mod shape;
 mod sort;
@@ -61,6 +63,7 @@ pub use nn::{
     swiglu,
 };
 pub use position::Position;
+pub use random::Random;
 pub use reduce::{
     Max, Min, Operator, Over, Product, Sum, argmax, argmin, cumsum, exclusive_scan, max, mean, min,
     reduce, scan, sum,

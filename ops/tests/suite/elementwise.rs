@@ -63,7 +63,7 @@ fn each_binary_step(device: &Device) -> Outcome {
 fn each_unary_step(device: &Device) -> Outcome {
     fn check<T: FloatElement>(device: &Device) -> Outcome {
         type Step<T> = (fn(&Tensor<T>) -> Outcome<Tensor<T>>, fn(f64) -> f64, f64);
-        let steps: [Step<T>; 11] = [
+        let steps: [Step<T>; 12] = [
             (ops::neg, |x| -x, 0.0),
             (ops::abs, f64::abs, 0.0),
             (ops::relu, |x| x.max(0.0), 0.0),
@@ -74,6 +74,7 @@ fn each_unary_step(device: &Device) -> Outcome {
             (ops::cos, f64::cos, 1e-5),
             (ops::tanh, f64::tanh, 1e-5),
             (ops::sigmoid, |x| 1.0 / (1.0 + (-x).exp()), 1e-6),
+            (ops::silu, |x| x / (1.0 + (-x).exp()), 1e-6),
             (ops::gelu, gelu, 1e-6),
         ];
         let x = input::<T>(device, &[1201], (-600..=600).map(|k| f64::from(k) / 100.0))?;

@@ -13,6 +13,7 @@ mod matmul;
 mod mistakes;
 mod movement;
 mod networks;
+mod random;
 mod recording;
 mod reductions;
 mod sorting;
