@@ -10,6 +10,10 @@ use smallvec::SmallVec;
 pub struct Shape(SmallVec<[usize; 4]>);
 
 impl Shape {
+    /// In [`Tensor::reshape`](crate::Tensor::reshape), the size that the others leave: NumPy's −1.
+    // Not `usize::MAX`, which an empty tensor can have from a product that saturated.
+    pub const INFER: usize = usize::MAX - 1;
+
     /// The size of each axis.
     pub fn sizes(&self) -> &[usize] {
         &self.0
@@ -47,7 +51,12 @@ impl From<Vec<usize>> for Shape {
 
 impl fmt::Display for Shape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?}", self.sizes())
+        f.write_str("[")?;
+        for (axis, &size) in self.sizes().iter().enumerate() {
+            let size: &dyn fmt::Display = if size == Self::INFER { &"INFER" } else { &size };
+            write!(f, "{}{size}", if axis == 0 { "" } else { ", " })?;
+        }
+        f.write_str("]")
     }
 }
 

@@ -215,6 +215,37 @@ pub enum Error {
         /// The number of values.
         len: usize,
     },
+    /// A reshape cannot tell what [`Shape::INFER`] stands for.
+    #[error("no size of the shape {shape} can be inferred from {len} elements; {rule}")]
+    #[non_exhaustive]
+    NotInferable {
+        /// The shape that was asked for.
+        shape: Shape,
+        /// The number of elements.
+        len: usize,
+        /// What the shape must be.
+        rule: &'static str,
+    },
+    /// An axis is out of range.
+    #[error("axis {axis} is out of range for the shape {shape}; choose from -{choices} to {}", choices - 1)]
+    #[non_exhaustive]
+    Axis {
+        /// The tensor's shape.
+        shape: Shape,
+        /// The axis asked for.
+        axis: isize,
+        /// How many there are to choose from.
+        choices: usize,
+    },
+    /// [`Tensor::item`](crate::Tensor::item) was called on a tensor of several elements, or of none.
+    #[error(
+        "`item` needs exactly one element, and this tensor has the shape {shape}; use `to_vec`"
+    )]
+    #[non_exhaustive]
+    NotOneElement {
+        /// The tensor's shape.
+        shape: Shape,
+    },
     /// A view, or a read or write of a part, reaches outside its tensor.
     #[error(
         "the range {start}..{end} is not within this tensor's 0..{len}; keep it inside, with its start first"

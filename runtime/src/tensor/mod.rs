@@ -1,15 +1,19 @@
 //! Typed, shaped data on a device.
 //!
 //! - `create`: making one.
-//! - `view`: other tensors of the same memory.
+//! - `view`, `reshape`: other tensors of the same memory.
 //! - `decode`: its bytes as the host's values.
+//! - `display`, `words`: those values as text.
 //! - `texture`, `sampler`: images, and how existing WGSL reads them.
 
 mod create;
 mod decode;
+mod display;
+mod reshape;
 mod sampler;
 mod texture;
 mod view;
+mod words;
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -31,7 +35,8 @@ const READ_ASYNC: &str = "`tensor.read().await`";
 /// Elements on a [`Device`], in row-major order. A kernel sees them as one slice.
 ///
 /// A tensor is borrowed only during a call, and may be dropped while work that uses it is pending.
-/// Its memory goes back to the device's pool once no view or sequence uses it.
+/// Its memory goes back to the device's pool once no view or sequence uses it. To give it a second
+/// owner, [`share`](Self::share) it.
 pub struct Tensor<T> {
     pub(crate) region: Region,
     shape: Shape,
@@ -120,6 +125,15 @@ impl<T: KernelValue> Tensor<T> {
         capture::forbid(self.device(), "read a tensor")?;
         self.device().check_can_block("`to_vec`", READ_ASYNC)?;
         Source::Device(&self.region).to_vec(self.len())
+    }
+
+    /// Waits for the work recorded so far, and gives the element of a tensor that has just one.
+    pub fn item(&self) -> Result<T> {
+        if self.len() != 1 {
+            return Err(Error::NotOneElement { shape: self.shape.clone() });
+        }
+        self.device().check_can_block("`item`", READ_ASYNC)?;
+        Ok(self.to_vec()?[0])
     }
 
     /// As [`to_vec`](Self::to_vec), into a slice of as many elements.

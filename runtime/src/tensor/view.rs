@@ -53,13 +53,6 @@ impl<T> Tensor<T> {
         Ok(self.alias(self.region.part(elements)?, shape))
     }
 
-    /// The same elements in another shape, as a tensor of the same memory.
-    pub fn reshape(&self, shape: impl Into<Shape>) -> Result<Self> {
-        let shape = shape.into();
-        shape.check_holds(self.len())?;
-        Ok(self.alias(self.region.clone(), shape))
-    }
-
     /// The same bytes as elements of another type, as a tensor of the same memory. It keeps its
     /// shape if the elements are as large, and otherwise has one axis.
     ///
@@ -79,7 +72,7 @@ impl<T> Tensor<T> {
         Ok(Tensor { lease: self.lease.clone(), ..Tensor::of_region(region, shape) })
     }
 
-    fn elements(&self, start: usize, len: usize) -> Result<Self> {
+    pub(super) fn elements(&self, start: usize, len: usize) -> Result<Self> {
         let range = within(start as u128, start as u128 + len as u128, self.len())?;
         Ok(self.alias(self.region.part(range)?, len.into()))
     }

@@ -17,6 +17,7 @@ mod model;
 mod ordering;
 mod ownership;
 mod pipeline;
+mod printing;
 mod profile;
 mod reuse;
 mod sequences;
