@@ -2,9 +2,14 @@
 
 use wgweave::prelude::*;
 
+/// What reductions and sorts take: an [`Element`], or `f64`, `i64` or `u64`. The last three need a
+/// [feature](wgweave::Feature) of the device, and are an error that names it where that is missing.
+#[diagnostic::on_unimplemented(note = "sums and sorts take `f16`, and numbers of 32 and 64 bits")]
+pub trait Number: Numeric + sealed::Accumulate {}
+
 /// `f32`, `f16`, `i32` or `u32`. Sums of `f16` are kept in `f32`, and integers wrap.
 #[diagnostic::on_unimplemented(note = "operations take `f32`, `f16`, `i32` and `u32`")]
-pub trait Element: Numeric + sealed::Widen {}
+pub trait Element: Number + sealed::Widen {}
 
 /// `f32` or `f16`. An operation computes in `f32`, and rounds its result once.
 #[diagnostic::on_unimplemented(note = "convert the tensor first: `cast::<f32>(&x)`")]
@@ -25,10 +30,26 @@ mod sealed {
     impl Single for f16 {}
 
     pub trait Widen {
-        /// What sums and comparisons are kept in.
-        type Wide: super::Element;
+        /// What an elementwise operation computes in.
+        type Wide: super::Element + wgweave::lang::AtomicValue;
+    }
+
+    pub trait Accumulate {
+        /// What a reduction keeps its sums and comparisons in.
+        type Total: super::Number;
     }
 }
+
+macro_rules! numbers {
+    ($($ty:ty: $total:ty),*) => {$(
+        impl Number for $ty {}
+
+        impl sealed::Accumulate for $ty {
+            type Total = $total;
+        }
+    )*};
+}
+numbers!(f32: f32, f16: f32, i32: i32, u32: u32, f64: f64, i64: i64, u64: u64);
 
 macro_rules! elements {
     ($($ty:ty: $wide:ty),*) => {$(

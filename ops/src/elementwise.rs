@@ -96,6 +96,26 @@ unary! {
     gelu: FloatElement = |b, (x,)| expr!(b, |x| T::from_f32(functions::gelu(x.to_f32())));
 }
 
+/// A bound passes on the gradient only if `x` is beyond it, as in PyTorch.
+#[function]
+fn clamped<T: Numeric>(x: T, low: T, high: T) -> T {
+    let raised = if (x >= low) | x.to_f32().is_nan() { x } else { low };
+    if (raised <= high) | raised.to_f32().is_nan() { raised } else { high }
+}
+
+/// `minimum(maximum(x, low), high)`, in one pass. So it is `high` where `low` is above that, and
+/// NaN where any of the three is.
+pub fn clamp<T: Element>(
+    x: impl Operand<T>,
+    low: impl Operand<T>,
+    high: impl Operand<T>,
+) -> Result<Tensor<T>> {
+    let fused = Fused::<(T, T, T), T>::shared("clamp", |b, (x, low, high)| {
+        expr!(b, |x, low, high| clamped(x, low, high))
+    });
+    fused?.apply((x, low, high))
+}
+
 /// `x` where `condition` holds, and `y` elsewhere.
 pub fn select<T: KernelValue>(
     condition: &Tensor<bool>,

@@ -20,15 +20,16 @@
 //!
 //! | for | see |
 //! |---|---|
-//! | elementwise maths | [`add`] and its like, [`cast`], [`full`]; [`Fused`] for a chain in one kernel |
-//! | moving elements | [`transpose`], [`permute`], [`broadcast_to`], [`gather`], [`concat()`] |
+//! | elementwise maths | [`add`] and its like, [`cast`], [`full`], [`arange()`]; [`Fused`] for a chain in one kernel |
+//! | moving elements | [`transpose`], [`permute`], [`broadcast_to`], [`gather`], [`concat()`], [`narrow`], [`split`], [`scatter_add`] |
 //! | reductions | [`sum`], [`mean`], [`min`], [`max`], [`argmax`]; [`reduce()`] with an [`Operator`] |
-//! | scans and sorts | [`cumsum`], [`scan()`], [`sort()`], [`argsort`], [`sort_by_key`] |
-//! | networks | [`Matmul`], [`Attention`], [`softmax`], [`layer_norm`], [`gelu`], [`mse_loss`] |
+//! | scans and sorts | [`cumsum`], [`scan()`], [`sort()`], [`argsort`], [`sort_by_key`], [`topk`] |
+//! | networks | [`Matmul`], [`Attention`], [`softmax`], [`layer_norm`], [`gelu`], [`mse_loss`], [`cross_entropy`] |
 //! | language models | [`Linear`], [`Quantised`], [`rms_norm`], [`swiglu`], [`Rotary`], [`KvCache`] |
 //! | random tensors and sampling | [`Random`] |
 //! | tuning | [`Tuner`] |
 
+mod arange;
 mod attention;
 mod buffer;
 mod element;
@@ -46,12 +47,15 @@ mod pack;
 mod position;
 mod random;
 mod reduce;
+mod scatter;
 mod shape;
+mod slicing;
 mod sort;
 mod tune;
 
+pub use arange::arange;
 pub use attention::Attention;
-pub use element::{Element, FloatElement};
+pub use element::{Element, FloatElement, Number};
 pub use elementwise::*;
 pub use error::{Error, Result};
 pub use fused::{Fused, Inputs, Operand, Operands};
@@ -59,14 +63,16 @@ pub use linear::{Bits, Linear, Quantised, Weight};
 pub use matmul::{Activation, Matmul, matmul};
 pub use movement::{broadcast_to, concat, gather, permute, transpose};
 pub use nn::{
-    KvCache, Rotary, layer_norm, mse_backward, mse_loss, mse_loss_and_gradient, rms_norm, softmax,
-    swiglu,
+    KvCache, Rotary, cross_entropy, layer_norm, log_softmax, mse_backward, mse_loss,
+    mse_loss_and_gradient, rms_norm, softmax, swiglu,
 };
 pub use position::Position;
 pub use random::Random;
 pub use reduce::{
-    Max, Min, Operator, Over, Product, Sum, argmax, argmin, cumsum, exclusive_scan, max, mean, min,
-    reduce, scan, sum,
+    Axes, Max, Min, Operator, Over, Product, Sum, argmax, argmin, cumsum, exclusive_scan, max,
+    mean, min, reduce, scan, sum,
 };
-pub use sort::{Order, argsort, sort, sort_by_key};
+pub use scatter::scatter_add;
+pub use slicing::{narrow, split};
+pub use sort::{Order, argsort, sort, sort_by_key, topk};
 pub use tune::Tuner;

@@ -96,6 +96,10 @@ impl<O: KernelValue> Formula<O> {
     }
 }
 
+fn is_buffer(given: &Given<'_>) -> bool {
+    given.arg.is_some() && given.tensor.is_some()
+}
+
 pub struct Source<'a, O> {
     /// Of the operation, for errors.
     pub name: &'a str,
@@ -141,6 +145,20 @@ impl<'a, O: KernelValue> Source<'a, O> {
         Ok(Self { indexing: Indexing::new(&shape, &[strides]), shape, ..self })
     }
 
+    /// The same elements, with the axis `order[k]` as axis `k`. It must not [lack buffers](Self::lacks_buffers).
+    pub fn permuted(self, order: &[usize]) -> Self {
+        let reorder = |all: &[usize]| Vec::from_iter(order.iter().map(|&axis| all[axis]));
+        let of = |it: &Given<'_>| reorder(&strides(it.tensor.map_or(&[], |it| it.1), order.len()));
+        let (shape, strides) = (reorder(&self.shape), Vec::from_iter(self.given.iter().map(of)));
+        Self { indexing: Indexing::new(&shape, &strides), shape, ..self }
+    }
+
+    /// Whether the device cannot bind its tensors and so many `outputs`.
+    pub fn lacks_buffers(&self, outputs: usize) -> bool {
+        let buffers = outputs + self.given.iter().filter(|it| is_buffer(it)).count();
+        buffers > self.device.info().limits.buffers as usize
+    }
+
     /// Launches a kernel that reads this source. `build` runs once for each `Name` and `variant`.
     /// Its other arguments come with the number of tensors among them.
     pub fn launch<Name: 'static, V: Hash + Eq + Send + Sync + 'static>(
@@ -150,9 +168,7 @@ impl<'a, O: KernelValue> Source<'a, O> {
         grid: Grid,
         (mut args, outputs): (Args<'a>, usize),
     ) -> Result<()> {
-        let is_buffer = |it: &Given<'_>| it.arg.is_some() && it.tensor.is_some();
-        let buffers = outputs + self.given.iter().filter(|it| is_buffer(it)).count();
-        let pairs = buffers > self.device.info().limits.buffers as usize
+        let pairs = self.lacks_buffers(outputs)
             && self.given.iter().take(2).filter(|it| is_buffer(it)).count() == 2;
         let (mut reaches, mut paired) = (Vec::new(), Vec::new());
         for (operand, Given { arg, tensor }) in self.given.into_iter().enumerate() {

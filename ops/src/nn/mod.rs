@@ -4,9 +4,11 @@
 //! - `rows_backward`: their backward rules.
 //! - `swiglu`: the gate of a feed-forward layer.
 //! - `rotary`, `cache`: rotary embedding, and the keys and values that decoding keeps.
+//! - `log_softmax`: the logarithm of softmax, and cross-entropy.
 //! - `loss`: mean squared error.
 
 mod cache;
+mod log_softmax;
 mod loss;
 mod rotary;
 mod rows;
@@ -14,6 +16,7 @@ pub mod rows_backward;
 mod swiglu;
 
 pub use cache::KvCache;
+pub use log_softmax::{cross_entropy, log_softmax};
 pub use loss::{mse_backward, mse_loss, mse_loss_and_gradient};
 pub use rotary::Rotary;
 pub use rows::{layer_norm, rms_norm, softmax};

@@ -3,11 +3,12 @@
 //!
 //! - `stream`: the generator's state, and its words.
 //! - `distributions`: the kernels that fill a tensor.
-//! - `sample`: choosing a position from logits.
+//! - `sample`, `truncated`: choosing a position from logits, or from the greatest of them.
 
 mod distributions;
 mod sample;
 mod stream;
+mod truncated;
 
 use std::ops::Range;
 

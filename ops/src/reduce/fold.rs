@@ -6,7 +6,7 @@ use wgweave::builder::Expr;
 use wgweave::prelude::*;
 
 use super::operator::First;
-use crate::{Element, FloatElement, Operator, Sum};
+use crate::{Number, Operator, Sum};
 
 /// Is shown each pack of inputs once, with its index.
 pub type Observer<'b, T> = Box<dyn Fn(Expr<usize>, &[Expr<T>]) + 'b>;
@@ -51,17 +51,17 @@ impl<T: KernelValue, O: Operator<T>> Fold for Plain<T, O> {
 /// An operator on their wide type.
 pub struct Widened<T, O>(PhantomData<(T, O)>);
 
-impl<T: Element, O: Operator<T::Wide>> Fold for Widened<T, O> {
+impl<T: Number, O: Operator<T::Total>> Fold for Widened<T, O> {
     type Input = T;
-    type Partial = T::Wide;
+    type Partial = T::Total;
     type Output = T;
     type Operator = O;
 
-    fn lift(_: &KernelBuilder, x: Expr<T>, _: Expr<usize>) -> Expr<T::Wide> {
+    fn lift(_: &KernelBuilder, x: Expr<T>, _: Expr<usize>) -> Expr<T::Total> {
         x.cast()
     }
 
-    fn finish(total: Expr<T::Wide>, _: Expr<f32>) -> Expr<T> {
+    fn finish(total: Expr<T::Total>, _: Expr<f32>) -> Expr<T> {
         total.cast()
     }
 }
@@ -69,7 +69,7 @@ impl<T: Element, O: Operator<T::Wide>> Fold for Widened<T, O> {
 /// The mean of `T`s, as a `U`.
 pub struct Mean<T, U>(PhantomData<(T, U)>);
 
-impl<T: FloatElement, U: FloatElement> Fold for Mean<T, U> {
+impl<T: Float, U: Float> Fold for Mean<T, U> {
     type Input = T;
     type Partial = f32;
     type Output = U;
@@ -87,14 +87,14 @@ impl<T: FloatElement, U: FloatElement> Fold for Mean<T, U> {
 /// Where the greatest or the least is.
 pub struct Position<T, const GREATEST: bool>(PhantomData<T>);
 
-impl<T: Element, const GREATEST: bool> Fold for Position<T, GREATEST> {
+impl<T: Number, const GREATEST: bool> Fold for Position<T, GREATEST> {
     type Input = T;
-    type Partial = (T::Wide, u32);
+    type Partial = (T::Total, u32);
     type Output = u32;
     type Operator = First<GREATEST>;
 
     fn lift(b: &KernelBuilder, x: Expr<T>, position: Expr<usize>) -> Expr<Self::Partial> {
-        b.join((x.cast::<T::Wide>(), position.cast::<u32>()))
+        b.join((x.cast::<T::Total>(), position.cast::<u32>()))
     }
 
     fn finish(total: Expr<Self::Partial>, _: Expr<f32>) -> Expr<u32> {

@@ -6,37 +6,36 @@ use super::{Over, cumsum};
 use crate::gradient::with_rule;
 use crate::kernels::choose;
 use crate::movement::along_axis;
-use crate::shape::{Around, axis_of};
-use crate::{Element, Fused, Result, broadcast_to};
+use crate::{Fused, Number, Result, broadcast_to};
 
-/// The shapes of the input and of the result, around the axis. That is known to exist.
-fn shapes(shape: &[usize], over: Over) -> [[usize; 3]; 2] {
-    let Around { outer, len, inner } = match over {
-        Over::All => Around::rows(1, shape.iter().product()),
-        Over::Axis(axis) | Over::KeptAxis(axis) => {
-            Around::axis(shape, axis_of("", shape, axis).unwrap_or(0))
-        }
-    };
-    [[outer, len, inner], [outer, 1, inner]]
+/// The shape of the result, with an axis of 1 for each that is reduced. Those are known to exist.
+fn reduced_shape(shape: &[usize], over: Over) -> Vec<usize> {
+    over.kept().result(shape, &over.marks("", shape).unwrap_or_default())
+}
+
+/// `x / count`, in the type of a reduction's totals.
+pub fn divided<T: Number>(x: &Tensor<T>, count: usize) -> Result<Tensor<T>> {
+    let share = Fused::<(T, u32), T>::shared("share", |_, (x, count)| {
+        (x.cast::<T::Total>() / count.cast::<T::Total>()).cast()
+    })?;
+    share.apply((x, count as u32))
 }
 
 /// A sum, or a mean.
-pub fn of_sum<T: Element>(
+pub fn of_sum<T: Number>(
     x: &Tensor<T>,
     (over, is_mean): (Over, bool),
     forward: impl FnOnce() -> Result<Tensor<T>>,
 ) -> Result<Tensor<T>> {
-    with_rule(x, forward, |_, _| {
-        let [whole, reduced] = shapes(x.shape(), over);
+    with_rule(x, forward, |_, result| {
+        let (whole, reduced) = (x.shape().to_vec(), reduced_shape(x.shape(), over));
+        let count = x.len() / result.len().max(1);
         move |gradient| {
-            let mut gradient = gradient.reshape(reduced)?;
+            let mut gradient = gradient.reshape(&reduced[..])?;
             if is_mean {
-                let share = Fused::<(T, f32), T>::shared("mean_backward", |_, (x, len)| {
-                    (x.cast::<f32>() / len).cast()
-                })?;
-                gradient = share.apply((&gradient, whole[1] as f32))?;
+                gradient = divided(&gradient, count)?;
             }
-            broadcast_to(&gradient, whole)
+            broadcast_to(&gradient, &whole[..])
         }
     })
 }
@@ -47,34 +46,34 @@ fn is_chosen<T: Numeric>(x: T, result: T) -> bool {
 }
 
 /// A least or a greatest element. Those that tie share the gradient, as in PyTorch's `amax`.
-pub fn of_extreme<T: Element>(
+pub fn of_extreme<T: Number>(
     x: &Tensor<T>,
     over: Over,
     forward: impl FnOnce() -> Result<Tensor<T>>,
 ) -> Result<Tensor<T>> {
     with_rule(x, forward, |rule, result| {
-        let ([whole, reduced], x, result) =
-            (shapes(x.shape(), over), rule.keep(x), rule.keep(result));
+        let (reduced, x, result) =
+            (reduced_shape(x.shape(), over), rule.keep(x), rule.keep(result));
         move |gradient| {
-            let (x, result) = (x.tensor()?.reshape(whole)?, result.tensor()?.reshape(reduced)?);
+            let (x, result) = (x.tensor()?, result.tensor()?.reshape(&reduced[..])?);
             let ties = Fused::<(T, T), u32>::shared("ties", |b, (x, y)| {
                 expr!(b, |x, y| u32::from(is_chosen(x, y)))
             })?;
-            let ties = ties.sum((&x, &result), Over::KeptAxis(1))?;
+            let ties = ties.sum((&x, &result), over.kept())?;
             let spread = Fused::<(T, T, T, u32), T>::shared(
                 "extreme_backward",
                 |b, (x, y, gradient, ties)| {
-                    let share = (gradient.cast::<f32>() / ties.cast::<f32>()).cast::<T>();
+                    let share = (gradient.cast::<T::Total>() / ties.cast::<T::Total>()).cast::<T>();
                     choose(b, expr!(b, |x, y| is_chosen(x, y)), share, b.constant(T::ZERO))
                 },
             )?;
-            spread.apply((&x, &result, &gradient.reshape(reduced)?, &ties))
+            spread.apply((&x, &result, &gradient.reshape(&reduced[..])?, &ties))
         }
     })
 }
 
 /// The gradient is the running sum from the other end.
-pub fn of_cumsum<T: Element>(
+pub fn of_cumsum<T: Number>(
     x: &Tensor<T>,
     axis: isize,
     forward: impl FnOnce() -> Result<Tensor<T>>,
@@ -91,7 +90,7 @@ pub fn of_cumsum<T: Element>(
 }
 
 /// As a matrix of rows of `len`.
-fn reversed<T: Element>(x: &Tensor<T>, len: usize) -> Result<Tensor<T>> {
+fn reversed<T: Number>(x: &Tensor<T>, len: usize) -> Result<Tensor<T>> {
     #[kernel]
     fn reverse_rows<T: KernelValue>(len: usize, x: &[T], out: &mut [T]) {
         let i = global_id().x as usize;

@@ -1,5 +1,6 @@
 //! Reductions and scans. Their order depends on the shape alone, so every run gives the same bits.
 //!
+//! - `over`: which axes are reduced.
 //! - `operator`, `fold`: what is computed.
 //! - `team`: how invocations share a result.
 //! - `pass`, `prefix`: the kernels.
@@ -8,40 +9,24 @@
 pub(crate) mod fold;
 mod gradient;
 mod operator;
+mod over;
 pub(crate) mod pass;
 mod prefix;
 pub(crate) mod team;
 
 use fold::{Fold, Mean, Plain, Position, Widened};
 pub use operator::{Max, Min, Operator, Product, Sum};
+pub use over::{Axes, Over};
 pub use prefix::{cumsum, exclusive_scan, scan};
 use wgweave::prelude::*;
 
 use crate::fused::Source;
 use crate::gradient::{constant, is_recording};
-use crate::shape::{Around, axis_of, count};
-use crate::{Element, Error, FloatElement, Fused, Inputs, Operands, Result, full};
+use crate::shape::{Around, count};
+use crate::{Error, FloatElement, Fused, Inputs, Number, Operands, Result, full};
 
-/// What a reduction runs over. A number converts to an `Axis`, so `sum(&x, -1)` adds up rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Over {
-    /// Every element. The result has one element, and no axes.
-    All,
-    /// One axis, which the result lacks.
-    Axis(isize),
-    /// One axis, which the result keeps with a size of 1, so that it broadcasts against the input.
-    KeptAxis(isize),
-}
-
-impl From<isize> for Over {
-    fn from(axis: isize) -> Self {
-        Self::Axis(axis)
-    }
-}
-
-/// The sum, which is zero for no elements. Floats are added in `f32`, as a tree of short runs.
-pub fn sum<T: Element>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<T>> {
+/// The sum, which is zero for no elements. Floats are added as a tree of short runs, `f16` in `f32`.
+pub fn sum<T: Number>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<T>> {
     let over = over.into();
     gradient::of_sum(x, (over, false), || {
         run::<Widened<T, Sum>>(Source::of("sum", x)?, over, Some(T::ZERO))
@@ -49,32 +34,38 @@ pub fn sum<T: Element>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<T>
 }
 
 /// The mean, which is NaN for no elements.
-pub fn mean<T: FloatElement>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<T>> {
+pub fn mean<T: Number + Float>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<T>> {
     let over = over.into();
     gradient::of_sum(x, (over, true), || {
-        run::<Mean<T, T>>(Source::of("mean", x)?, over, Some(T::NAN))
+        let source = Source::of("mean", x)?;
+        if size_of::<T>() <= 4 {
+            return run::<Mean<T, T>>(source, over, Some(T::NAN));
+        }
+        // A fold counts its elements in `f32`, which is too coarse for an `f64`.
+        let sums = run::<Widened<T, Sum>>(source, over, Some(T::NAN))?;
+        gradient::divided(&sums, x.len() / sums.len().max(1))
     })
 }
 
 /// The least element, or NaN if there is one. It is an error to have none to choose from.
-pub fn min<T: Element>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<T>> {
+pub fn min<T: Number>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<T>> {
     let over = over.into();
     gradient::of_extreme(x, over, || run::<Widened<T, Min>>(Source::of("min", x)?, over, None))
 }
 
 /// The greatest element, or NaN if there is one. It is an error to have none to choose from.
-pub fn max<T: Element>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<T>> {
+pub fn max<T: Number>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<T>> {
     let over = over.into();
     gradient::of_extreme(x, over, || run::<Widened<T, Max>>(Source::of("max", x)?, over, None))
 }
 
 /// The first position of what [`min`] gives.
-pub fn argmin<T: Element>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<u32>> {
+pub fn argmin<T: Number>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<u32>> {
     constant(|| run::<Position<T, false>>(Source::of("argmin", x)?, over.into(), None))
 }
 
 /// The first position of what [`max`] gives.
-pub fn argmax<T: Element>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<u32>> {
+pub fn argmax<T: Number>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<u32>> {
     constant(|| run::<Position<T, true>>(Source::of("argmax", x)?, over.into(), None))
 }
 
@@ -92,7 +83,7 @@ impl<I: Inputs, T: KernelValue> Fused<I, T> {
     /// [`sum`] of the chain's result.
     pub fn sum(&self, operands: impl Operands<I>, over: impl Into<Over>) -> Result<Tensor<T>>
     where
-        T: Element,
+        T: Number,
     {
         if is_recording() {
             return sum(&self.apply(operands)?, over);
@@ -130,17 +121,9 @@ pub(crate) fn run<F: Fold>(
     over: Over,
     of_nothing: Option<F::Output>,
 ) -> Result<Tensor<F::Output>> {
-    let (around, shape) = match over {
-        Over::All => (Around::rows(1, count(&source.shape)), Vec::new()),
-        Over::Axis(axis) | Over::KeptAxis(axis) => {
-            let (axis, mut shape) =
-                (axis_of(source.name, &source.shape, axis)?, source.shape.clone());
-            if !shape.is_empty() {
-                shape.splice(axis..=axis, matches!(over, Over::KeptAxis(_)).then_some(1));
-            }
-            (Around::axis(&source.shape, axis), shape)
-        }
-    };
+    let marks = over.marks(source.name, &source.shape)?;
+    let (shape, (order, around)) =
+        (over.result(&source.shape, &marks), side_by_side(&source.shape, &marks));
     match (around.len, of_nothing) {
         (0, Some(value)) => full(source.device, shape, value),
         (0, None) => {
@@ -148,6 +131,27 @@ pub(crate) fn run<F: Fold>(
             Err(Error::shape(source.name, &source.shape, rule))
         }
         _ if count(&shape) == 0 => Ok(source.device.zeros(shape)?),
-        _ => pass::fold::<F>(source, around, &shape, Args::new()),
+        _ if order.is_sorted() => pass::fold::<F>(source, around, &shape, Args::new()),
+        // Pairs of operands are stored in the order of the source's own shape.
+        _ if source.lacks_buffers(1) => {
+            let (name, stored) = (source.name, source.collect()?);
+            pass::fold::<F>(
+                Source::of(name, &stored)?.permuted(&order),
+                around,
+                &shape,
+                Args::new(),
+            )
+        }
+        _ => pass::fold::<F>(source.permuted(&order), around, &shape, Args::new()),
     }
+}
+
+/// An order of the axes in which the reduced ones are neighbours, and so count as one. The axes
+/// after them stay last, where neighbouring invocations read neighbouring elements.
+fn side_by_side(shape: &[usize], marks: &[bool]) -> (Vec<usize>, Around) {
+    let end = marks.iter().rposition(|&is_reduced| is_reduced).map_or(0, |last| last + 1);
+    let (reduced, outer): (Vec<_>, Vec<_>) = (0..end).partition(|&axis| marks[axis]);
+    let size = |axes: &[usize]| count(&Vec::from_iter(axes.iter().map(|&axis| shape[axis])));
+    let around = Around { outer: size(&outer), len: size(&reduced), inner: count(&shape[end..]) };
+    (outer.into_iter().chain(reduced).chain(end..shape.len()).collect(), around)
 }

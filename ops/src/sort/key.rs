@@ -2,7 +2,7 @@
 
 use wgweave::prelude::*;
 
-const SIGN: u32 = 1 << 31;
+pub const SIGN: u32 = 1 << 31;
 
 #[function]
 pub trait Key: KernelValue {

@@ -3,20 +3,25 @@
 //! - `key`: the order of each type, as that of unsigned integers.
 //! - `radix`: the kernels for long rows.
 //! - `merge`: the kernel for those on a device that is too small for them.
+//! - `wide`: keys of 64 bits.
+//! - `top`: the first few keys alone.
 
 mod key;
 mod merge;
 mod radix;
+mod top;
+mod wide;
 
 use std::any::Any;
 
 use key::Key;
 use radix::{DIGITS, TILE, count_digits, scatter};
+pub use top::topk;
 use wgweave::prelude::*;
 
 use crate::gradient::{constant, is_recording};
 use crate::shape::{check, output};
-use crate::{Element, Error, Result, Sum, cast, exclusive_scan};
+use crate::{Error, Number, Result, Sum, cast, exclusive_scan};
 
 /// Which way to sort. NaN counts as the greatest, and the two zeros as equal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,8 +32,15 @@ pub enum Order {
     Descending,
 }
 
+impl Order {
+    /// What to XOR an ordered key with, so that it sorts in ascending order.
+    fn flip(self) -> u32 {
+        if self == Self::Descending { u32::MAX } else { 0 }
+    }
+}
+
 /// A copy that is sorted along its last axis.
-pub fn sort<T: Element>(keys: &Tensor<T>, order: Order) -> Result<Tensor<T>> {
+pub fn sort<T: Number>(keys: &Tensor<T>, order: Order) -> Result<Tensor<T>> {
     check("sort", keys.device(), keys)?;
     match sorted(keys, Payload::Nothing, order)? {
         (Some(keys), _) => Ok(keys),
@@ -38,14 +50,14 @@ pub fn sort<T: Element>(keys: &Tensor<T>, order: Order) -> Result<Tensor<T>> {
 
 /// For each place along the last axis, the position of the key that sorting puts there. Equal keys
 /// keep their order.
-pub fn argsort<T: Element>(keys: &Tensor<T>, order: Order) -> Result<Tensor<u32>> {
+pub fn argsort<T: Number>(keys: &Tensor<T>, order: Order) -> Result<Tensor<u32>> {
     check("argsort", keys.device(), keys)?;
     Ok(sorted(keys, Payload::Positions, order)?.1)
 }
 
 /// Sorts keys along the last axis, and gives them with their values, which have the same shape.
 /// Equal keys keep their order. It is fastest for values of `u32`.
-pub fn sort_by_key<K: Element, V: KernelValue>(
+pub fn sort_by_key<K: Number, V: KernelValue>(
     keys: &Tensor<K>,
     values: &Tensor<V>,
     order: Order,
@@ -75,10 +87,10 @@ fn same<A: 'static, B: 'static>(tensor: Tensor<A>) -> Tensor<B> {
     *(Box::new(tensor) as Box<dyn Any>).downcast().expect("the two types were compared")
 }
 
-/// The keys and their payload. Keys of `f16` are sorted as `f32`, and give their positions alone.
+/// The keys and their payload. Keys of other than 32 bits give their positions alone.
 type Sorted<T> = (Option<Tensor<T>>, Tensor<u32>);
 
-fn sorted<T: Element>(keys: &Tensor<T>, payload: Payload<'_>, order: Order) -> Result<Sorted<T>> {
+fn sorted<T: Number>(keys: &Tensor<T>, payload: Payload<'_>, order: Order) -> Result<Sorted<T>> {
     fn of<K: Key, T: 'static>(
         keys: &dyn Any,
         payload: Payload<'_>,
@@ -90,6 +102,9 @@ fn sorted<T: Element>(keys: &Tensor<T>, payload: Payload<'_>, order: Order) -> R
     // The kernels move keys as bits. A gather by their positions has a gradient.
     if is_recording() {
         return Ok((None, constant(|| sorted(keys, Payload::Positions, order))?.1));
+    }
+    if size_of::<T>() == 8 {
+        return Ok((None, wide::positions(keys, order)?));
     }
     (of::<u32, T>(keys, payload, order))
         .or_else(|| of::<i32, T>(keys, payload, order))
@@ -107,7 +122,7 @@ fn sort_rows<K: Key>(
 ) -> Result<(Tensor<K>, Tensor<u32>)> {
     let (device, shape) = (keys.device(), keys.shape());
     let len = shape.last().copied().unwrap_or(1);
-    let flip = if order == Order::Descending { u32::MAX } else { 0 };
+    let flip = order.flip();
     let (carries, numbers) =
         (!matches!(payload, Payload::Nothing), matches!(payload, Payload::Positions));
     let new_pair = || {
@@ -193,18 +208,29 @@ fn rank<K: Key>(
     }
 }
 
-fn reordered<T: KernelValue>(values: &Tensor<T>, positions: &Tensor<u32>) -> Result<Tensor<T>> {
+/// For each row of `positions`, the elements at those in the same row of `values`.
+pub(crate) fn reordered<T: KernelValue>(
+    values: &Tensor<T>,
+    positions: &Tensor<u32>,
+) -> Result<Tensor<T>> {
     #[kernel]
-    fn reorder<T: KernelValue>(len: usize, values: &[T], positions: &[u32], out: &mut [T]) {
+    fn reorder<T: KernelValue>(
+        len: usize,
+        taken: usize,
+        values: &[T],
+        positions: &[u32],
+        out: &mut [T],
+    ) {
         let i = global_id().x as usize;
         if i < out.len() {
-            out[i] = values[i - i % len + positions[i] as usize];
+            out[i] = values[i / taken * len + positions[i] as usize];
         }
     }
-    let (device, len) = (values.device(), values.shape().last().copied().unwrap_or(1));
-    let mut out = device.uninit(values.shape())?;
+    let [len, taken] = [values.shape(), positions.shape()].map(|it| *it.last().unwrap_or(&1));
+    let (device, grid) = (values.device(), Grid::threads(positions.len()));
+    let mut out = device.uninit(positions.shape())?;
     if !out.is_empty() {
-        reorder::<T>::launch(device, Grid::threads(out.len()), len, values, positions, &mut out)?;
+        reorder::<T>::launch(device, grid, len, taken, values, positions, &mut out)?;
     }
     Ok(out)
 }

@@ -10,7 +10,7 @@ use wgweave_ops::{
 
 use crate::support::*;
 
-on_each_device! { elementwise products reductions layers attention movement ties halves
+on_each_device! { elementwise products reductions layers attention movement slices ties halves
 language_models }
 
 type Operation<'o> = &'o dyn Fn(&[Tensor<f32>]) -> Outcome<Tensor<f32>>;
@@ -44,6 +44,7 @@ fn elementwise(device: &Device) -> Outcome {
         ops::div(&ops::mul(&x[0], &x[1])?, &ops::exp(&x[2])?)
     })?;
     check(device, &[&[5]], &|x| ops::add(&ops::gelu(&x[0])?, &ops::sigmoid(&x[0])?))?;
+    check(device, &[&[5], &[5]], &|x| ops::clamp(&ops::silu(&x[0])?, &x[1], 0.3))?;
     let fused = Fused::<(f32, f32), f32>::new("wave", |_, (x, y)| (x * y).sin());
     check(device, &[&[2, 4], &[4]], &|x| {
         let mut y = fused.mean((&x[0], &x[1]), 0)?;
@@ -73,6 +74,7 @@ fn reductions(device: &Device) -> Outcome {
     check(device, shape, &|x| {
         ops::mul(&ops::max(&x[0], Over::KeptAxis(0))?, &ops::min(&x[0], Over::KeptAxis(1))?)
     })?;
+    check(device, shape, &|x| ops::mul(&ops::mean(&x[0], [0, 2])?, &ops::max(&x[0], [2, 0])?))?;
     check(device, shape, &|x| ops::cumsum(&x[0], 1))?;
     check(device, &[&[2, 3]], &|x| ops::reduce(&x[0], ops::Product, -1))
 }
@@ -80,6 +82,7 @@ fn reductions(device: &Device) -> Outcome {
 fn layers(device: &Device) -> Outcome {
     check(device, &[&[3, 40]], &|x| ops::softmax(&x[0], -1))?;
     check(device, &[&[5, 3]], &|x| ops::softmax(&x[0], 0))?;
+    check(device, &[&[5, 3]], &|x| ops::log_softmax(&x[0], 0))?;
     check(device, &[&[3, 40], &[40], &[40]], &|x| ops::layer_norm(&x[0], &x[1], &x[2], 1e-5))?;
     check(device, &[&[2, 3, 3], &[3, 3], &[3, 3]], &|x| ops::layer_norm(&x[0], &x[1], &x[2], 0.1))?;
     check(device, &[&[2, 3], &[2, 3]], &|x| Ok(ops::mse_loss_and_gradient(&x[0], &x[1], 1.0)?.0))
@@ -147,12 +150,22 @@ fn movement(device: &Device) -> Outcome {
     })
 }
 
+fn slices(device: &Device) -> Outcome {
+    check(device, &[&[2, 5]], &|x| {
+        let parts = ops::split(&x[0], &[2, 1, 2], 1)?;
+        ops::mul(&parts[0], &ops::topk(&parts[2], 1, -1, Order::Descending)?.0)
+    })?;
+    let indices = device.tensor(&[2, 0, 2, 2])?;
+    check(device, &[&[3, 2], &[4, 2]], &|x| ops::scatter_add(&x[0], 0, &indices, &x[1]))
+}
+
 /// The expected values are PyTorch's, except that it gives NaN for the root that is not selected.
 fn ties(device: &Device) -> Outcome {
     let x = device.tensor(&[0.0f32, 4.0, 4.0, -1.0])?;
     assert_eq!(gradient(&x, || ops::max(&x, Over::All))?, [0.0, 0.5, 0.5, 0.0]);
     assert_eq!(gradient(&x, || ops::maximum(&x, 0.0))?, [0.5, 1.0, 1.0, 0.0]);
     assert_eq!(gradient(&x, || ops::relu(&x))?, [0.0, 1.0, 1.0, 0.0]);
+    assert_eq!(gradient(&x, || ops::clamp(&x, 0.0, 4.0))?, [1.0, 1.0, 1.0, 0.0]);
     assert_eq!(gradient(&x, || ops::sigmoid(&x))?[0], 0.25);
     let root = || ops::select(&ops::greater(&x, 0.0)?, &ops::sqrt(&x)?, 0.0);
     assert_eq!(gradient(&x, root)?, [0.0, 0.25, 0.25, 0.0]);

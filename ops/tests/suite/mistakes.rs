@@ -181,3 +181,61 @@ fn language_models() {
         "`rotary` cannot take the shape [2, 8]: 2 tokens from position 8 on pass the 9 that there is room for",
     );
 }
+
+#[test]
+fn lists_of_axes_and_parts() {
+    let x = zeros(&[2, 3]);
+    assert_refused(
+        ops::sum(&x, [1, -1]),
+        "`sum` cannot take the shape [2, 3]: the list [1, -1] names axis 1 twice",
+    );
+    assert_refused(
+        ops::sum(&x, [0, 2]),
+        "`sum`: the shape [2, 3] has no axis 2; choose from -2 to 1",
+    );
+    assert_refused(
+        ops::max(&x, []),
+        "`max` cannot take a list of 0 axes: give from 1 to 8, or `Over::All`",
+    );
+    assert_refused(
+        ops::narrow(&x, -1, 2, 2),
+        "`narrow` cannot take the shape [2, 3]: 2 elements from 2 on are not all within axis 1",
+    );
+    assert_refused(
+        ops::split(&x, &[1, 1], 1),
+        "`split` cannot take the shape [2, 3]: the sizes [1, 1] must add up to that of axis 1",
+    );
+    assert_refused(
+        ops::topk(&x, 3, 0, Order::Descending),
+        "`topk` cannot take the shape [2, 3]: axis 0 must have at least the 3 elements that are asked for",
+    );
+}
+
+#[test]
+fn indices_and_ranges() {
+    let (x, indices) = (zeros(&[2, 3]), DEVICES[0].zeros(3).unwrap());
+    assert_refused(
+        ops::scatter_add(&x, 0, &indices, &zeros(&[3, 2])),
+        "`scatter_add` cannot take the shapes [2, 3] and [3, 2]: the target and the source may differ only along axis 0",
+    );
+    assert_refused(
+        ops::scatter_add(&x, 0, &indices, &x),
+        "`scatter_add` cannot take the shapes [3] and [2, 3]: the indices must have the source's shape, or the shape [2]",
+    );
+    assert_refused(
+        ops::cross_entropy(&x, &indices),
+        "`cross_entropy` cannot take the shapes [2, 3] and [3]: the logits must have the targets' axes, and then one with a class or more",
+    );
+    for step in [0.0, -1.0, f32::NAN, f32::INFINITY] {
+        assert_refused(
+            ops::arange(x.device(), 0.0, 5.0, step),
+            &format!(
+                "`arange` cannot take 0 to 5 by {step}: all three must be finite, and the step must lead from the start to the end"
+            ),
+        );
+    }
+    assert_refused(
+        ops::arange(x.device(), 0, u32::MAX, 1),
+        "`arange` cannot take the shape [4294967295]: it has over 2^31 elements; split it up",
+    );
+}

@@ -1,5 +1,7 @@
 //! Random tensors against Philox in plain Rust, and samples against the softmax in `f64`.
 
+use std::collections::BTreeSet;
+
 use wgweave::lang::random::philox;
 use wgweave::prelude::*;
 use wgweave_ops::{self as ops, Random};
@@ -9,7 +11,7 @@ use crate::support::*;
 on_each_device! {
     tensors_are_those_of_philox sequences_draw_afresh samples_follow_the_softmax
     long_rows_give_the_greatest_noisy_logit rows_with_no_distribution_fail
-    a_tape_sees_the_numbers_that_were_drawn
+    a_tape_sees_the_numbers_that_were_drawn the_top_alone_is_sampled
 }
 
 const SEED: u64 = 0x0123_4567_89ab_cdef;
@@ -100,6 +102,33 @@ fn samples_follow_the_softmax(device: &Device) -> Outcome {
     Ok(())
 }
 
+fn the_top_alone_is_sampled(device: &Device) -> Outcome {
+    let mut random = Random::new(device, SEED)?;
+    // At a temperature of a half, these are the probabilities.
+    let row = [0.1, 0.4, 0.0, 0.2, 0.3].map(|chance: f64| chance.ln() / 2.0);
+    let logits = input::<f32>(device, &[2000, 5], row.repeat(2000))?.tensor;
+    for (top_k, top_p, weights) in [
+        (3, 1.0, [0, 4, 0, 2, 3]),
+        (usize::MAX, 0.75, [0, 4, 0, 2, 3]),
+        (3, 0.75, [0, 4, 0, 0, 3]),
+        (9, 0.0, [0, 1, 0, 0, 0]),
+        (9, 1.0, [1, 4, 0, 2, 3]),
+    ] {
+        let samples = random.sample_top(&logits, 0.5, top_k, top_p)?;
+        assert_eq!(samples.shape(), [2000]);
+        let total = f64::from(weights.iter().sum::<i32>());
+        assert_frequencies(&samples, &weights.map(|it| f64::from(it) / total));
+    }
+    let mut long = [0.0f32; 3000];
+    (long[17], long[2999]) = (0.2, 0.1);
+    let long = device.tensor(&long)?;
+    let next = device
+        .record("next", |steps| steps.download("token", &random.sample_top(&long, 1.0, 2, 0.9)?))?;
+    let tokens = (0..12).map(|_| Ok(next.evaluate(Args::new())?.get::<u32>("token")?[0]));
+    assert_eq!(tokens.collect::<Outcome<BTreeSet<_>>>()?, [17, 2999].into());
+    Ok(())
+}
+
 fn long_rows_give_the_greatest_noisy_logit(device: &Device) -> Outcome {
     let mut generator = Random::new(device, SEED)?;
     let is_checked = device.info().kind == wgweave::DeviceKind::Checked;
@@ -124,9 +153,10 @@ fn rows_with_no_distribution_fail(device: &Device) -> Outcome {
     let mut random = Random::new(&device, SEED)?;
     for row in [[0.0, f32::NAN, 9.0], [0.0, 0.0, f32::INFINITY], [never; 3]] {
         let logits = device.tensor_with_shape([2, 3], &[[0.0; 3], row].concat())?;
-        let samples = random.sample(&logits, 1.0).and_then(|it| Ok(it.to_vec()?));
-        let message = samples.unwrap_err().to_string();
-        assert!(message.contains("`sample` cannot draw from row 1"), "{message}");
+        for samples in [random.sample(&logits, 1.0), random.sample_top(&logits, 1.0, 2, 0.5)] {
+            let message = samples.and_then(|it| Ok(it.to_vec()?)).unwrap_err().to_string();
+            assert!(message.contains("`sample` cannot draw from row 1"), "{message}");
+        }
     }
     assert_eq!(random.sample(&device.tensor(&[never, never, -1e30])?, 1.0)?.to_vec()?, [2]);
     Ok(())
@@ -159,6 +189,8 @@ fn mistakes() -> Outcome {
         random.sample(&device.zeros::<f32>([3, 0])?, 1.0),
         random.sample(&another(device).zeros::<f32>(3)?, 1.0),
         random.integers(1, 4..4),
+        random.sample_top(&logits, 1.0, 0, 1.0),
+        random.sample_top(&logits, 1.0, 1, 90.0),
     ];
     assert_eq!(
         messages.map(|it| it.unwrap_err().to_string()),
@@ -168,6 +200,8 @@ fn mistakes() -> Outcome {
             "`sample` cannot take the shape [3, 0]: its last axis must hold a logit or more",
             "`sample` has tensors on two devices; bring them together with `copy_to`",
             "`integers` cannot take the range 4..4: it holds no integer; its end must be above its start",
+            "`sample_top` cannot take a `top_k` of 0: it must be 1 or more; `usize::MAX` keeps every logit",
+            "`sample_top` cannot take a `top_p` of 90: it must be from 0 to 1; 1 keeps every logit",
         ]
     );
     Ok(())

@@ -7,6 +7,7 @@ on_each_device! {
     sums_along_every_axis extremes_along_every_axis long_sums_are_accurate sums_repeat_exactly
     extremes_follow_pytorch integers_are_exact nothing_reduces_as_in_pytorch
     an_operator_keeps_its_order scans_are_exact float_scans_are_accurate matrices_are_scanned
+    several_axes_reduce_together wide_numbers_keep_all_their_bits
 }
 
 const SHAPES: [&[usize]; 9] =
@@ -236,4 +237,67 @@ fn float_scans_are_accurate(device: &Device) -> Outcome {
     let sums = x.values.iter().scan(0.0, |sum, x| Some(std::mem::replace(sum, *sum + x) + x));
     assert_near(&ops::cumsum(&x.tensor, 0)?, &[50_000], &Vec::from_iter(sums), 1e-4);
     Ok(())
+}
+
+fn several_axes_reduce_together(device: &Device) -> Outcome {
+    let shape = [3, 5, 2, 4];
+    let x = random::<f32>(device, &shape, 11)?;
+    for axes in [&[2isize, 1][..], &[0, -2], &[-1, 0, 2], &[0, 1, 2, 3]] {
+        let is_reduced = |axis: usize| axes.iter().any(|it| it.rem_euclid(4) == axis as isize);
+        let kept =
+            Vec::from_iter((0..4).map(|axis| if is_reduced(axis) { 1 } else { shape[axis] }));
+        let mut groups = vec![Vec::new(); kept.iter().product()];
+        coordinates(&shape).zip(&x.values).for_each(|(at, &x)| groups[offset(&kept, &at)].push(x));
+        let means =
+            Vec::from_iter(groups.iter().map(|it| it.iter().sum::<f64>() / it.len() as f64));
+        let fewer = Vec::from_iter(kept.iter().copied().filter(|&size| size > 1));
+        assert_near(&ops::mean(&x.tensor, axes)?, &fewer, &means, 1e-6);
+        assert_near(&ops::mean(&x.tensor, Over::KeptAxes(axes.into()))?, &kept, &means, 1e-6);
+        if axes == [0, -2] {
+            let first = |it: &Vec<f64>| (0..).zip(it).max_by(|a, b| a.1.total_cmp(b.1)).unwrap().0;
+            let expected: Vec<u32> = groups.iter().map(first).collect();
+            assert_eq!(ops::argmax(&x.tensor, axes)?.to_vec()?, expected);
+        }
+    }
+    assert_eq!(ops::sum(&device.zeros::<u32>([0, 2, 3])?, [0, 2])?.to_vec()?, [0, 0]);
+
+    // Four operands are more than the least of devices can bind beside a result.
+    let chain =
+        ops::Fused::<(u32, u32, u32, u32), u32>::new("mix", |_, (a, b, c, d)| a * b + c * d);
+    let a = device.tensor_with_shape([2, 2, 2], &[1, 2, 3, 4, 5, 6, 7, 8])?;
+    let (b, c) = (device.tensor(&[1, 10])?, device.tensor_with_shape([2, 1], &[100, 1000])?);
+    assert_eq!(chain.sum((&a, &b, &c, &b), [0, 2])?.to_vec()?, [2286, 22_130]);
+    Ok(())
+}
+
+fn wide_numbers_keep_all_their_bits(device: &Device) -> Outcome {
+    fn check<T: ops::Number>(device: &Device, values: &[T]) -> Outcome {
+        with_wide::<T>(device, || {
+            let x = device.tensor(values)?;
+            let sums = Vec::from_iter(values.iter().scan(T::ZERO, |sum, &x| {
+                *sum += x;
+                Some(*sum)
+            }));
+            assert_eq!(ops::sum(&x, 0)?.item()?, sums[sums.len() - 1]);
+            assert!(ops::cumsum(&x, 0)?.to_vec()? == sums);
+            let [least, most] =
+                [T::min, T::max].map(|it| values.iter().copied().reduce(it).unwrap());
+            assert_eq!((ops::min(&x, 0)?.item()?, ops::max(&x, 0)?.item()?), (least, most));
+            assert_eq!(values[ops::argmax(&x, 0)?.item()? as usize], most);
+            Ok(())
+        })
+    }
+    // Every sum of these is exact in an `f64`, and none of them in an `f32`.
+    let values = Vec::from_iter(words(5000, 12).into_iter().map(|it| (1 << 40) + u64::from(it)));
+    check(device, &values)?;
+    check(device, &Vec::from_iter(values.iter().map(|&it| -(it as i64))))?;
+    let floats = Vec::from_iter(values.iter().map(|&it| it as f64));
+    check(device, &floats)?;
+    with_wide::<f64>(device, || {
+        let mean = ops::mean(&device.tensor(&floats)?, 0)?.item()?;
+        assert!((mean * 5000.0 / floats.iter().sum::<f64>() - 1.0).abs() < 1e-15);
+        assert!(ops::mean(&device.zeros::<f64>(0)?, 0)?.item()?.is_nan());
+        assert!(ops::max(&device.tensor(&[1e300, f64::NAN, 2.0])?, 0)?.item()?.is_nan());
+        Ok(())
+    })
 }

@@ -174,3 +174,16 @@ pub fn another(device: &Device) -> Device {
     }
     .unwrap()
 }
+
+/// Runs the part of a test that needs a number of 64 bits. If the device has none, that must be the error.
+pub fn with_wide<T: Numeric>(device: &Device, check: impl FnOnce() -> Outcome) -> Outcome {
+    use wgweave::Error::MissingFeature;
+    let is_float = T::TYPE == wgweave::lang::ScalarType::F64;
+    let needed = if is_float { Feature::F64 } else { Feature::Int64 };
+    if device.supports(needed) {
+        return check();
+    }
+    let error = wgweave::Error::from(check().unwrap_err());
+    assert!(matches!(error, MissingFeature { feature, .. } if feature == needed), "{error}");
+    Ok(())
+}
