@@ -1,7 +1,7 @@
 //! Chooses token after token. The latest stays on the device, so a step takes no input.
 
 use wgweave::prelude::*;
-use wgweave_ops::{self as ops, FloatElement};
+use wgweave_ops::{self as ops, FloatElement, Random};
 
 use crate::{Config, Error, Network, Quantisation, Result, Weights};
 
@@ -25,6 +25,8 @@ pub struct Decoder<T> {
     network: Network<T>,
     vocabulary: usize,
     context: usize,
+    temperature: f32,
+    random: Random,
     token: Tensor<u32>,
     /// The host's count of the network's position, so that no step runs past the context.
     seen: usize,
@@ -35,7 +37,7 @@ pub struct Decoder<T> {
 
 #[kernel(workgroup_size = 1)]
 fn keep<T: Float>(logits: &[T], chosen: &[u32], token: &mut [u32]) {
-    // A NaN wins the choice, so this one logit tells of them all.
+    // A NaN wins a greedy choice, so this one logit tells of them all. Sampling fails by itself.
     let is_number = logits[chosen[0] as usize].to_f32().is_finite();
     token[0] = if is_number { chosen[0] } else { NO_TOKEN };
 }
@@ -50,14 +52,11 @@ impl<T: FloatElement> Decoder<T> {
         quantisation: Option<Quantisation>,
         sampling: Sampling,
     ) -> Result<Self> {
-        let Sampling { temperature, .. } = sampling;
+        let Sampling { temperature, seed } = sampling;
         if !(temperature >= 0.0 && temperature.is_finite()) {
             let fault =
                 format!("the temperature is {temperature}; give a finite one, of 0 or more");
             return Err(Error::Request(fault));
-        }
-        if temperature > 0.0 {
-            return Err(Error::Request("only a temperature of 0 is supported".to_owned()));
         }
         if let Some(window) = config.window.filter(|&window| window < context) {
             return Err(Error::Request(format!(
@@ -69,6 +68,8 @@ impl<T: FloatElement> Decoder<T> {
             network: Network::new(device, config, weights, context, quantisation)?,
             vocabulary: config.vocabulary,
             context,
+            temperature,
+            random: Random::new(device, seed)?,
             token: device.zeros(1)?,
             seen: 0,
             logits: None,
@@ -163,7 +164,7 @@ impl<T: FloatElement> Decoder<T> {
     }
 
     fn choose(&mut self, logits: &Tensor<T>) -> ops::Result<()> {
-        let chosen = ops::argmax(logits, -1)?;
+        let chosen = self.random.sample(logits, self.temperature)?;
         Ok(keep::<T>::launch(logits.device(), Grid::groups(1), logits, &chosen, &mut self.token)?)
     }
 

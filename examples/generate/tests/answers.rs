@@ -6,7 +6,7 @@ use serde_json::json;
 use wgweave::Device;
 use wgweave_generate::{CONFIG, Config, Decoder, Ending, Request, Sampling, Seeded, answer};
 
-use crate::support::{case, message, request, run, tiny_model, write};
+use crate::support::{case, ids, message, request, run, tiny_model, write};
 
 #[test]
 fn it_ends_at_its_length_or_at_an_end_token() {
@@ -86,4 +86,29 @@ fn a_temperature_that_is_none() {
             format!("the temperature is {temperature}; give a finite one, of 0 or more")
         );
     }
+}
+
+#[test]
+fn a_seed_gives_one_answer() {
+    let (case, device) = (case("grouped"), Device::cpu().unwrap());
+    let folder = tiny_model(&case);
+    let tokens = |temperature, seed| {
+        let request =
+            Request { sampling: Sampling { temperature, seed }, ..request(&case.prompt, 5) };
+        run(folder.path(), &request).unwrap().0.tokens
+    };
+    assert_eq!(tokens(1e-4, 1), case.tokens);
+
+    // At this temperature the logits hardly count, so steps that shared their random numbers would
+    // give one token.
+    let drawn = tokens(100.0, 1);
+    assert!(drawn.windows(2).all(|pair| pair[0] != pair[1]), "{drawn:?}");
+    assert_ne!(tokens(100.0, 2), drawn);
+
+    let (config, hot) =
+        (Config::read(folder.path()).unwrap(), Sampling { temperature: 100.0, seed: 1 });
+    let mut eager = Decoder::<f32>::new(&device, config, &Seeded(config), 16, None, hot).unwrap();
+    let first = eager.prefill(&ids(&case.prompt)).unwrap();
+    let rest = (1..5).map(|_| eager.step_eagerly().unwrap().unwrap());
+    assert_eq!(Vec::from_iter(first.into_iter().chain(rest)), drawn);
 }
