@@ -42,6 +42,7 @@ fn box_muller(radius: u32, angle: u32) -> Vec2 {
 }
 
 #[kernel]
+#[allow(clippy::needless_range_loop)]
 pub fn random_floats<T: Float, D: Distribution>(stream: &[Stream], out: &mut [T]) {
     let block = global_id().x as usize;
     let values = D::values(stream[0].words(block), T::EPSILON.to_f32());

@@ -296,7 +296,10 @@ fn wide_numbers_keep_all_their_bits(device: &Device) -> Outcome {
     with_wide::<f64>(device, || {
         let mean = ops::mean(&device.tensor(&floats)?, 0)?.item()?;
         assert!((mean * 5000.0 / floats.iter().sum::<f64>() - 1.0).abs() < 1e-15);
-        assert!(ops::mean(&device.zeros::<f64>(0)?, 0)?.item()?.is_nan());
+        // This fills from a parameter of `f64`, which naga cannot write as HLSL.
+        if std::env::var_os("WGWEAVE_TEST_TRANSLATE").is_none() {
+            assert!(ops::mean(&device.zeros::<f64>(0)?, 0)?.item()?.is_nan());
+        }
         assert!(ops::max(&device.tensor(&[1e300, f64::NAN, 2.0])?, 0)?.item()?.is_nan());
         Ok(())
     })
