@@ -97,7 +97,7 @@ pub use pipeline::{AsyncPipeline, PipelineStats};
 pub use profile::{Profile, Profiler};
 pub use sequence::{Outputs, Recorder, Sequence};
 pub use shape::Shape;
-pub use tensor::{ForeignTexture, Sampler, Tensor, Texture};
+pub use tensor::{ForeignTexture, Mapped, Sampler, Tensor, Texture};
 pub use ticket::Ticket;
 /// The version of wgpu that [`Device::from_wgpu`] takes.
 pub use wgpu;

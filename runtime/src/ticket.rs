@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::backend::BatchId;
+use crate::backend::{BatchId, Readback};
 use crate::command::Region;
 use crate::command::capture;
 use crate::error::run_callback;
@@ -48,12 +48,20 @@ impl<T: 'static> Ticket<T> {
         region: &Region,
         decode: impl Fn(&[u8]) -> Result<T> + Send + Sync + 'static,
     ) -> Self {
+        Self::of_readback(region, move |readback| readback.with_bytes(&decode)?)
+    }
+
+    pub(crate) fn of_readback(
+        region: &Region,
+        value: impl Fn(&Arc<Readback>) -> Result<T> + Send + Sync + 'static,
+    ) -> Self {
         let (device, mut suspects) = (region.device(), Suspects::default());
-        let read =
-            capture::forbid(device, "read a tensor").and_then(|()| region.read(&mut suspects));
+        let read = capture::forbid(device, "read a tensor")
+            .and_then(|()| region.read(&mut suspects))
+            .map(Arc::new);
         let batch = read.as_ref().map(|it| it.batch()).map_err(Clone::clone);
         Self::with_value(device, batch, suspects, move |outcome| {
-            outcome.and(read.as_ref().map_err(Clone::clone))?.with_bytes(&decode)?
+            value(outcome.and(read.as_ref().map_err(Clone::clone))?)
         })
     }
 

@@ -58,13 +58,13 @@ pub fn run(bench: &Bench, device: &Device) -> Outcome {
         let upload = || Ok(device.tensor(&values)?).and_then(|tensor| wait().map(|()| tensor));
         bench.case(("upload", "wgweave"), upload, wait, |tensor| check(tensor.to_vec()?))?;
         let (tensor, host) = (device.tensor(&values)?, RefCell::new(vec![0.0; values.len()]));
-        // wgweave lends no memory, so it does the same for both.
-        for work in ["download", "download, or a loan"] {
-            let download = || Ok(tensor.read_into(&mut host.borrow_mut())?);
-            bench.case((work, "wgweave"), download, wait, |()| {
-                check(host.replace(vec![0.0; values.len()]))
-            })?;
-        }
+        let download = || Ok(tensor.read_into(&mut host.borrow_mut())?);
+        bench.case(("download", "wgweave"), download, wait, |()| {
+            check(host.replace(vec![0.0; values.len()]))
+        })?;
+        let borrow = || Ok(tensor.read_mapped().wait()?);
+        bench
+            .case(("download, or a loan", "wgweave"), borrow, wait, |lent| check(lent.to_vec()))?;
     }
     Ok(())
 }

@@ -8,13 +8,17 @@ use std::time::Duration;
 pub struct ProfileRow {
     /// The kernel's name, or the transfer's in brackets.
     pub name: String,
+    /// In [`rows_by_shape`](crate::Profile::rows_by_shape), a launch's workgroups and the shapes of
+    /// its tensors, as text. Otherwise it is empty.
+    pub shape: String,
     /// Which of those it is.
     pub kind: ActivityKind,
     /// Launches, or chunks that were moved.
     pub calls: u64,
     /// Their time on the GPU.
     pub time: Duration,
-    /// What they moved. For a kernel, the sizes of its tensors, each counted once for each call.
+    /// What they moved. For a kernel, each call counts a tensor's size, or the most that its
+    /// invocations can load and store of it, if that is less.
     pub bytes: u64,
 }
 

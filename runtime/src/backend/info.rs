@@ -140,12 +140,14 @@ pub struct DeviceLimits {
     pub subgroup_sizes: [u32; 2],
 }
 
-/// Counts since a [`Device`](crate::Device) was opened. In a steady loop only `batches` grows.
+/// Counts since a [`Device`](crate::Device) was opened. In a steady loop only those of batches grow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct DeviceStats {
     /// Submissions to the GPU, each with at most one compute pass.
     pub batches: u64,
+    /// Those of them that repeated a recent pass, and found it encoded already.
+    pub batches_encoded_ahead: u64,
     /// Kernels compiled.
     pub kernels_compiled: u64,
     /// Tensors that the pool could not supply.

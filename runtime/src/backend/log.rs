@@ -12,23 +12,44 @@ use crate::platform::{self, Instant};
 /// About as many as a trace viewer opens comfortably.
 const MAX_EVENTS: usize = 500_000;
 
+/// Launches of further shapes are counted under their kernel's name alone.
+const MAX_SHAPES: usize = 10_000;
+
+/// What a profile counts for one launch.
+#[derive(Clone, Default)]
+pub(crate) struct Traffic {
+    pub bytes: u64,
+    /// Its grid and the shapes of its tensors, as text.
+    pub shape: Option<Arc<str>>,
+}
+
+impl From<u64> for Traffic {
+    fn from(bytes: u64) -> Self {
+        Self { bytes, shape: None }
+    }
+}
+
 /// One kernel or transfer that the GPU was given.
 pub(crate) struct Activity {
     pub name: Arc<str>,
     kind: ActivityKind,
     calls: u64,
-    pub bytes: u64,
+    pub traffic: Traffic,
 }
 
 impl Activity {
-    pub fn kernel(name: &Arc<str>, calls: u64, bytes: u64) -> Self {
-        Self { name: Arc::clone(name), kind: ActivityKind::Kernel, calls, bytes }
+    pub fn kernel(name: &Arc<str>, calls: u64, traffic: Traffic) -> Self {
+        Self { name: Arc::clone(name), kind: ActivityKind::Kernel, calls, traffic }
     }
 
     pub fn transfer(kind: ActivityKind, calls: u64, bytes: u64) -> Self {
-        Self { name: format!("({kind:?})").to_lowercase().into(), kind, calls, bytes }
+        let name = format!("({kind:?})").to_lowercase().into();
+        Self { name, kind, calls, traffic: bytes.into() }
     }
 }
+
+/// A name, its kind and a shape.
+type RowKey = (Arc<str>, ActivityKind, Option<Arc<str>>);
 
 pub(crate) struct HostEvent {
     pub track: usize,
@@ -53,7 +74,7 @@ pub(crate) struct Log {
     /// the least with which no batch starts before it was submitted.
     pub gpu_offset: f64,
     /// Calls, ticks and bytes.
-    totals: FxHashMap<(Arc<str>, ActivityKind), [u64; 3]>,
+    totals: FxHashMap<RowKey, [u64; 3]>,
     pub tracks: Vec<String>,
     pub host: Vec<HostEvent>,
     pub gpu: Vec<GpuEvent>,
@@ -99,9 +120,15 @@ impl Log {
     pub fn on_gpu(&mut self, batch: BatchId, submitted: Instant, timed: Vec<(Activity, [u64; 2])>) {
         for (activity, [start, end]) in timed {
             let ticks = end.saturating_sub(start);
-            let totals =
-                self.totals.entry((Arc::clone(&activity.name), activity.kind)).or_default();
-            *totals = [totals[0] + activity.calls, totals[1] + ticks, totals[2] + activity.bytes];
+            let mut key =
+                (Arc::clone(&activity.name), activity.kind, activity.traffic.shape.clone());
+            if self.totals.len() >= MAX_SHAPES && !self.totals.contains_key(&key) {
+                key.2 = None;
+            }
+            add(
+                self.totals.entry(key).or_default(),
+                [activity.calls, ticks, activity.traffic.bytes],
+            );
 
             let since_first = start.saturating_sub(*self.first_tick.get_or_insert(start));
             let [start, end] =
@@ -123,13 +150,25 @@ impl Log {
         instant.saturating_duration_since(self.start).as_nanos() as f64
     }
 
-    pub fn rows(&self) -> Vec<ProfileRow> {
-        let rows = self.totals.iter().map(|((name, kind), &[calls, ticks, bytes])| {
+    pub fn rows(&self, by_shape: bool) -> Vec<ProfileRow> {
+        let mut totals = FxHashMap::<RowKey, _>::default();
+        for ((name, kind, shape), &counts) in &self.totals {
+            let key = (Arc::clone(name), *kind, shape.clone().filter(|_| by_shape));
+            add(totals.entry(key).or_default(), counts);
+        }
+        let rows = totals.iter().map(|((name, kind, shape), &[calls, ticks, bytes])| {
+            let shape = shape.as_deref().unwrap_or_default().to_owned();
             let time = Duration::from_nanos((ticks as f64 * self.nanoseconds_per_tick) as u64);
-            ProfileRow { name: name.to_string(), kind: *kind, calls, time, bytes }
+            ProfileRow { name: name.to_string(), shape, kind: *kind, calls, time, bytes }
         });
         let mut rows: Vec<_> = rows.collect();
-        rows.sort_by(|a, b| b.time.cmp(&a.time).then_with(|| a.name.cmp(&b.name)));
+        rows.sort_by(|a, b| {
+            b.time.cmp(&a.time).then_with(|| (&a.name, &a.shape).cmp(&(&b.name, &b.shape)))
+        });
         rows
     }
+}
+
+fn add(totals: &mut [u64; 3], counts: [u64; 3]) {
+    totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
 }

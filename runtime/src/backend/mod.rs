@@ -26,11 +26,11 @@ use std::time::Duration;
 pub use activity::{ActivityKind, ProfileRow};
 use cpu::Cpu;
 use gpu::{Gpu, Hold, Worker};
-pub(crate) use gpu::{LateOutcome, LaunchShape};
+pub(crate) use gpu::{LateOutcome, LaunchShape, Purpose};
 pub(crate) use host_bytes::HostBytes;
 pub use info::{DeviceInfo, DeviceKind, DeviceLimits, DeviceStats, MemoryStats};
 use kernel_cache::KernelCache;
-pub(crate) use log::{Activity, Log};
+pub(crate) use log::{Activity, Log, Traffic};
 pub(crate) use pool::{Pool, size_class};
 pub(crate) use span::{BufferUse, ByteSize, Dispatched, Span};
 pub(crate) use stopwatch::{HostSpan, Stopwatch};
@@ -68,7 +68,17 @@ pub(crate) enum Allocation {
 /// A copy for the host, which can be seen once its batch has finished.
 pub(crate) enum Readback {
     Gpu(gpu::Readback),
-    Cpu(cpu::Allocation),
+    Cpu(Arc<cpu::Snapshot>),
+}
+
+/// The bytes of a finished readback, which stay where they are while this lives.
+pub(crate) enum Loan {
+    /// The view is dropped first, since a buffer that has one cannot be unmapped.
+    Gpu {
+        view: gpu::View,
+        _owner: Arc<Readback>,
+    },
+    Cpu(Arc<cpu::Snapshot>),
 }
 
 /// The same call on either back end, which gets its own view of any span.
@@ -115,9 +125,9 @@ impl Backend {
     }
 
     /// Memory that reads as zeros, for elements that are `stride` bytes apart.
-    pub fn allocate(&self, bytes: u64, stride: u64) -> Result<Allocation> {
+    pub fn allocate(&self, bytes: u64, stride: u64, purpose: Purpose) -> Result<Allocation> {
         match self {
-            Self::Gpu { gpu, .. } => gpu.allocate(bytes, stride).map(Allocation::Gpu),
+            Self::Gpu { gpu, .. } => gpu.allocate(bytes, stride, purpose).map(Allocation::Gpu),
             Self::Cpu(cpu) => cpu.allocate(bytes).map(Allocation::Cpu),
         }
     }
@@ -149,8 +159,15 @@ impl Backend {
         groups: Dispatched<'_>,
         words: &[u32],
         buffers: &[BufferUse<'_>],
+        traffic: Traffic,
     ) -> Result<BatchId> {
-        either!(self, |it| it.launch(kernel, groups.own(), words, &BufferUse::all_own(buffers)))
+        either!(self, |it| it.launch(
+            kernel,
+            groups.own(),
+            words,
+            &BufferUse::all_own(buffers),
+            traffic
+        ))
     }
 
     /// `bytes` are as many as `target` has. They are copied before this returns.
@@ -211,6 +228,10 @@ impl Backend {
         either!(self, |it| it.stopwatch.host_span(name))
     }
 
+    pub fn is_profiled(&self) -> bool {
+        either!(self, |it| it.stopwatch.is_running())
+    }
+
     pub fn start_profile(&self) -> Result<()> {
         either!(self, |it| it.start_profile())
     }
@@ -245,6 +266,7 @@ macro_rules! on_gpu {
 
 on_gpu! {
     newest_batch() -> BatchId = 0;
+    is_idle() -> bool = true;
     submit_through(batch: BatchId) -> () = ();
     submit_with_backpressure(batch: BatchId) -> Result<()> = Ok(());
     flush() -> Result<()> = Ok(());
@@ -313,7 +335,26 @@ impl Readback {
     pub fn with_bytes<T>(&self, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
         match self {
             Self::Gpu(readback) => readback.with_bytes(read),
-            Self::Cpu(copy) => Ok(read(copy.shared().bytes())),
+            Self::Cpu(copy) => Ok(read(copy.bytes())),
+        }
+    }
+
+    /// Only once its batch has finished. `None` if the bytes must be copied out.
+    pub fn lend(self: &Arc<Self>) -> Result<Option<Loan>> {
+        Ok(match &**self {
+            Self::Gpu(readback) => {
+                readback.view()?.map(|view| Loan::Gpu { view, _owner: Arc::clone(self) })
+            }
+            Self::Cpu(copy) => Some(Loan::Cpu(Arc::clone(copy))),
+        })
+    }
+}
+
+impl Loan {
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Gpu { view, .. } => view.bytes(),
+            Self::Cpu(copy) => copy.bytes(),
         }
     }
 }

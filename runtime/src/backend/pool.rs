@@ -13,15 +13,43 @@ const MIN_KEPT_BYTES: u64 = 256 << 20;
 /// have ever held at once.
 const MIN_KEPT_BLOCKS: usize = 4096;
 
+/// How many blocks are tried in the search for one that is ready.
+const MAX_TRIES: usize = 8;
+
 /// Eight sizes for each power of two, so that at most an eighth of a block is spare.
 pub(crate) fn size_class(bytes: u64) -> u64 {
     let bytes = bytes.max(256);
     bytes.next_multiple_of(1 << (bytes.ilog2() - 3))
 }
 
+struct Entry<Block> {
+    rank: u64,
+    freed_at: u64,
+    block: Block,
+}
+
+/// The free blocks of one size.
+struct Free<Block> {
+    /// By rank. What a tensor gets then depends on which blocks are free, and not on the order in
+    /// which they were freed, so each iteration of a loop gets the same ones.
+    ranked: VecDeque<Entry<Block>>,
+    /// Those that join the others once they are ready, oldest first.
+    waiting: VecDeque<Entry<Block>>,
+}
+
+impl<Block> Free<Block> {
+    fn insert(&mut self, entry: Entry<Block>) {
+        self.ranked.insert(self.ranked.partition_point(|it| it.rank < entry.rank), entry);
+    }
+
+    fn least_used(&self) -> Option<&Entry<Block>> {
+        self.ranked.back().or(self.waiting.front())
+    }
+}
+
 pub(crate) struct Pool<Block> {
-    /// By size, oldest first, each with the time at which it was freed.
-    free: FxHashMap<u64, VecDeque<(u64, Block)>>,
+    /// By size.
+    free: FxHashMap<u64, Free<Block>>,
     clock: u64,
     free_bytes: u64,
     held_bytes: u64,
@@ -61,9 +89,21 @@ impl<Block> Pool<Block> {
         self.limit = Some(bytes);
     }
 
-    /// The oldest of this size, if that is ready.
-    pub fn take(&mut self, size: u64, is_ready: impl Fn(&Block) -> bool) -> Option<Block> {
-        let (_, block) = self.free.get_mut(&size)?.pop_front_if(|(_, block)| is_ready(block))?;
+    /// The first block of this size. One that must be ready is sought from the last, so that it
+    /// leaves the choices of the others as they were.
+    pub fn take(
+        &mut self,
+        size: u64,
+        must_be_ready: bool,
+        is_ready: impl Fn(&Block) -> bool,
+    ) -> Option<Block> {
+        let free = self.free.get_mut(&size)?;
+        while let Some(entry) = free.waiting.pop_front_if(|it| is_ready(&it.block)) {
+            free.insert(entry);
+        }
+        let mut last = (0..free.ranked.len()).rev().take(MAX_TRIES);
+        let at = if must_be_ready { last.find(|&at| is_ready(&free.ranked[at].block))? } else { 0 };
+        let block = free.ranked.remove(at)?.block;
         self.free_bytes -= size;
         self.free_blocks -= 1;
         self.hold(size);
@@ -98,22 +138,32 @@ impl<Block> Pool<Block> {
         self.held_bytes -= size;
     }
 
-    pub fn put(&mut self, size: u64, block: Block) {
+    /// A block that `waits` goes to no one until it is ready.
+    pub fn put(&mut self, size: u64, block: Block, rank: u64, waits: bool) {
         self.free_bytes += size;
         self.free_blocks += 1;
         self.clock += 1;
-        self.free.entry(size).or_default().push_back((self.clock, block));
+        let none = || Free { ranked: VecDeque::new(), waiting: VecDeque::new() };
+        let (free, entry) = (
+            self.free.entry(size).or_insert_with(none),
+            Entry { rank, freed_at: self.clock, block },
+        );
+        if waits { free.waiting.push_back(entry) } else { free.insert(entry) }
     }
 
     /// Gives up the longest unused blocks, until `keep` bytes are left.
     pub fn shrink(&mut self, keep: u64) -> Vec<Block> {
         let mut dropped = Vec::new();
         while self.free_bytes > keep || self.free_blocks > self.peak_blocks.max(MIN_KEPT_BLOCKS) {
-            let sizes = self.free.iter_mut().filter(|(_, blocks)| !blocks.is_empty());
-            let Some((size, blocks)) = sizes.min_by_key(|(_, blocks)| blocks[0].0) else { break };
+            let sizes =
+                self.free.iter_mut().filter_map(|it| Some((it.1.least_used()?.freed_at, it)));
+            let Some((_, (size, free))) = sizes.min_by_key(|&(freed_at, _)| freed_at) else {
+                break;
+            };
             self.free_bytes -= size;
             self.free_blocks -= 1;
-            dropped.extend(blocks.pop_front().map(|(_, block)| block));
+            let entry = free.ranked.pop_back().or_else(|| free.waiting.pop_front());
+            dropped.extend(entry.map(|it| it.block));
         }
         dropped
     }

@@ -33,8 +33,20 @@ impl IndirectGrid<'_> {
             groups: Groups::Known([1; 3]),
             words: smallvec![x, y, z, device.info().limits.workgroups],
             buffers: smallvec![
-                Bound { name: "grid", region: self.size, writable: false, overwritten: false },
-                Bound { name: "groups", region: &groups, writable: true, overwritten: true },
+                Bound {
+                    name: "grid",
+                    region: self.size,
+                    shape: &[],
+                    writable: false,
+                    overwritten: false
+                },
+                Bound {
+                    name: "groups",
+                    region: &groups,
+                    shape: &[],
+                    writable: true,
+                    overwritten: true
+                },
             ],
         };
         launch.record_for(Some(kernel.name()))?;

@@ -26,6 +26,7 @@ enum KeptGroups {
 struct KeptBuffer {
     name: String,
     region: Region,
+    shape: Vec<usize>,
     writable: bool,
     overwritten: bool,
 }
@@ -44,9 +45,16 @@ impl Launch<'_> {
             &self.kernel,
             LaunchShape { groups: known, has_empty_buffer, ..LaunchShape::default() },
         )?;
-        let buffers = self.buffers.iter().map(|&Bound { name, region, writable, overwritten }| {
-            KeptBuffer { name: name.to_owned(), region: region.clone(), writable, overwritten }
-        });
+        let buffers =
+            self.buffers.iter().map(|&Bound { name, region, shape, writable, overwritten }| {
+                KeptBuffer {
+                    name: name.to_owned(),
+                    region: region.clone(),
+                    shape: shape.to_vec(),
+                    writable,
+                    overwritten,
+                }
+            });
         Ok(KeptLaunch {
             device: self.device.clone(),
             kernel: Kernel::clone(&self.kernel),
@@ -85,9 +93,10 @@ impl KeptLaunch {
             }
         };
         let buffers = self.buffers.iter().map(
-            |&KeptBuffer { ref name, ref region, writable, overwritten }| Bound {
+            |&KeptBuffer { ref name, ref region, ref shape, writable, overwritten }| Bound {
                 name,
                 region,
+                shape,
                 writable,
                 overwritten,
             },

@@ -1,14 +1,17 @@
 //! A launch that has been checked, on its way to the back end.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 
 use super::{IndirectGrid, Region, Step, capture, observe};
-use crate::backend::{Allocation, BatchId, BufferUse, Dispatched, Span};
+use crate::backend::{Allocation, BatchId, BufferUse, Dispatched, Purpose, Span, Traffic};
 use crate::reports::{Evidence, Report, Suspects, Verdict};
 use crate::{Device, Error, Kernel, Result};
+
+/// The first profiler sets this, so a program with none links no code to describe a launch.
+pub(crate) static TRAFFIC_OF: OnceLock<fn(&Launch<'_>) -> Traffic> = OnceLock::new();
 
 /// A launch whose arguments fit its kernel.
 pub(crate) struct Launch<'a> {
@@ -35,6 +38,8 @@ impl Groups<'_> {
 pub(crate) struct Bound<'a> {
     pub name: &'a str,
     pub region: &'a Region,
+    /// For a profile. It is empty if only the length is known.
+    pub shape: &'a [usize],
     pub writable: bool,
     /// The launch sets every element of its storage, and reads none.
     pub overwritten: bool,
@@ -73,7 +78,9 @@ impl Launch<'_> {
             }
         };
         let layout = self.kernel.layout()?;
-        let messages = layout.message_words.map(|words| backend.allocate(4 * words as u64, 4));
+        let messages = layout
+            .message_words
+            .map(|words| backend.allocate(4 * words as u64, 4, Purpose::Transfer));
         let (messages, loop_alarm) = (messages.transpose()?, backend.loop_alarm(&self.kernel)?);
         if layout.can_fail || loop_alarm.is_some() || matches!(self.groups, Groups::Indirect(_)) {
             let mut outputs = self.buffers.iter().filter(|it| it.writable && !it.overwritten);
@@ -90,7 +97,9 @@ impl Launch<'_> {
             overwritten: false,
         });
         let uses: SmallVec<[_; 8]> = uses.chain(own).collect();
-        let launched = backend.launch(&self.kernel, groups, &self.words, &uses);
+        let traffic = TRAFFIC_OF.get().filter(|_| backend.is_profiled()).map(|of| of(self));
+        let launched =
+            backend.launch(&self.kernel, groups, &self.words, &uses, traffic.unwrap_or_default());
         let messages =
             messages.as_ref().map(|it| (it, Report::Messages(grid_of.map(str::to_owned))));
         if let Err(error @ (Error::Checked { .. } | Error::CpuFunction { .. })) = &launched {

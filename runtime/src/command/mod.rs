@@ -25,7 +25,7 @@ mod wait;
 
 pub use indirect::IndirectGrid;
 use kept::KeptLaunch;
-pub(crate) use launch::{Bound, Groups, Launch};
+pub(crate) use launch::{Bound, Groups, Launch, TRAFFIC_OF};
 pub(crate) use region::{Region, texture_name};
 pub(crate) use scratch::Lease;
 pub(crate) use step::Step;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use wgweave_dsl::__private::{TextureShape, TextureType, Type};
 
-use crate::backend::{Backend, Span};
+use crate::backend::{Backend, Purpose, Span};
 use crate::device::Storage;
 use crate::reports::Suspects;
 use crate::{Device, Error, Result};
@@ -29,7 +29,7 @@ impl Region {
 
     pub fn zeros(device: &Device, element: Type, len: usize) -> Result<Self> {
         let stride = element.stride() as u64;
-        let allocation = device.backend().allocate(len as u64 * stride, stride)?;
+        let allocation = device.backend().allocate(len as u64 * stride, stride, Purpose::Tensor)?;
         Ok(Self::new(Storage::new(device, allocation), element, len, len as u64 * stride))
     }
 

@@ -77,7 +77,7 @@ impl Region {
             (self.backend(), self.chunk_bytes(), Suspects::default());
         let _span = tracing::debug_span!("download", bytes = self.bytes()).entered();
         self.storage.check_valid(None, &mut suspects)?;
-        if !suspects.is_empty() || self.len == 0 {
+        if self.len == 0 {
             backend.synchronize()?;
             self.device().settle_reports();
             suspects.check()?;
@@ -90,10 +90,11 @@ impl Region {
         };
         in_parallel(targets.enumerate(), start, |(readback, target): (Readback, Target)| {
             backend.wait(readback.batch())?;
+            // Every suspect was recorded before this read, and so has run.
+            self.device().settle_reports();
+            suspects.check()?;
             readback.with_bytes(|bytes| take(target, bytes))?
-        })?;
-        self.device().settle_reports();
-        Ok(())
+        })
     }
 
     /// `source` is as long. From another device the bytes pass through the host, and this waits.

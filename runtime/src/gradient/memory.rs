@@ -68,8 +68,9 @@ pub(super) fn transfer(from: &Region, to: &Region, adds: bool) -> Result<()> {
     let groups =
         groups.map_err(|fault| crate::Error::Grid { kernel: kernel.name().to_owned(), fault })?;
     let buffers = smallvec::smallvec![
-        Bound { name: "from", region: from, writable: false, overwritten: false },
+        Bound { name: "from", region: from, shape: &[], writable: false, overwritten: false },
         Bound {
+            shape: &[],
             name: "to",
             region: to,
             writable: true,

@@ -44,7 +44,7 @@ impl Template {
         let resources = self.kernel.bindings().iter().filter(|it| it.is_resource());
         let buffers = resources.zip(regions).map(|(binding, region)| {
             let writable = binding.kind() == BindingKind::ReadWrite;
-            Bound { name: binding.name(), region, writable, overwritten: false }
+            Bound { name: binding.name(), region, shape: &[], writable, overwritten: false }
         });
         let (kernel, words) = (Cow::Borrowed(&self.kernel), self.words.clone());
         Launch { device: &self.device, kernel, groups, words, buffers: buffers.collect() }

@@ -65,7 +65,7 @@ impl<'a> Launch<'a> {
     ) -> Result<(), ArgumentError> {
         let name = || binding.name().to_owned();
         let check = |ty: &Type| binding.check(ty).map_err(|misfit| explain(binding, arg, misfit));
-        let (region, mutable, overwritten) = match (binding.placement(), &arg.0) {
+        let (region, shape, mutable, overwritten) = match (binding.placement(), &arg.0) {
             // The kernel has been chosen for these.
             (Placement::Override | Placement::Sampler { .. }, _) => return Ok(()),
             (Placement::Unused, Given::Resource { .. }) => return Ok(()),
@@ -76,14 +76,14 @@ impl<'a> Launch<'a> {
                 check(&region.element)?;
                 self.measure(binding, layout, region)?;
                 self.pass_shape(binding, layout, shape)?;
-                (region, mutable, self.overwrites(layout, region, all))
+                (region, shape, mutable, self.overwrites(layout, region, all))
             }
-            (Placement::Texture(_), &Given::Resource { region, mutable, .. }) => {
+            (Placement::Texture(_), &Given::Resource { region, shape, mutable }) => {
                 // wgpu checks an application's view.
                 if region.element != Type::Unit {
                     check(&region.element)?;
                 }
-                (region, mutable, false)
+                (region, shape, mutable, false)
             }
             _ => return Err(explain(binding, arg, Misfit::Type)),
         };
@@ -94,7 +94,7 @@ impl<'a> Launch<'a> {
         if writable && !mutable {
             return Err(ArgumentError::ReadOnly { name: name() });
         }
-        self.buffers.push(Bound { name: binding.name(), region, writable, overwritten });
+        self.buffers.push(Bound { name: binding.name(), region, shape, writable, overwritten });
         Ok(())
     }
 

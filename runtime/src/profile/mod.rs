@@ -1,14 +1,17 @@
 //! Where a device's time goes.
 //!
-//! The back ends gather a log. `table` and `trace` are the two ways to see it.
+//! The back ends gather a log, to which `traffic` describes each launch. `table` and `trace` are the
+//! two ways to see it.
 
 mod table;
 mod trace;
+mod traffic;
 
 use std::fmt;
 use std::time::Duration;
 
 use crate::backend::{Log, ProfileRow};
+use crate::command::TRAFFIC_OF;
 use crate::{Device, Result};
 
 /// Takes a [`Profile`] of a device, from [`Device::profiler`] until [`finish`](Self::finish).
@@ -39,6 +42,7 @@ pub struct Profiler {
 impl Device {
     /// Waits for the work so far, and starts to time all later work, of every thread.
     pub fn profiler(&self) -> Result<Profiler> {
+        TRAFFIC_OF.get_or_init(|| traffic::of);
         self.backend().start_profile()?;
         Ok(Profiler { device: Some(self.clone()) })
     }
@@ -71,7 +75,7 @@ impl Profiler {
     fn stop(mut self) -> Profile {
         let log = self.device.take().and_then(|device| device.backend().stop_profile());
         let log = log.expect("only this profiler stops its profile");
-        Profile { rows: log.rows(), log }
+        Profile { rows: log.rows(false), rows_by_shape: log.rows(true), log }
     }
 }
 
@@ -87,6 +91,7 @@ impl Drop for Profiler {
 /// the first is therefore charged the time that they share.
 pub struct Profile {
     rows: Vec<ProfileRow>,
+    rows_by_shape: Vec<ProfileRow>,
     log: Log,
 }
 
@@ -94,6 +99,11 @@ impl Profile {
     /// One for each kernel and each kind of transfer, longest first.
     pub fn rows(&self) -> &[ProfileRow] {
         &self.rows
+    }
+
+    /// As [`rows`](Self::rows), with one for each grid and set of shapes that a kernel was launched with.
+    pub fn rows_by_shape(&self) -> &[ProfileRow] {
+        &self.rows_by_shape
     }
 
     /// The time of all rows.

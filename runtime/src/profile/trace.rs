@@ -46,7 +46,9 @@ impl Profile {
             log.host.iter().map(|it| slice(&it.name, HOST, it.track + 1, &it.during, 0.0, "")),
         );
         events.extend(log.gpu.iter().map(|it| {
-            let args = format!(r#""batch":{},"bytes":{}"#, it.batch, it.activity.bytes);
+            let traffic = &it.activity.traffic;
+            let mut args = format!(r#""batch":{},"bytes":{}"#, it.batch, traffic.bytes);
+            args.extend(traffic.shape.iter().map(|shape| format!(r#","shape":{}"#, Quoted(shape))));
             slice(&it.activity.name, GPU, 1, &it.during, log.gpu_offset, &args)
         }));
         let about = format!(

@@ -25,8 +25,13 @@ use rustc_hash::FxHashMap;
 use crate::command::{Step, capture};
 use crate::{Args, Device, Result, SequenceError, Ticket};
 
-/// From this many steps on, encoding them takes longer than a second submission.
+/// From this many steps on, recording them takes longer than a second submission.
 const LONG: usize = 64;
+
+/// On an idle GPU, the first batch has this many launches, so that the GPU starts early. Each later
+/// one has twice as many, and is recorded while the one before runs.
+const FIRST_BATCH: usize = 16;
+const LONGEST_BATCH: usize = 128;
 
 /// Where each name is in a list.
 type Positions = FxHashMap<String, usize>;
@@ -170,13 +175,22 @@ impl Evaluation<'_> {
         );
         let _alone = sequence.replaying.lock();
         let (backend, len) = (sequence.device.backend(), sequence.steps.len());
-        // An idle GPU runs the first third while the host encodes the rest.
-        let has_head_start = len >= LONG && backend.outcome(backend.newest_batch()).is_some();
-        let head = if has_head_start { len / 3 } else { 0 };
         self.snapshot_inputs();
-        self.replay(0..head);
+        if len < LONG || !backend.is_idle() {
+            self.replay(0..len);
+            return self.ticket();
+        }
+        // The batches end at the same steps in each evaluation, so their passes are encoded ahead.
+        let (_hold, mut launches, mut room) = (backend.hold_batch(), 0, FIRST_BATCH);
+        for (position, step) in sequence.steps.iter().enumerate() {
+            self.replay(position..position + 1);
+            launches += usize::from(matches!(step, Step::Launch(..)));
+            if launches == room && len - position > FIRST_BATCH {
+                backend.submit_through(self.replayed.batch);
+                (launches, room) = (0, (2 * room).min(LONGEST_BATCH));
+            }
+        }
         backend.submit_through(self.replayed.batch);
-        self.replay(head..len);
         self.ticket()
     }
 

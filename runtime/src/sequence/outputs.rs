@@ -6,16 +6,16 @@ use std::sync::Arc;
 use wgweave_dsl::__private::Type;
 
 use super::{Positions, SequenceError};
-use crate::Result;
 use crate::backend::Readback;
 use crate::lang::KernelValue;
 use crate::tensor::Source;
+use crate::{Mapped, Result};
 
 pub(super) struct Download {
     pub name: Arc<str>,
     pub element: Type,
     pub len: usize,
-    pub readback: Readback,
+    pub readback: Arc<Readback>,
 }
 
 /// The downloads of one evaluation of a [`Sequence`](crate::Sequence), by name. Later evaluations
@@ -32,6 +32,12 @@ impl Outputs {
     pub fn get<T: KernelValue>(&self, name: &str) -> Result<Vec<T>> {
         let download = self.find::<T>(name)?;
         download.readback.with_bytes(|bytes| Source::Staging(bytes).to_vec(download.len))?
+    }
+
+    /// The elements of the download `name`, with no copy into a `Vec`.
+    pub fn get_mapped<T: KernelValue>(&self, name: &str) -> Result<Mapped<T>> {
+        let download = self.find::<T>(name)?;
+        Mapped::of(&download.readback, download.len)
     }
 
     /// Copies the download `name` into a slice of as many elements.

@@ -93,7 +93,7 @@ impl Step {
                 _ => unreachable!("an evaluation is refused unless it gives every upload"),
             },
             Self::Download(from, name) => {
-                let readback = from.read(&mut replayed.suspects)?;
+                let readback = Arc::new(from.read(&mut replayed.suspects)?);
                 let (name, element, batch) =
                     (Arc::clone(name), from.element.clone(), readback.batch());
                 replayed.downloads.push(Download { name, element, len: from.len, readback });

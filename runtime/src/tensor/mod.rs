@@ -4,11 +4,13 @@
 //! - `view`, `reshape`: other tensors of the same memory.
 //! - `decode`: its bytes as the host's values.
 //! - `display`, `words`: those values as text.
+//! - `mapped`: those values, lent with no copy.
 //! - `texture`, `sampler`: images, and how existing WGSL reads them.
 
 mod create;
 mod decode;
 mod display;
+mod mapped;
 mod reshape;
 mod sampler;
 mod texture;
@@ -20,6 +22,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 pub(crate) use decode::Source;
+pub use mapped::Mapped;
 pub use sampler::Sampler;
 pub use texture::{ForeignTexture, Texture};
 use wgweave_dsl::__private::{check_encodable, encode_into, has_pointer_sized, plain_bytes};

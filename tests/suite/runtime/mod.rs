@@ -19,6 +19,8 @@ mod ownership;
 mod pipeline;
 mod printing;
 mod profile;
+#[cfg(not(target_family = "wasm"))]
+mod repeats;
 mod reuse;
 mod sequences;
 #[cfg(not(target_family = "wasm"))]

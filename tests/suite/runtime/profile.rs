@@ -94,3 +94,37 @@ fn a_dropped_profiler_stops_and_a_split_grid_is_one_call() {
     assert!(profile.rows().iter().map(|row| (&*row.name, row.calls)).eq([("bump", 1)]));
     assert_eq!(read(&x), [2]);
 }
+
+#[test]
+fn shapes_are_told_apart_and_a_lookup_counts_only_what_it_can_reach() {
+    #[kernel(workgroup_size = 4)]
+    fn look_up(table: &[u32], out: &mut [u32]) {
+        let i = global_id().x as usize;
+        for k in 0..2 {
+            out[2 * i + k] = table[100 * i + k];
+        }
+    }
+    for device in [own_device(), Device::cpu().unwrap()] {
+        let (table, profiler) = (device.zeros([50, 100]).unwrap(), device.profiler().unwrap());
+        for groups in [1, 3, 3] {
+            let mut out = device.zeros([4 * groups, 2]).unwrap();
+            look_up::launch(&device, Grid::groups(groups), &table, &mut out).unwrap();
+        }
+        let profile = profiler.finish().unwrap();
+        let counts = |rows: &[wgweave::ProfileRow]| {
+            let own = rows.iter().filter(|row| row.name == "look_up");
+            let mut counts =
+                Vec::from_iter(own.map(|row| (row.calls, row.bytes, row.shape.clone())));
+            counts.sort();
+            counts
+        };
+        let [one, three] =
+            ["groups [1], table [50, 100], out [4, 2]", "groups [3], table [50, 100], out [12, 2]"];
+        assert_eq!(counts(profile.rows()), [(3, 7 * 64, String::new())]);
+        assert_eq!(
+            counts(profile.rows_by_shape()),
+            [(1, 64, one.into()), (2, 6 * 64, three.into())]
+        );
+        assert!(profile.to_string().contains(three) && profile.trace().contains(three));
+    }
+}

@@ -130,3 +130,60 @@ fn elements_that_a_kernel_skips_are_zeros() {
         assert_eq!(read(&to), (0..100).map(|i| u32::from(i < written)).collect::<Vec<_>>());
     }
 }
+
+#[test]
+fn a_loop_with_temporary_tensors_stops_making_bind_groups() {
+    let device = own_device();
+    let input = device.tensor(&[0u32; 64]).unwrap();
+    let plus_one = |x: &Tensor<u32>| {
+        let mut sum = device.zeros(64).unwrap();
+        add_constant::launch(&device, Grid::groups(1), x, 1, &mut sum).unwrap();
+        sum
+    };
+    // It is longer than a batch, and batches end at other places each time.
+    let step = |flush_at: u32| {
+        let mut x = plus_one(&input);
+        for layer in 0..100 {
+            let (first, unused) = (plus_one(&x), plus_one(&x));
+            x = plus_one(&first);
+            drop(unused);
+            if layer == flush_at {
+                device.flush().unwrap();
+            }
+        }
+        x
+    };
+    assert_eq!(read(&step(0)), [201; 64]);
+    let before = device.stats();
+    for round in 1..8 {
+        let result = step(round * 13);
+        if round % 2 == 1 {
+            assert_eq!(read(&result), [201; 64]);
+        }
+    }
+    let after = device.stats();
+    assert_eq!(after.bind_groups_created, before.bind_groups_created);
+    assert_eq!(after.buffers_created, before.buffers_created);
+}
+
+#[test]
+fn a_buffer_that_the_open_batch_still_uses_serves_as_zeros_and_takes_an_upload() {
+    let device = own_device();
+    let mut sums = Vec::new();
+    for round in 0..200 {
+        let mut x = if round % 2 == 0 { device.tensor(&[round]) } else { device.zeros(1) }.unwrap();
+        bump::launch(&device, Grid::groups(1), &mut x, 1).unwrap();
+        sums.push(device.zeros(1).unwrap());
+        add_constant::launch(&device, Grid::groups(1), &x, 0, &mut sums[round as usize]).unwrap();
+    }
+    let expected = (0..200).map(|round| vec![if round % 2 == 0 { round + 1 } else { 1 }]);
+    assert!(sums.iter().map(read).eq(expected));
+
+    let mut total = device.zeros(1).unwrap();
+    for round in 0..3000 {
+        let x = device.tensor(&[round]).unwrap();
+        add_constant::launch(&device, Grid::groups(1), &x, 1, &mut total).unwrap();
+    }
+    assert_eq!(read(&total), [3000]);
+    assert!(device.stats().buffers_created < 600, "{:?}", device.stats());
+}

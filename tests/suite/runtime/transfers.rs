@@ -88,3 +88,30 @@ fn threads_fill_parts_of_one_new_tensor() {
         (i / len) as u32
     })));
 }
+
+#[test]
+fn a_mapped_read_keeps_its_values_while_the_tensor_and_other_reads_go_on() {
+    for device in [own_device(), Device::cpu().unwrap()] {
+        for len in [0, 3, 100_000] {
+            let (first, second) = (varied(len, 1), varied(len, 2));
+            let mut x = device.tensor(&first).unwrap();
+            let ticket = x.read_mapped();
+            let (mapped, again) = (ticket.wait().unwrap(), ticket.wait().unwrap());
+            drop(ticket);
+            x.write(&second).unwrap();
+            assert!(read(&x) == second && *x.read_mapped().wait().unwrap() == second);
+            device.release_memory().unwrap();
+            assert!(*mapped == first && *again == first);
+            if len == 100_000 && !cfg!(target_family = "wasm") {
+                assert_eq!(mapped.as_ptr(), again.as_ptr(), "neither is a copy");
+            }
+        }
+        let bytes = Vec::from_iter((0..5000u32).map(|it| it as u8));
+        let part = device.tensor(&bytes).unwrap().view(3..4998).unwrap();
+        let sequence = device.record("part", |steps| steps.download("part", &part)).unwrap();
+        let outputs = sequence.evaluate(named! {}).unwrap();
+        assert!(*outputs.get_mapped::<u8>("part").unwrap() == bytes[3..4998]);
+        let flags = device.tensor(&[true, false].repeat(1000)).unwrap().read_mapped();
+        assert!(*flags.wait().unwrap() == [true, false].repeat(1000));
+    }
+}

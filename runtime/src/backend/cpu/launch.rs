@@ -10,8 +10,8 @@ use wgweave_dsl::__private::{Lent, with_stack_for};
 
 use super::memory::Contents;
 use super::{Allocation, Cpu, imported};
-use crate::backend::Activity;
 use crate::backend::{self, BatchId};
+use crate::backend::{Activity, Traffic};
 use crate::error::catch_panic;
 use crate::{CpuCall, CpuFunction, Error, Kernel, Result};
 
@@ -79,15 +79,14 @@ impl Cpu {
         groups: Dispatched<'_>,
         words: &[u32],
         uses: &[BufferUse<'_>],
+        traffic: Traffic,
     ) -> Result<BatchId> {
         let groups = match groups {
             Dispatched::Known(groups) => groups,
             Dispatched::Indirect(counts) => bytemuck::pod_read_unaligned(counts.shared().bytes()),
         };
         let name = || kernel.name().to_owned();
-        let activity = || {
-            Activity::kernel(&kernel.name().into(), 1, uses.iter().map(|it| it.span.bytes).sum())
-        };
+        let activity = || Activity::kernel(&kernel.name().into(), 1, traffic);
         match self.function_of(kernel) {
             _ if groups.contains(&0) => self.prepare(kernel)?,
             Some(function) => {

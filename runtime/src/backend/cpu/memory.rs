@@ -35,6 +35,22 @@ pub(crate) struct Contents {
     pub(super) written: Option<Written>,
 }
 
+/// An allocation that nothing can write any more.
+pub(crate) struct Snapshot(Allocation);
+
+impl Snapshot {
+    /// Every byte of it has been written.
+    pub(super) fn of(allocation: Allocation) -> Self {
+        Self(allocation)
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        // SAFETY: the snapshot owns the allocation and never hands it out, so nothing takes its lock
+        // for writing while `self` is borrowed.
+        unsafe { &*self.0.contents.data_ptr() }.bytes()
+    }
+}
+
 enum Memory {
     Own(Block),
     /// A slice of the user's, and whether it may be written.
@@ -118,7 +134,8 @@ impl Drop for Allocation {
         if let Memory::Own(block) = &mut self.contents.get_mut().memory {
             let (mut pool, size) = (self.cpu.pool.lock(), size_class(self.bytes));
             pool.release(size);
-            pool.put(size, std::mem::take(block));
+            // Of equal ranks the newest comes first, which is the likeliest to be in a cache.
+            pool.put(size, std::mem::take(block), 0, false);
             let keep = pool.limit();
             pool.shrink(keep);
         }
@@ -128,7 +145,7 @@ impl Drop for Allocation {
 impl Cpu {
     pub fn allocate(self: &Arc<Self>, bytes: u64) -> Result<Allocation> {
         let size = size_class(bytes);
-        let pooled = self.pool.lock().take(size, |_| true);
+        let pooled = self.pool.lock().take(size, false, |_| true);
         let needs_zeros = pooled.is_some();
         let create = || {
             let block =

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-pub(crate) use memory::Allocation;
+pub(crate) use memory::{Allocation, Snapshot};
 use parking_lot::Mutex;
 use wgweave_cpu::__private::{LANES, MAX_INVOCATIONS, Mode, Program, Simd, cores};
 
@@ -60,7 +60,13 @@ impl Cpu {
     pub fn stats(&self) -> DeviceStats {
         let (kernels_compiled, buffers_created) =
             (self.compiled.load(Relaxed), self.pool.lock().created);
-        DeviceStats { batches: 0, kernels_compiled, buffers_created, bind_groups_created: 0 }
+        DeviceStats {
+            batches: 0,
+            batches_encoded_ahead: 0,
+            kernels_compiled,
+            buffers_created,
+            bind_groups_created: 0,
+        }
     }
 
     pub fn start_profile(&self) -> Result<()> {

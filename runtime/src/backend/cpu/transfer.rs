@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use wgweave_cpu::__private::on_threads;
 
 use super::memory::Contents;
-use super::{Allocation, Cpu, Span};
+use super::{Cpu, Snapshot, Span};
 use crate::backend::{Activity, BatchId, HostBytes};
 use crate::{ActivityKind, Result};
 
@@ -54,16 +54,16 @@ impl Cpu {
     }
 
     /// A copy, which later commands leave alone.
-    pub fn read(self: &Arc<Self>, source: Span<'_>) -> Result<Allocation> {
+    pub fn read(self: &Arc<Self>, source: Span<'_>) -> Result<Arc<Snapshot>> {
         let copy = self.allocate(source.bytes)?;
         self.peek(source, |bytes| {
             put(&mut copy.exclusive(true), 0..bytes.len(), HostBytes::Plain(bytes))
         });
-        Ok(copy)
+        Ok(Snapshot::of(copy).into())
     }
 
     pub fn copy(&self, from: Span<'_>, to: Span<'_>) -> Result<BatchId> {
-        let name = || Activity::kernel(&"copy".into(), 1, 2 * to.bytes);
+        let name = || Activity::kernel(&"copy".into(), 1, (2 * to.bytes).into());
         self.timed(name, || {
             if from.shares_allocation(to) {
                 let mut both = to.allocation.exclusive(false);

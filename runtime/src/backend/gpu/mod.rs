@@ -25,11 +25,13 @@ mod tests;
 mod timing;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub(crate) use adapter::find::{Choice, list as adapters};
-pub(crate) use commands::readback::Readback;
+pub(crate) use commands::readback::{Readback, View};
 pub(crate) use memory::allocation::Allocation;
+pub(crate) use memory::blocks::Purpose;
 pub(crate) use memory::texture;
 use parking_lot::Mutex;
 pub(crate) use program::cache::LaunchShape;
@@ -59,11 +61,15 @@ pub(crate) struct Gpu {
     optimises: bool,
     /// Of an application's device, only if it is needed.
     adapter: Option<wgpu::Adapter>,
+    /// An application has wgpu's handles too.
+    is_shared: AtomicBool,
     device: wgpu::Device,
     queue: wgpu::Queue,
     limits: wgpu::Limits,
     programs: program::cache::Programs,
     recording: Mutex<batch::record::Recording>,
+    /// Never held while taking `recording`.
+    recent_passes: Mutex<batch::ahead::RecentPasses>,
     /// Held from taking a batch until it is submitted, which keeps batches in order.
     /// Never taken while holding `recording`.
     submitting: Mutex<()>,
@@ -84,6 +90,7 @@ impl Gpu {
         let recording = self.recording.lock();
         DeviceStats {
             batches: self.timeline.submitted(),
+            batches_encoded_ahead: self.recent_passes.lock().hits,
             kernels_compiled: self.programs.compiled.load(Relaxed),
             buffers_created: recording.blocks.pool.created,
             bind_groups_created: recording.bind_groups.created,

@@ -81,7 +81,7 @@ impl Gpu {
             });
         }
         let adapter = find::behind(&device);
-        Self::new(device, queue, adapter, Arc::default())
+        Ok(Self { is_shared: true.into(), ..Self::new(device, queue, adapter, Arc::default())? })
     }
 
     fn new(
@@ -117,11 +117,13 @@ impl Gpu {
             receipts,
             optimises,
             adapter: adapter.cloned(),
+            is_shared: false.into(),
             device,
             queue,
             limits,
             programs: Default::default(),
             recording: Mutex::default(),
+            recent_passes: Mutex::default(),
             submitting: Mutex::default(),
             polling: Mutex::default(),
             uniforms,

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use crate::backend::Traffic;
 use crate::backend::gpu::BatchId;
 use crate::backend::gpu::commands::readback::Copied;
 use crate::backend::gpu::memory::blocks::{Block, Memory};
@@ -34,11 +35,12 @@ pub(crate) struct Batch {
     pub upload_bytes: u64,
     pub clears: Vec<(wgpu::Buffer, Range<u64>)>,
     pub writes: Vec<Write>,
-    pub dispatches: Vec<Dispatch>,
+    pub pass: Pass,
+    /// Its pass is like none of the recent ones, and worth remembering.
+    pub has_new_pass: bool,
     pub reads: Vec<Read>,
     /// The staging buffer of the small reads, and how much of it they take.
     pub shared_reads: Option<(wgpu::Buffer, u64)>,
-    pub immediates: Vec<u32>,
     /// Uniforms and small uploads, which are copied to `staging` when the batch is sent.
     pub staged: Vec<u8>,
     /// Taken by the first command that stages anything, which can then fail if memory runs out. A
@@ -52,16 +54,24 @@ pub(crate) struct Batch {
     pub recorded: Option<Range<Instant>>,
 }
 
+#[derive(Default)]
+pub(crate) struct Pass {
+    pub dispatches: Vec<Dispatch>,
+    pub immediates: Vec<u32>,
+}
+
 pub(crate) struct Dispatch {
     pub program: Arc<Program>,
     pub bind_group: wgpu::BindGroup,
     pub immediates: Range<usize>,
     pub uniform_offsets: SmallVec<[u32; 2]>,
     pub groups: Groups,
-    /// What the launch binds, if this is its first dispatch.
-    pub launch_bytes: Option<u64>,
+    pub traffic: Traffic,
+    /// It is the first dispatch of its launch.
+    pub is_first: bool,
 }
 
+#[derive(PartialEq)]
 pub(crate) enum Groups {
     Known([u32; 3]),
     Indirect(wgpu::Buffer),
@@ -97,6 +107,16 @@ impl Batch {
         self.commands >= MAX_COMMANDS || self.upload_bytes >= MAX_UPLOAD_BYTES
     }
 
+    /// Whether anything comes before its pass.
+    pub fn has_early_copies(&self) -> bool {
+        !self.clears.is_empty() || !self.writes.is_empty() || self.uniforms_end > 0
+    }
+
+    /// Whether a read has a staging buffer of its own.
+    pub fn has_large_reads(&self) -> bool {
+        self.reads.iter().any(|read| read.copied.is_none())
+    }
+
     /// `bytes` count from the block's start.
     pub fn clear(&mut self, block: &mut Block, bytes: Range<u64>) {
         if let (Some(buffer), false) = (block.buffer(), bytes.is_empty()) {
@@ -125,13 +145,14 @@ impl Batch {
         bind_group: wgpu::BindGroup,
         words: &[u32],
         groups: Groups,
-        launch_bytes: Option<u64>,
+        traffic: Traffic,
+        is_first: bool,
     ) {
-        if self.dispatches.is_empty() {
-            self.dispatches.reserve_exact(MAX_COMMANDS);
+        if self.pass.dispatches.is_empty() {
+            self.pass.dispatches.reserve_exact(MAX_COMMANDS);
         }
-        let start = self.immediates.len();
-        self.immediates.extend_from_slice(&words[program.immediates.clone()]);
+        let start = self.pass.immediates.len();
+        self.pass.immediates.extend_from_slice(&words[program.immediates.clone()]);
         let uniform_offsets = program.uniforms.iter().map(|block| {
             let offset = self.align_staged(program.uniform_alignment);
             self.staged.extend_from_slice(bytemuck::cast_slice(&words[block.clone()]));
@@ -139,13 +160,14 @@ impl Batch {
             offset as u32
         });
         let uniform_offsets = uniform_offsets.collect();
-        self.dispatches.push(Dispatch {
+        self.pass.dispatches.push(Dispatch {
             program: Arc::clone(program),
             bind_group,
             uniform_offsets,
-            immediates: start..self.immediates.len(),
+            immediates: start..self.pass.immediates.len(),
             groups,
-            launch_bytes,
+            traffic,
+            is_first,
         });
     }
 }

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use wgpu::{CommandEncoder, ComputePass};
 
-use super::contents::{Batch, Dispatch, Groups};
+use super::contents::{Batch, Dispatch, Groups, Pass, Read};
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::memory::blocks::Memory;
 use crate::backend::gpu::memory::texture;
 use crate::backend::gpu::timing::stamps::Stamps;
-use crate::backend::{Activity, ActivityKind};
+use crate::backend::{Activity, ActivityKind, Traffic};
 use crate::platform::IN_BROWSER;
 
 impl Batch {
@@ -17,14 +17,52 @@ impl Batch {
     pub fn encode(&self, gpu: &Gpu, mut stamps: Option<&mut Stamps>) -> CommandEncoder {
         let new_encoder = || gpu.device.create_command_encoder(&Default::default());
         let mut encoder = new_encoder();
+        self.encode_early_copies(gpu, &mut encoder, stamps.as_deref_mut());
+        // A program that a browser turns out to refuse voids its whole submission, so it gets its own.
+        let doubt = |it: &Dispatch| it.program.is_in_doubt().then_some(it.program.id);
+        for run in self.pass.dispatches.chunk_by(|a, b| doubt(a) == doubt(b)) {
+            if doubt(&run[0]).is_none() {
+                self.pass.encode(&mut encoder, run, stamps.as_deref_mut());
+                continue;
+            }
+            gpu.queue.submit([std::mem::replace(&mut encoder, new_encoder()).finish()]);
+            let submit = || {
+                let mut own = new_encoder();
+                self.pass.encode(&mut own, run, stamps.as_deref_mut());
+                gpu.queue.submit([own.finish()]);
+            };
+            let (program, timeline) = (Arc::clone(&run[0].program), Arc::clone(&gpu.timeline));
+            let _ = gpu.trying(submit, move |error| {
+                if let (Some(error), Some(Ok(()))) = (error, program.late_outcome()) {
+                    timeline.fail(error);
+                }
+            });
+        }
+        let sizes = self.reads.iter().filter(|read| read.is_profiled).map(|read| read.bytes);
+        timed(&mut encoder, &mut stamps, ActivityKind::Download, sizes, |encoder| {
+            encode_reads(encoder, &self.reads);
+        });
+        if let Some(stamps) = stamps {
+            stamps.resolve(&mut encoder);
+        }
+        encoder
+    }
+
+    /// Its clears, uploads and uniforms.
+    pub fn encode_early_copies(
+        &self,
+        gpu: &Gpu,
+        encoder: &mut CommandEncoder,
+        mut stamps: Option<&mut Stamps>,
+    ) {
         let sizes = self.clears.iter().map(|(_, bytes)| bytes.end - bytes.start);
-        timed(&mut encoder, &mut stamps, ActivityKind::Clear, sizes, |encoder| {
+        timed(encoder, &mut stamps, ActivityKind::Clear, sizes, |encoder| {
             for (buffer, bytes) in &self.clears {
                 encoder.clear_buffer(buffer, bytes.start, Some(bytes.end - bytes.start));
             }
         });
         let sizes = self.writes.iter().map(|write| write.bytes);
-        timed(&mut encoder, &mut stamps, ActivityKind::Upload, sizes, |encoder| {
+        timed(encoder, &mut stamps, ActivityKind::Upload, sizes, |encoder| {
             for it in &self.writes {
                 match &it.target {
                     Memory::Buffer(target) => encoder.copy_buffer_to_buffer(
@@ -41,48 +79,12 @@ impl Batch {
         if let (Some(staging), end @ 1.., false) = (&self.staging, self.uniforms_end, IN_BROWSER) {
             encoder.copy_buffer_to_buffer(staging, 0, &gpu.uniforms, 0, end as u64);
         }
-        // A program that a browser turns out to refuse voids its whole submission, so it gets its own.
-        let doubt = |it: &Dispatch| it.program.is_in_doubt().then_some(it.program.id);
-        for run in self.dispatches.chunk_by(|a, b| doubt(a) == doubt(b)) {
-            if doubt(&run[0]).is_none() {
-                self.encode_run(&mut encoder, run, stamps.as_deref_mut());
-                continue;
-            }
-            gpu.queue.submit([std::mem::replace(&mut encoder, new_encoder()).finish()]);
-            let submit = || {
-                let mut own = new_encoder();
-                self.encode_run(&mut own, run, stamps.as_deref_mut());
-                gpu.queue.submit([own.finish()]);
-            };
-            let (program, timeline) = (Arc::clone(&run[0].program), Arc::clone(&gpu.timeline));
-            let _ = gpu.trying(submit, move |error| {
-                if let (Some(error), Some(Ok(()))) = (error, program.late_outcome()) {
-                    timeline.fail(error);
-                }
-            });
-        }
-        let sizes = self.reads.iter().filter(|read| read.is_profiled).map(|read| read.bytes);
-        timed(&mut encoder, &mut stamps, ActivityKind::Download, sizes, |encoder| {
-            for it in &self.reads {
-                match &it.source {
-                    Memory::Buffer(source) => encoder.copy_buffer_to_buffer(
-                        source,
-                        it.offset,
-                        &it.staging,
-                        it.to,
-                        it.bytes,
-                    ),
-                    Memory::Texture(view) => texture::copy_out(encoder, view.texture(), it),
-                }
-            }
-        });
-        if let Some(stamps) = stamps {
-            stamps.resolve(&mut encoder);
-        }
-        encoder
     }
+}
 
-    fn encode_run(
+impl Pass {
+    /// `run` is some of its dispatches.
+    pub fn encode(
         &self,
         encoder: &mut CommandEncoder,
         run: &[Dispatch],
@@ -139,8 +141,20 @@ impl Batch {
 
 impl Dispatch {
     fn activity(&self) -> Activity {
-        let (calls, bytes) = self.launch_bytes.map_or((0, 0), |bytes| (1, bytes));
-        Activity::kernel(&self.program.name, calls, bytes)
+        let (calls, traffic) = (u64::from(self.is_first), self.traffic.clone());
+        let traffic = Traffic { bytes: calls * traffic.bytes, ..traffic };
+        Activity::kernel(&self.program.name, calls, traffic)
+    }
+}
+
+pub(crate) fn encode_reads(encoder: &mut CommandEncoder, reads: &[Read]) {
+    for it in reads {
+        match &it.source {
+            Memory::Buffer(source) => {
+                encoder.copy_buffer_to_buffer(source, it.offset, &it.staging, it.to, it.bytes);
+            }
+            Memory::Texture(view) => texture::copy_out(encoder, view.texture(), it),
+        }
     }
 }
 

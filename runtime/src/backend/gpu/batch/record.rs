@@ -7,6 +7,7 @@ use crate::Result;
 use crate::backend::ByteSize;
 use crate::backend::gpu::commands::bind_groups::BindGroups;
 use crate::backend::gpu::memory::blocks::{Block, Blocks};
+use crate::backend::gpu::queue::worker::LONG_BATCH;
 use crate::backend::gpu::{Allocation, BatchId, BufferUse, Gpu, Span};
 use crate::platform::{IN_BROWSER, Instant};
 
@@ -65,6 +66,8 @@ impl Gpu {
         let mut recording = self.recording.lock();
         let (open, block) = (recording.batch.id, &mut recording.blocks[allocation]);
         block.needs_zeros = true;
+        // A sequence's tensor keeps its block, and so its bind groups.
+        allocation.began_busy.store(false, Relaxed);
         allocation.needs_zeros_in_order.store(block.used_in == open, Relaxed);
         drop(recording);
         // The application may look at any time.
@@ -126,6 +129,7 @@ impl Gpu {
             batch.recorded.get_or_insert(now..now).end = now;
         }
         let (id, is_first, is_full) = (batch.id, batch.commands == 1, batch.is_full());
+        let is_long = batch.commands == LONG_BATCH;
         drop(recording);
         if is_full {
             self.submit_with_backpressure(id)?;
@@ -133,6 +137,8 @@ impl Gpu {
             self.alarm.ring_if_asleep();
             // Whoever sent the last batch may not have waited.
             self.limit_batches_in_flight(id - 1)?;
+        } else if is_long && !self.alarm.is_held() {
+            self.alarm.ring();
         }
         Ok(id)
     }

@@ -20,7 +20,7 @@ const MAX_BIND_GROUPS: usize = 8192;
 struct Key {
     program: u64,
     /// Each buffer's block, and the offset and size that are bound.
-    buffers: SmallVec<[(u64, (u64, u64)); 4]>,
+    buffers: SmallVec<[(u64, (u64, u64)); 8]>,
 }
 
 /// What a bind group keeps alive, by its id.

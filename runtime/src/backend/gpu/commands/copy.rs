@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use smallvec::SmallVec;
 
-use crate::backend::gpu::{BatchId, BufferUse, Dispatched, Gpu, Span};
+use crate::backend::gpu::{BatchId, BufferUse, Dispatched, Gpu, Purpose, Span};
 use crate::lang::{KernelValue, UVec2, UVec4, global_id};
 use crate::{Result, kernel};
 
@@ -58,7 +58,7 @@ impl Gpu {
             let (kernel, bytes) = (clear::kernel(), allocation.padded_bytes());
             let groups = Dispatched::Known([(bytes / 4).div_ceil(WORKGROUP.into()) as u32, 1, 1]);
             let all = BufferUse { span: allocation.whole(), writable: true, overwritten: true };
-            self.launch_in_place(&kernel, groups, &[], &[all], bytes)?;
+            self.launch_in_place(&kernel, groups, &[], &[all], bytes.into())?;
         }
         Ok(())
     }
@@ -69,7 +69,7 @@ impl Gpu {
             return self.timeline.check().map(|()| 0);
         }
         if from.shares_allocation(to) {
-            let between = self.allocate(from.bytes, 4)?;
+            let between = self.allocate(from.bytes, 4, Purpose::Tensor)?;
             self.copy(from, between.whole())?;
             return self.copy(between.whole(), to);
         }
@@ -90,6 +90,6 @@ impl Gpu {
             BufferUse { span: to.allocation.whole(), writable: true, overwritten: to.is_whole() },
         ];
         let groups = Dispatched::Known([threads.div_ceil(WORKGROUP.into()) as u32, 1, 1]);
-        self.launch_in_place(&kernel, groups, &words, &buffers, 2 * to.bytes)
+        self.launch_in_place(&kernel, groups, &words, &buffers, (2 * to.bytes).into())
     }
 }

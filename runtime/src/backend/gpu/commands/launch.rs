@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use crate::backend::Traffic;
 use crate::backend::gpu::batch::contents::Groups;
 use crate::backend::gpu::batch::record::Recording;
 use crate::backend::gpu::program::pipeline::Program;
 use crate::backend::gpu::program::tiles;
-use crate::backend::gpu::{Allocation, BatchId, BufferUse, Dispatched, Gpu, LaunchShape};
+use crate::backend::gpu::{Allocation, BatchId, BufferUse, Dispatched, Gpu, LaunchShape, Purpose};
 use crate::{Kernel, Result};
 
 impl Gpu {
@@ -24,21 +25,20 @@ impl Gpu {
         dispatched: Dispatched<'_>,
         words: &[u32],
         buffers: &[BufferUse<'_>],
+        traffic: Traffic,
     ) -> Result<BatchId> {
-        let spans = buffers.iter().map(|buffer| buffer.span);
-        let bytes = spans.filter(|span| !span.allocation.is_alarm).map(|span| span.bytes).sum();
         if let Dispatched::Indirect(counts) = dispatched {
             // A dispatch cannot take its size from a buffer that it writes.
             self.leave_slab(counts)?;
         }
         if buffers.iter().all(|buffer| self.can_bind(buffer, buffers)) {
-            return self.launch_in_place(kernel, dispatched, words, buffers, bytes);
+            return self.launch_in_place(kernel, dispatched, words, buffers, traffic);
         }
         tracing::debug!(kernel = kernel.name(), "a view cannot be bound in place, so it is copied");
         let mut stand_ins = Vec::new();
         for buffer in buffers {
             let stand_in = (!self.can_bind(buffer, buffers)).then(|| {
-                let stand_in = self.allocate(buffer.span.bytes, 4)?;
+                let stand_in = self.allocate(buffer.span.bytes, 4, Purpose::Tensor)?;
                 self.copy(buffer.span, stand_in.whole()).map(|_| stand_in)
             });
             stand_ins.push(stand_in.transpose()?);
@@ -48,7 +48,7 @@ impl Gpu {
             ..buffer
         });
         let bound: SmallVec<[_; 8]> = bound.collect();
-        let mut batch = self.launch_in_place(kernel, dispatched, words, &bound, bytes)?;
+        let mut batch = self.launch_in_place(kernel, dispatched, words, &bound, traffic)?;
         for (buffer, stand_in) in buffers.iter().zip(&stand_ins) {
             if let (true, Some(stand_in)) = (buffer.writable, stand_in) {
                 batch = self.copy(stand_in.whole(), buffer.span)?;
@@ -67,14 +67,13 @@ impl Gpu {
                 && (buffer.writable || !is_written()))
     }
 
-    /// A profile counts `bytes` for it.
     pub fn launch_in_place(
         &self,
         kernel: &Kernel,
         dispatched: Dispatched<'_>,
         words: &[u32],
         buffers: &[BufferUse<'_>],
-        bytes: u64,
+        traffic: Traffic,
     ) -> Result<BatchId> {
         self.timeline.check()?;
         let groups = if let Dispatched::Known(groups) = dispatched { Some(groups) } else { None };
@@ -92,11 +91,8 @@ impl Gpu {
         match groups {
             Some(groups) if groups.contains(&0) => Ok(0),
             Some(groups) if variant.is_tiled => {
-                let (tiles, mut bytes) = (
-                    tiles::cover(groups, variant.coarsening, self.info.limits.workgroups),
-                    Some(bytes),
-                );
-                tiles.into_iter().try_fold(0, |_, tile| {
+                let tiles = tiles::cover(groups, variant.coarsening, self.info.limits.workgroups);
+                tiles.into_iter().enumerate().try_fold(0, |_, (position, tile)| {
                     let mut words = tile.extend(words, program.wrapped.clone());
                     words.extend(lengths.clone());
                     self.dispatch(
@@ -104,16 +100,17 @@ impl Gpu {
                         Dispatched::Known(tile.groups),
                         &words,
                         buffers,
-                        bytes.take(),
+                        traffic.clone(),
+                        position == 0,
                     )
                 })
             }
             _ if program.measured.is_empty() => {
-                self.dispatch(&program, dispatched, words, buffers, Some(bytes))
+                self.dispatch(&program, dispatched, words, buffers, traffic, true)
             }
             _ => {
                 let words: SmallVec<[_; 32]> = words.iter().copied().chain(lengths).collect();
-                self.dispatch(&program, dispatched, &words, buffers, Some(bytes))
+                self.dispatch(&program, dispatched, &words, buffers, traffic, true)
             }
         }
     }
@@ -124,7 +121,8 @@ impl Gpu {
         dispatched: Dispatched<'_>,
         words: &[u32],
         buffers: &[BufferUse<'_>],
-        launch_bytes: Option<u64>,
+        traffic: Traffic,
+        is_first: bool,
     ) -> Result<BatchId> {
         self.record_staged(
             program.staged_bytes(),
@@ -141,7 +139,7 @@ impl Gpu {
                         )
                     }
                 };
-                batch.dispatch(program, bind_group, words, groups, launch_bytes);
+                batch.dispatch(program, bind_group, words, groups, traffic, is_first);
                 Ok(())
             },
         )

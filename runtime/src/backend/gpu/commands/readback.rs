@@ -12,6 +12,7 @@ use crate::backend::gpu::batch::contents::{MAX_COMMANDS, Read};
 use crate::backend::gpu::batch::record::Recording;
 use crate::backend::gpu::{BatchId, BufferUse, Gpu, Span};
 use crate::backend::size_class;
+use crate::platform::IN_BROWSER;
 
 /// Reads of up to this size share their batch's staging buffer, and are copied out of it when the
 /// batch ends. Thousands of results then hold none of wgpu's buffers.
@@ -35,6 +36,15 @@ enum Target {
     /// since wgpu tracks views of a buffer and refuses some overlaps.
     Staging(Mutex<wgpu::Buffer>),
     Host(Copied),
+}
+
+/// The bytes of a readback, which must outlive this.
+pub(crate) struct View(wgpu::BufferView, Range<usize>);
+
+impl View {
+    pub fn bytes(&self) -> &[u8] {
+        &self.0[self.1.clone()]
+    }
 }
 
 impl Gpu {
@@ -104,19 +114,29 @@ impl Readback {
     pub fn with_bytes<T>(&self, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
         let (_span, timeline) = (self.gpu.host_span("drain staging"), &self.gpu.timeline);
         match &self.target {
-            Target::Staging(staging) => {
-                let staging = staging.lock();
-                let view = staging
-                    .get_mapped_range(..self.copied)
-                    .map_err(|error| timeline.fail(error))?;
-                Ok(read(&view[self.wanted.clone()]))
-            }
+            Target::Staging(staging) => Ok(read(self.view_of(&staging.lock())?.bytes())),
             Target::Host(copied) => {
                 let words =
                     copied.get().ok_or_else(|| timeline.fail("a result could not be mapped"))?;
                 Ok(read(&bytemuck::cast_slice(words)[self.wanted.clone()]))
             }
         }
+    }
+
+    /// A view to keep, once its batch has finished. There is none if an application has the device:
+    /// once that destroys it, wgpu's next poll waits for every view to be dropped.
+    pub fn view(&self) -> Result<Option<View>> {
+        match &self.target {
+            Target::Staging(staging) if !IN_BROWSER && !self.gpu.is_shared.load(Relaxed) => {
+                self.view_of(&staging.lock()).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn view_of(&self, staging: &wgpu::Buffer) -> Result<View> {
+        let view = staging.get_mapped_range(..self.copied);
+        Ok(View(view.map_err(|error| self.gpu.timeline.fail(error))?, self.wanted.clone()))
     }
 }
 

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::backend::gpu::batch::contents::{Batch, Write};
 use crate::backend::gpu::batch::record::Recording;
 use crate::backend::gpu::memory::blocks::Memory;
-use crate::backend::gpu::{BatchId, BufferUse, Gpu, Span, texture};
+use crate::backend::gpu::{BatchId, BufferUse, Gpu, Purpose, Span, texture};
 use crate::backend::{HostBytes, size_class};
 
 /// Up to this size, uploads share their batch's staging buffer, at the price of a second copy.
@@ -27,13 +27,16 @@ impl Gpu {
             return self.timeline.check().map(|()| 0);
         }
         if !target.has_whole_words() {
-            let stand_in = self.allocate(target.bytes, 4)?;
+            let stand_in = self.allocate(target.bytes, 4, Purpose::Transfer)?;
             self.upload(stand_in.whole(), bytes)?;
             return self.copy(stand_in.whole(), target);
         }
         // Uploads go to the front of their batch, which may use the texture by another name.
         if allocation.is_shared_texture.load(Relaxed) {
             self.flush()?;
+        }
+        if target.is_whole() && !allocation.is_texture {
+            self.leave_busy_block(allocation)?;
         }
         let (offset, len) = target.words();
         // The zeros that pad the last word are written too.

@@ -6,9 +6,10 @@ use std::sync::{Arc, OnceLock};
 
 use wgpu::BufferUsages;
 
-use super::blocks::{Block, Blocks, Memory};
+use super::blocks::{Block, Blocks, Memory, Purpose};
 use super::slabs::{MAX_BLOCK_BYTES, MAX_OWN_BLOCKS, Slabs};
 use crate::backend::gpu::Gpu;
+use crate::backend::gpu::batch::record::Recording;
 use crate::backend::{ByteSize, size_class};
 use crate::{Error, Result};
 
@@ -31,6 +32,8 @@ pub(crate) struct Allocation {
     pub(super) key: u64,
     bytes: u64,
     padded_bytes: u64,
+    /// Its block was in use by the open batch when it was made, and it has not been zeroed since.
+    pub began_busy: AtomicBool,
     pub is_texture: bool,
     /// It is a texture that the application holds too, so another allocation may be the same one.
     pub is_shared_texture: AtomicBool,
@@ -91,7 +94,12 @@ impl Drop for Allocation {
             vec![Block { is_shared, ..block }]
         } else {
             pool.release(block.size);
-            pool.put(block.size, Block { needs_zeros: true, ..block });
+            let is_tensor = block.purpose == Purpose::Tensor;
+            let waits = block.size <= CHEAP_BYTES
+                && if is_tensor { block.read_in } else { block.used_in }
+                    > self.gpu.timeline.submitted();
+            let (size, rank) = (block.size, block.id);
+            pool.put(size, Block { needs_zeros: true, ..block }, rank, waits);
             pool.shrink(pool.limit())
         };
         self.gpu.retire(recording, unwanted);
@@ -100,15 +108,21 @@ impl Drop for Allocation {
 
 impl Gpu {
     /// Memory that reads as zeros, for elements that are `stride` bytes apart.
-    pub fn allocate(self: &Arc<Self>, bytes: u64, stride: u64) -> Result<Allocation> {
+    pub fn allocate(
+        self: &Arc<Self>,
+        bytes: u64,
+        stride: u64,
+        purpose: Purpose,
+    ) -> Result<Allocation> {
         let padded_bytes = if bytes == 0 { stride.max(LARGEST_VECTOR) } else { bytes };
-        self.allocate_padded(bytes, padded_bytes.next_multiple_of(4), true)
+        self.allocate_padded(bytes, padded_bytes.next_multiple_of(4), purpose, true)
     }
 
     fn allocate_padded(
         self: &Arc<Self>,
         bytes: u64,
         padded_bytes: u64,
+        purpose: Purpose,
         may_share: bool,
     ) -> Result<Allocation> {
         self.timeline.check()?;
@@ -118,15 +132,21 @@ impl Gpu {
             let submitted = self.timeline.submitted();
             let is_ready = |block: &Block| size > CHEAP_BYTES || block.used_in <= submitted;
             let mut recording = self.recording.lock();
-            let blocks = &mut recording.blocks;
-            if let Some(block) = blocks.pool.take(size, is_ready) {
-                return Ok(self.hold(blocks, block, bytes, padded_bytes));
+            let Recording { batch, blocks, .. } = &mut *recording;
+            if let Some(block) = blocks.pool.take(size, purpose == Purpose::Transfer, is_ready) {
+                let is_busy = size <= CHEAP_BYTES && block.used_in == batch.id;
+                let allocation = self.hold(blocks, Block { purpose, ..block }, bytes, padded_bytes);
+                allocation.needs_zeros_in_order.store(is_busy, Relaxed);
+                allocation.began_busy.store(is_busy, Relaxed);
+                return Ok(allocation);
             }
             if !(may_share && size <= MAX_BLOCK_BYTES && blocks.pool.held_blocks >= MAX_OWN_BLOCKS)
             {
                 drop(recording);
                 let memory = Memory::Buffer(self.create_tensor_buffer(size)?);
-                return Ok(self.adopt_memory(memory, size, bytes, padded_bytes));
+                let allocation = self.adopt_memory(memory, size, bytes, padded_bytes);
+                self.recording.lock().blocks[&allocation].purpose = purpose;
+                return Ok(allocation);
             }
             if let Some(block) = blocks.slabs.take(size, is_ready) {
                 blocks.pool.hold_bytes(size);
@@ -179,6 +199,7 @@ impl Gpu {
             key: blocks.ids.next(),
             bytes,
             padded_bytes,
+            began_busy: false.into(),
             is_texture: block.buffer().is_none(),
             is_shared_texture: false.into(),
             is_alarm: false,
@@ -201,10 +222,37 @@ impl Gpu {
         Ok(can_move)
     }
 
+    /// Before an upload to all of a small tensor that holds nothing yet, gives it a block that the
+    /// open batch does not use, so that the upload can join that batch.
+    pub fn leave_busy_block(self: &Arc<Self>, allocation: &Allocation) -> Result<()> {
+        let is_busy = || {
+            let Recording { batch, blocks, .. } = &*self.recording.lock();
+            blocks[allocation].needs_zeros && blocks[allocation].bound_in == batch.id
+        };
+        if allocation.began_busy.swap(false, Relaxed) && is_busy() {
+            let (bytes, padded_bytes) = (allocation.bytes, allocation.padded_bytes);
+            let other = self.allocate_padded(bytes, padded_bytes, Purpose::Transfer, false)?;
+            let blocks = &mut self.recording.lock().blocks;
+            // Neither holds anything, so no other thread can tell them apart.
+            if blocks[allocation].needs_zeros
+                && allocation.slab().is_none()
+                && allocation.shared.get().is_none()
+            {
+                trade(blocks, allocation, &other);
+            }
+        }
+        Ok(())
+    }
+
     /// Moves a tensor that is in a slab to a buffer of its own.
     pub fn leave_slab(self: &Arc<Self>, allocation: &Allocation) -> Result<()> {
         if allocation.slab().is_some() {
-            let own = self.allocate_padded(allocation.bytes, allocation.padded_bytes, false)?;
+            let own = self.allocate_padded(
+                allocation.bytes,
+                allocation.padded_bytes,
+                Purpose::Tensor,
+                false,
+            )?;
             self.copy(allocation.whole(), own.whole())?;
             let mut recording = self.recording.lock();
             // Another thread may have moved it meanwhile.

@@ -11,7 +11,7 @@ use super::slabs::Slabs;
 use crate::backend::Pool;
 use crate::backend::gpu::{Allocation, BatchId};
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) enum Memory {
     Buffer(wgpu::Buffer),
     Texture(wgpu::TextureView),
@@ -27,6 +27,16 @@ impl Memory {
     }
 }
 
+/// What memory is for, which decides the block that it gets.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    /// It may get a block that the open batch uses. The block then does not depend on where batches
+    /// end, and a loop finds its bind groups again.
+    Tensor,
+    /// It is uploaded to or read at once, which would end a batch that uses its block.
+    Transfer,
+}
+
 /// A texture, a buffer, or part of a slab.
 pub(crate) struct Block {
     pub id: u64,
@@ -36,6 +46,8 @@ pub(crate) struct Block {
     pub size: u64,
     /// The slab that it is part of.
     pub slab: Option<u64>,
+    /// What it was last taken for.
+    pub purpose: Purpose,
     /// The last batch that uses it in any way.
     pub used_in: BatchId,
     /// The last batch that uses it after its uploads: in a launch, or in a copy to the host.
@@ -72,7 +84,20 @@ impl Block {
     /// wgpu fills new memory with zeros itself.
     pub(super) fn new(id: u64, memory: Memory, size: u64) -> Self {
         let (offset, slab, used_in, bound_in, read_in, needs_zeros, is_shared) = Default::default();
-        Self { id, memory, offset, size, slab, used_in, bound_in, read_in, needs_zeros, is_shared }
+        let purpose = Purpose::Tensor;
+        Self {
+            id,
+            memory,
+            offset,
+            size,
+            slab,
+            purpose,
+            used_in,
+            bound_in,
+            read_in,
+            needs_zeros,
+            is_shared,
+        }
     }
 
     /// `None` for a texture.

@@ -36,6 +36,7 @@ impl Gpu {
         let mut unwanted = recording.blocks.pool.shrink(0);
         unwanted.extend(recording.blocks.slabs.remove_empty());
         recording.blocks.held.shrink_to_fit();
+        self.forget_passes(recording.batch.id);
         self.retire(&mut recording, unwanted);
         drop(recording);
         self.for_reads.clear();
@@ -47,6 +48,7 @@ impl Gpu {
     /// Lets go of blocks. wgpu frees each once the last batch that uses it has run.
     pub(super) fn retire(&self, recording: &mut Recording, blocks: Vec<Block>) {
         for block in blocks {
+            self.forget_passes(recording.batch.id);
             recording.bind_groups.forget(Owner::Block(block.id));
             self.timeline.hold(block.used_in, block.size);
             match IN_BROWSER && !block.is_shared {

@@ -1,6 +1,7 @@
 //! Buffers that an application also holds. They never enter the pool.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use wgpu::BufferUsages;
 
@@ -14,6 +15,7 @@ const NEEDED: BufferUsages =
 
 impl Gpu {
     pub fn handles(&self) -> (&wgpu::Device, &wgpu::Queue) {
+        self.is_shared.store(true, Relaxed);
         (&self.device, &self.queue)
     }
 

@@ -131,7 +131,9 @@ impl Gpu {
     fn forget_programs(&self, evicted: Vec<Arc<Variants>>) {
         let programs = evicted.iter().flat_map(|it| it.programs.as_flattened().as_flattened());
         for program in programs.filter_map(OnceLock::get) {
-            self.recording.lock().bind_groups.forget(Owner::Program(program.id));
+            let mut recording = self.recording.lock();
+            recording.bind_groups.forget(Owner::Program(program.id));
+            self.forget_passes(recording.batch.id);
         }
     }
 

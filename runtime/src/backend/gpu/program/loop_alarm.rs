@@ -11,7 +11,7 @@ use wgweave_dsl::__private::{
     BindingSlot, Placement, Shader, TextureFormat, TextureShape, TextureType,
 };
 
-use crate::backend::gpu::{Allocation, Gpu};
+use crate::backend::gpu::{Allocation, Gpu, Purpose};
 use crate::{Kernel, Result};
 
 /// No device has this many groups, so no shader's own binding is here.
@@ -43,7 +43,7 @@ impl Gpu {
 
     pub fn allocate_loop_alarm(self: &Arc<Self>, kernel: &Kernel) -> Result<Option<Allocation>> {
         let allocate = |alarm| match alarm {
-            LoopAlarm::Buffer => self.allocate(4, 4),
+            LoopAlarm::Buffer => self.allocate(4, 4, Purpose::Transfer),
             LoopAlarm::Texture => {
                 let ty = TextureType {
                     format: TextureFormat::R32Uint,

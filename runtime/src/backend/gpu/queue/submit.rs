@@ -3,11 +3,12 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use wgpu::{Buffer, MapMode};
+use wgpu::{Buffer, CommandBuffer, MapMode};
 
 use super::timeline::Pending;
 use crate::Result;
 use crate::backend::gpu::batch::contents::Batch;
+use crate::backend::gpu::batch::encode::encode_reads;
 use crate::backend::gpu::commands::readback;
 use crate::backend::gpu::memory::blocks::Memory;
 use crate::backend::gpu::{BatchId, Gpu};
@@ -26,10 +27,11 @@ impl Gpu {
         if self.timeline.submitted() >= batch {
             return;
         }
-        let batch = std::mem::replace(&mut self.recording.lock().batch, Batch::new(batch + 1));
+        let mut batch = std::mem::replace(&mut self.recording.lock().batch, Batch::new(batch + 1));
         let _span = self.host_span("encode and submit");
+        let encoded_pass = self.recall_pass(&mut batch);
         // Every command was checked when it was recorded, so only the device itself can fail.
-        let index = match self.catching(|| self.send(&batch)) {
+        let index = match self.catching(|| self.send(&batch, encoded_pass)) {
             Ok(Some(index)) => Ok(index),
             Ok(None) => Err(self.timeline.fail("a submission was refused")),
             Err(error) => Err(self.timeline.fail(error)),
@@ -37,6 +39,7 @@ impl Gpu {
         self.timeline.sent(batch.id, index.ok().flatten());
         batch.freed.iter().for_each(Memory::destroy);
         tracing::trace!(batch = batch.id, commands = batch.commands, "submitted a batch");
+        self.remember_pass(batch);
     }
 
     pub fn submit_with_backpressure(&self, batch: BatchId) -> Result<()> {
@@ -57,6 +60,11 @@ impl Gpu {
         self.submit_with_backpressure(self.newest_batch())
     }
 
+    /// Whether all that has been submitted is known to have run.
+    pub fn is_idle(&self) -> bool {
+        self.timeline.completed() >= self.timeline.submitted()
+    }
+
     /// The open batch, and whether anything is in it.
     pub fn open_batch(&self) -> (BatchId, bool) {
         let batch = &self.recording.lock().batch;
@@ -70,7 +78,11 @@ impl Gpu {
     }
 
     /// `None` if it was refused. A browser does not number its submissions.
-    fn send(&self, batch: &Batch) -> Option<Option<wgpu::SubmissionIndex>> {
+    fn send(
+        &self,
+        batch: &Batch,
+        encoded_pass: Option<CommandBuffer>,
+    ) -> Option<Option<wgpu::SubmissionIndex>> {
         if IN_BROWSER {
             self.queue.write_buffer(&self.uniforms, 0, &batch.staged);
         } else if let Some(staging) = &batch.staging {
@@ -81,11 +93,17 @@ impl Gpu {
             staging.unmap();
         }
         let mut stamps = self.stamps();
-        let mut encoder = batch.encode(self, stamps.as_mut());
-        let receipt = self.request_receipt(batch.id, &mut encoder);
-        let commands = encoder.finish();
+        // A pass that was encoded ahead has no timestamps.
+        let (commands, receipt) = match encoded_pass.filter(|_| !IN_BROWSER && stamps.is_none()) {
+            Some(pass) => self.encode_around(batch, pass),
+            None => {
+                let mut encoder = batch.encode(self, stamps.as_mut());
+                let receipt = self.request_receipt(batch.id, &mut encoder);
+                (vec![encoder.finish()], receipt)
+            }
+        };
         let stamps = stamps.map(|stamps| (Instant::now(), stamps));
-        let index = self.queue.submit([commands]);
+        let index = self.queue.submit(commands);
         if index.is_none() && !IN_BROWSER {
             return None;
         }
@@ -117,6 +135,31 @@ impl Gpu {
         }
         self.queue.on_submitted_work_done(move || run.finish(Ok::<_, Infallible>(())));
         Some(index)
+    }
+
+    /// The batch's commands, of which `recall_pass` has given some, and its receipt.
+    fn encode_around(
+        &self,
+        batch: &Batch,
+        pass: CommandBuffer,
+    ) -> (Vec<CommandBuffer>, Option<Buffer>) {
+        let new_encoder = || self.device.create_command_encoder(&Default::default());
+        let (mut commands, mut receipt) = (Vec::new(), None);
+        if batch.has_early_copies() {
+            let mut before = new_encoder();
+            batch.encode_early_copies(self, &mut before, None);
+            commands.push(before.finish());
+        }
+        commands.push(pass);
+        if batch.has_large_reads() || self.receipts.is_some() {
+            let mut after = new_encoder();
+            if batch.has_large_reads() {
+                encode_reads(&mut after, &batch.reads);
+            }
+            receipt = self.request_receipt(batch.id, &mut after);
+            commands.push(after.finish());
+        }
+        (commands, receipt)
     }
 }
 

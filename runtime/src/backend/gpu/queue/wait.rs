@@ -5,13 +5,15 @@ use std::time::Duration;
 
 use wgpu::{PollError, PollType};
 
+use crate::backend::gpu::batch::ahead::SHORT_PASS;
 use crate::backend::gpu::{BatchId, Gpu};
 use crate::error::catch_panic;
 use crate::platform::{self, Instant};
 use crate::{Error, Result};
 
-/// How long a waiter polls without pause, before it starts to nap between polls.
-const SPIN: Duration = Duration::from_millis(1);
+/// How long a waiter polls without pause, before it starts to nap between polls. The shortest nap
+/// takes about 60 µs, which is under 1% of this.
+const SPIN: Duration = Duration::from_millis(8);
 
 /// A nap is this fraction of the wait so far, so it adds under 1% to it.
 const NAPS_PER_WAIT: u32 = 128;
@@ -47,10 +49,14 @@ impl Gpu {
             return Some(Err(error));
         }
         let (_span, start) = (self.host_span("wait"), Instant::now());
+        // A longer pass would delay the result, so it is left to the worker.
+        if !platform::IN_BROWSER {
+            self.encode_ahead(SHORT_PASS);
+        }
         loop {
             let waited = start.elapsed();
             if drives {
-                self.pause_and_poll(batch, waited)
+                self.pause_and_poll(batch, waited, SPIN)
             } else {
                 platform::sleep(MAX_NAP)
             }
@@ -115,13 +121,13 @@ impl Gpu {
         self.drive(PollType::Poll);
     }
 
-    /// One step of a wait for `batch` that has lasted `waited`.
+    /// One step of a wait for `batch` that has lasted `waited`, and that naps once it has lasted `spin`.
     ///
     /// NVIDIA's own wait returns 40 µs late from a short batch, and over half a millisecond late
     /// from a long one. Only a software driver, which needs the core, is left to do the waiting.
-    pub fn pause_and_poll(&self, batch: BatchId, waited: Duration) {
+    pub fn pause_and_poll(&self, batch: BatchId, waited: Duration, spin: Duration) {
         if !self.info.is_software() {
-            if waited > SPIN {
+            if waited > spin {
                 platform::sleep((waited / NAPS_PER_WAIT).min(MAX_NAP));
             }
             return match self.polling.try_lock() {

@@ -1,6 +1,6 @@
 //! The thread that keeps a device moving while nobody waits on it: it submits a batch that has
-//! been left open, polls wgpu, and wakes futures. An idle device costs it no time. In a browser it is a
-//! task of the event loop.
+//! been left open, encodes ahead, polls wgpu, and wakes futures. An idle device costs it no time. In a
+//! browser it is a task of the event loop.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -15,6 +15,12 @@ use crate::{Error, Result};
 
 /// A batch stays open for one to two ticks, so that a burst of launches shares it.
 const TICK: Duration = Duration::from_micros(100);
+
+/// A batch of this many commands is sent at once, so the GPU starts while the host records more.
+pub(crate) const LONG_BATCH: usize = 24;
+
+/// How long it polls without pause for a future, whose program has other uses for the core.
+const SPIN: Duration = Duration::from_millis(1);
 
 /// How long nothing new must happen before the worker sleeps. Until then, a launch need not wake it.
 const QUIET_BEFORE_SLEEP: Duration = Duration::from_millis(3);
@@ -55,6 +61,10 @@ impl Alarm {
     pub fn ring(&self) {
         self.thread.get().map(Thread::unpark);
         self.task.get().map(Waker::wake_by_ref);
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.holds.load(SeqCst) > 0
     }
 
     pub fn is_this_thread(&self) -> bool {
@@ -145,13 +155,17 @@ fn run(gpu: &Gpu) {
             Err(_) => (false, 0),
         };
 
-        let is_due = seen_since.elapsed() >= TICK && gpu.alarm.holds.load(SeqCst) == 0;
+        let is_long = gpu.recording.lock().batch.commands >= LONG_BATCH;
+        let is_due = (is_long || seen_since.elapsed() >= TICK) && !gpu.alarm.is_held();
         if has_work && is_due && in_flight < ENOUGH_IN_FLIGHT {
             gpu.submit_through(open);
+        } else if gpu.encode_ahead(usize::MAX) {
+            continue;
         } else if is_awaited {
             gpu.pause_and_poll(
                 completed + 1,
                 awaited_since.get_or_insert_with(Instant::now).elapsed(),
+                SPIN,
             );
         } else if has_work || !(was_drowsy && is_unchanged) {
             platform::park_timeout(TICK);
