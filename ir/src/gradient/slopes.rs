@@ -41,24 +41,33 @@ pub(super) fn of_method<'e>(
     position: usize,
     g: Term<'e>,
 ) -> Option<Term<'e>> {
-    use BinaryOp::{Gt, Lt, Ne};
+    use BinaryOp::{Ge, Gt, Le, Lt};
     use Method::*;
     if !has_slope(method, position) {
         return None;
     }
     let (x, y, own) = (operands[0], operands[1.min(operands.len() - 1)], operands[position]);
     Some(match method {
+        // No operand is tested for being the result: a driver may compute it twice, and fuse its
+        // multiplication and addition only once.
         min | max | fast_min | fast_max => {
-            x.equals(y).choose(g * 0.5, g).only_if(own.equals(result))
+            let other = operands[1 - position];
+            let wins = own.compare(if matches!(method, min | fast_min) { Lt } else { Gt }, other);
+            let if_unordered = g.only_if(other.is_nan()).unless(own.is_nan());
+            wins.choose(g, x.equals(y).choose(g * 0.5, if_unordered))
         }
-        clamp => {
-            let earlier = operands[..position].iter().map(|it| it.compare(Ne, result));
-            g.only_if(earlier.fold(own.equals(result), |all, differs| all & differs))
-        }
+        clamp => g.only_if(match position {
+            0 => x.compare(Ge, y) & x.compare(Le, operands[2]),
+            1 => x.compare(Lt, y) & y.compare(Le, operands[2]),
+            _ => x.call_with(max, y).compare(Gt, own),
+        }),
         midpoint => g * 0.5,
         rem_euclid => return of_operator(BinaryOp::Rem, [x, y], result, position, g),
         abs => x.compare(Lt, x.zero()).choose(-g, g.only_if(x.compare(Gt, x.zero()))),
-        copysign => x.equals(result).choose(g, -g).unless(x.is_zero()),
+        copysign => {
+            let by_magnitude = result.compare(Lt, x.zero()).choose(-g, g);
+            return of_method(abs, &[x], result, 0, by_magnitude);
+        }
         fract | next_up | next_down => g,
         recip => -g.times(result * result),
         sqrt => g.times(0.5 / result),

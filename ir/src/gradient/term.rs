@@ -144,6 +144,15 @@ impl<'e> Term<'e> {
         self.equals(self.constant(0.0))
     }
 
+    pub fn is_nan(self) -> Self {
+        let Type::Vector(_, len) = self.ty() else {
+            let test = Op::Method(Method::is_nan, vec![self.id]);
+            return self.make(|editor| editor.push(test.clone(), ScalarType::Bool.into()));
+        };
+        let parts = Op::Compose((0..len).map(|at| self.part(at).is_nan().id).collect());
+        self.make(|editor| editor.push(parts.clone(), Type::Vector(ScalarType::Bool, len)))
+    }
+
     /// `if self { then } else { otherwise }`, for each component.
     pub fn choose(self, then: Self, otherwise: Self) -> Self {
         match then.ty() {

@@ -194,3 +194,22 @@ fn a_function_gives_its_own_derivative_or_stops_it() {
     assert_gradient(&options::kernel(), 1, &[0.0, 1.0, 2.25, 3.0, 7.0], &[0.5, 6.0, 5.0, 6.0, 7.0]);
     assert!(!options::kernel().wgsl().contains("gradient"));
 }
+
+/// NVIDIA's driver computes such a difference again for each use, and may round it differently.
+#[test]
+fn a_bound_passes_its_gradient_to_a_difference_of_products() {
+    #[kernel(workgroup_size = 24)]
+    fn bounded(x: &[f32], out: &mut [f32]) {
+        let i = global_id().x as usize;
+        let [a, b, c] = [0, 1, 2].map(|k: usize| x[3 * i + k]);
+        let difference = a * a - b * c;
+        out[i] = match i % 3 {
+            0 => difference.min(c + 4.0),
+            1 => difference.clamp(-4.0, c + 4.0),
+            _ => difference.copysign(difference + a * a * 1e-9),
+        };
+    }
+    let at = varied(3 * 24);
+    let expected = differences(&at, |x| x.chunks(3).map(|it| it[0] * it[0] - it[1] * it[2]).sum());
+    assert_gradient(&bounded::kernel(), 24, &at, &expected);
+}
