@@ -2,10 +2,13 @@
 
 use wgweave::prelude::*;
 
-/// What reductions and sorts take: an [`Element`], or `f64`, `i64` or `u64`. The last three need a
-/// [feature](wgweave::Feature) of the device, and are an error that names it where that is missing.
-#[diagnostic::on_unimplemented(note = "sums and sorts take `f16`, and numbers of 32 and 64 bits")]
-pub trait Number: Numeric + sealed::Accumulate {}
+/// What reductions and sorts take: an [`Element`], `i64` or `u64`. Those of `f64` are in
+/// [`double`](crate::double). A number of 64 bits needs a [feature](wgweave::Feature) of the device,
+/// and is an error that names it where that is missing.
+#[diagnostic::on_unimplemented(
+    note = "sums and sorts take `f32`, `f16`, and integers of 32 and 64 bits; those of `f64` are in `wgweave_ops::double`"
+)]
+pub trait Number: AnyNumber {}
 
 /// `f32`, `f16`, `i32` or `u32`. Sums of `f16` are kept in `f32`, and integers wrap.
 #[diagnostic::on_unimplemented(note = "operations take `f32`, `f16`, `i32` and `u32`")]
@@ -15,7 +18,7 @@ pub trait Element: Number + sealed::Widen {}
 #[diagnostic::on_unimplemented(note = "convert the tensor first: `cast::<f32>(&x)`")]
 pub trait FloatElement: Element<Wide = f32> + Float + Single {}
 
-pub(crate) use sealed::Single;
+pub(crate) use sealed::{AnyNumber, Single};
 
 mod sealed {
     use wgweave::prelude::*;
@@ -34,17 +37,16 @@ mod sealed {
         type Wide: super::Element + wgweave::lang::AtomicValue;
     }
 
-    pub trait Accumulate {
+    /// A [`Number`](super::Number), or `f64`.
+    pub trait AnyNumber: Numeric {
         /// What a reduction keeps its sums and comparisons in.
-        type Total: super::Number;
+        type Total: AnyNumber;
     }
 }
 
 macro_rules! numbers {
     ($($ty:ty: $total:ty),*) => {$(
-        impl Number for $ty {}
-
-        impl sealed::Accumulate for $ty {
+        impl AnyNumber for $ty {
             type Total = $total;
         }
     )*};
@@ -53,6 +55,7 @@ numbers!(f32: f32, f16: f32, i32: i32, u32: u32, f64: f64, i64: i64, u64: u64);
 
 macro_rules! elements {
     ($($ty:ty: $wide:ty),*) => {$(
+        impl Number for $ty {}
         impl Element for $ty {}
 
         impl sealed::Widen for $ty {
@@ -61,6 +64,9 @@ macro_rules! elements {
     )*};
 }
 elements!(f32: f32, f16: f32, i32: i32, u32: u32);
+
+impl Number for i64 {}
+impl Number for u64 {}
 
 impl FloatElement for f32 {}
 impl FloatElement for f16 {}

@@ -43,6 +43,7 @@ mod linear;
 mod matmul;
 mod movement;
 mod nn;
+mod numbers;
 mod pack;
 mod position;
 mod random;
@@ -66,13 +67,11 @@ pub use nn::{
     KvCache, Rotary, cross_entropy, layer_norm, log_softmax, mse_backward, mse_loss,
     mse_loss_and_gradient, rms_norm, softmax, swiglu,
 };
+pub use numbers::*;
 pub use position::Position;
 pub use random::Random;
-pub use reduce::{
-    Axes, Max, Min, Operator, Over, Product, Sum, argmax, argmin, cumsum, exclusive_scan, max,
-    mean, min, reduce, scan, sum,
-};
+pub use reduce::{Axes, Max, Min, Operator, Over, Product, Sum, exclusive_scan, reduce, scan};
 pub use scatter::scatter_add;
 pub use slicing::{narrow, split};
-pub use sort::{Order, argsort, sort, sort_by_key, topk};
+pub use sort::Order;
 pub use tune::Tuner;

@@ -6,7 +6,8 @@ use wgweave::builder::Expr;
 use wgweave::prelude::*;
 
 use super::operator::First;
-use crate::{Number, Operator, Sum};
+use crate::element::AnyNumber;
+use crate::{Operator, Sum};
 
 /// Is shown each pack of inputs once, with its index.
 pub type Observer<'b, T> = Box<dyn Fn(Expr<usize>, &[Expr<T>]) + 'b>;
@@ -51,7 +52,7 @@ impl<T: KernelValue, O: Operator<T>> Fold for Plain<T, O> {
 /// An operator on their wide type.
 pub struct Widened<T, O>(PhantomData<(T, O)>);
 
-impl<T: Number, O: Operator<T::Total>> Fold for Widened<T, O> {
+impl<T: AnyNumber, O: Operator<T::Total>> Fold for Widened<T, O> {
     type Input = T;
     type Partial = T::Total;
     type Output = T;
@@ -87,7 +88,7 @@ impl<T: Float, U: Float> Fold for Mean<T, U> {
 /// Where the greatest or the least is.
 pub struct Position<T, const GREATEST: bool>(PhantomData<T>);
 
-impl<T: Number, const GREATEST: bool> Fold for Position<T, GREATEST> {
+impl<T: AnyNumber, const GREATEST: bool> Fold for Position<T, GREATEST> {
     type Input = T;
     type Partial = (T::Total, u32);
     type Output = u32;

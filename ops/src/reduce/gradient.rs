@@ -3,10 +3,11 @@
 use wgweave::prelude::*;
 
 use super::{Over, cumsum};
+use crate::element::AnyNumber;
 use crate::gradient::with_rule;
 use crate::kernels::choose;
 use crate::movement::along_axis;
-use crate::{Fused, Number, Result, broadcast_to};
+use crate::{Fused, Result, broadcast_to};
 
 /// The shape of the result, with an axis of 1 for each that is reduced. Those are known to exist.
 fn reduced_shape(shape: &[usize], over: Over) -> Vec<usize> {
@@ -14,7 +15,7 @@ fn reduced_shape(shape: &[usize], over: Over) -> Vec<usize> {
 }
 
 /// `x / count`, in the type of a reduction's totals.
-pub fn divided<T: Number>(x: &Tensor<T>, count: usize) -> Result<Tensor<T>> {
+pub fn divided<T: AnyNumber>(x: &Tensor<T>, count: usize) -> Result<Tensor<T>> {
     let share = Fused::<(T, u32), T>::shared("share", |_, (x, count)| {
         (x.cast::<T::Total>() / count.cast::<T::Total>()).cast()
     })?;
@@ -22,7 +23,7 @@ pub fn divided<T: Number>(x: &Tensor<T>, count: usize) -> Result<Tensor<T>> {
 }
 
 /// A sum, or a mean.
-pub fn of_sum<T: Number>(
+pub fn of_sum<T: AnyNumber>(
     x: &Tensor<T>,
     (over, is_mean): (Over, bool),
     forward: impl FnOnce() -> Result<Tensor<T>>,
@@ -46,7 +47,7 @@ fn is_chosen<T: Numeric>(x: T, result: T) -> bool {
 }
 
 /// A least or a greatest element. Those that tie share the gradient, as in PyTorch's `amax`.
-pub fn of_extreme<T: Number>(
+pub fn of_extreme<T: AnyNumber>(
     x: &Tensor<T>,
     over: Over,
     forward: impl FnOnce() -> Result<Tensor<T>>,
@@ -73,7 +74,7 @@ pub fn of_extreme<T: Number>(
 }
 
 /// The gradient is the running sum from the other end.
-pub fn of_cumsum<T: Number>(
+pub fn of_cumsum<T: AnyNumber>(
     x: &Tensor<T>,
     axis: isize,
     forward: impl FnOnce() -> Result<Tensor<T>>,
@@ -90,7 +91,7 @@ pub fn of_cumsum<T: Number>(
 }
 
 /// As a matrix of rows of `len`.
-fn reversed<T: Number>(x: &Tensor<T>, len: usize) -> Result<Tensor<T>> {
+fn reversed<T: AnyNumber>(x: &Tensor<T>, len: usize) -> Result<Tensor<T>> {
     #[kernel]
     fn reverse_rows<T: KernelValue>(len: usize, x: &[T], out: &mut [T]) {
         let i = global_id().x as usize;

@@ -20,21 +20,20 @@ pub use over::{Axes, Over};
 pub use prefix::{cumsum, exclusive_scan, scan};
 use wgweave::prelude::*;
 
+use crate::element::AnyNumber;
 use crate::fused::Source;
 use crate::gradient::{constant, is_recording};
 use crate::shape::{Around, count};
-use crate::{Error, FloatElement, Fused, Inputs, Number, Operands, Result, full};
+use crate::{Error, FloatElement, Fused, Inputs, Operands, Result, full};
 
-/// The sum, which is zero for no elements. Floats are added as a tree of short runs, `f16` in `f32`.
-pub fn sum<T: Number>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<T>> {
+pub fn sum<T: AnyNumber>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<T>> {
     let over = over.into();
     gradient::of_sum(x, (over, false), || {
         run::<Widened<T, Sum>>(Source::of("sum", x)?, over, Some(T::ZERO))
     })
 }
 
-/// The mean, which is NaN for no elements.
-pub fn mean<T: Number + Float>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<T>> {
+pub fn mean<T: AnyNumber + Float>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<T>> {
     let over = over.into();
     gradient::of_sum(x, (over, true), || {
         let source = Source::of("mean", x)?;
@@ -47,25 +46,21 @@ pub fn mean<T: Number + Float>(x: &Tensor<T>, over: impl Into<Over>) -> Result<T
     })
 }
 
-/// The least element, or NaN if there is one. It is an error to have none to choose from.
-pub fn min<T: Number>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<T>> {
+pub fn min<T: AnyNumber>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<T>> {
     let over = over.into();
     gradient::of_extreme(x, over, || run::<Widened<T, Min>>(Source::of("min", x)?, over, None))
 }
 
-/// The greatest element, or NaN if there is one. It is an error to have none to choose from.
-pub fn max<T: Number>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<T>> {
+pub fn max<T: AnyNumber>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<T>> {
     let over = over.into();
     gradient::of_extreme(x, over, || run::<Widened<T, Max>>(Source::of("max", x)?, over, None))
 }
 
-/// The first position of what [`min`] gives.
-pub fn argmin<T: Number>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<u32>> {
+pub fn argmin<T: AnyNumber>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<u32>> {
     constant(|| run::<Position<T, false>>(Source::of("argmin", x)?, over.into(), None))
 }
 
-/// The first position of what [`max`] gives.
-pub fn argmax<T: Number>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<u32>> {
+pub fn argmax<T: AnyNumber>(x: &Tensor<T>, over: impl Into<Over>) -> Result<Tensor<u32>> {
     constant(|| run::<Position<T, true>>(Source::of("argmax", x)?, over.into(), None))
 }
 
@@ -80,10 +75,10 @@ pub fn reduce<T: KernelValue, O: Operator<T>>(
 
 /// A chain can end in a reduction, and its own result is then never stored, unless a tape records it.
 impl<I: Inputs, T: KernelValue> Fused<I, T> {
-    /// [`sum`] of the chain's result.
+    /// [`sum`](crate::sum) of the chain's result.
     pub fn sum(&self, operands: impl Operands<I>, over: impl Into<Over>) -> Result<Tensor<T>>
     where
-        T: Number,
+        T: crate::Number,
     {
         if is_recording() {
             return sum(&self.apply(operands)?, over);
@@ -92,7 +87,7 @@ impl<I: Inputs, T: KernelValue> Fused<I, T> {
         run::<Widened<T, Sum>>(source, over.into(), Some(T::ZERO))
     }
 
-    /// [`mean`] of the chain's result.
+    /// [`mean`](crate::mean) of the chain's result.
     pub fn mean(&self, operands: impl Operands<I>, over: impl Into<Over>) -> Result<Tensor<T>>
     where
         T: FloatElement,

@@ -8,14 +8,14 @@ use super::fold::{Fold, Middle, Opening, Plain, Widened};
 use super::pass::{Cut, LOADS, pass};
 use super::team::{Combiner, Team};
 use crate::buffer::{Buffer, width_for};
+use crate::element::AnyNumber;
 use crate::fused::Source;
 use crate::kernels::{built, choose};
 use crate::movement::along_axis;
 use crate::shape::{Around, output};
-use crate::{Number, Operator, Result, Sum};
+use crate::{Operator, Result, Sum};
 
-/// The sum of each element and those before it along an axis.
-pub fn cumsum<T: Number>(x: &Tensor<T>, axis: isize) -> Result<Tensor<T>> {
+pub fn cumsum<T: AnyNumber>(x: &Tensor<T>, axis: isize) -> Result<Tensor<T>> {
     super::gradient::of_cumsum(x, axis, || {
         along_axis("cumsum", x, axis, |x, len| scan_rows::<Widened<T, Sum>>(x, len, true))
     })

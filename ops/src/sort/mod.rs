@@ -19,9 +19,10 @@ use radix::{DIGITS, TILE, count_digits, scatter};
 pub use top::topk;
 use wgweave::prelude::*;
 
+use crate::element::AnyNumber;
 use crate::gradient::{constant, is_recording};
 use crate::shape::{check, output};
-use crate::{Error, Number, Result, Sum, cast, exclusive_scan};
+use crate::{Error, Result, Sum, cast, exclusive_scan};
 
 /// Which way to sort. NaN counts as the greatest, and the two zeros as equal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,8 +40,7 @@ impl Order {
     }
 }
 
-/// A copy that is sorted along its last axis.
-pub fn sort<T: Number>(keys: &Tensor<T>, order: Order) -> Result<Tensor<T>> {
+pub fn sort<T: AnyNumber>(keys: &Tensor<T>, order: Order) -> Result<Tensor<T>> {
     check("sort", keys.device(), keys)?;
     match sorted(keys, Payload::Nothing, order)? {
         (Some(keys), _) => Ok(keys),
@@ -48,16 +48,12 @@ pub fn sort<T: Number>(keys: &Tensor<T>, order: Order) -> Result<Tensor<T>> {
     }
 }
 
-/// For each place along the last axis, the position of the key that sorting puts there. Equal keys
-/// keep their order.
-pub fn argsort<T: Number>(keys: &Tensor<T>, order: Order) -> Result<Tensor<u32>> {
+pub fn argsort<T: AnyNumber>(keys: &Tensor<T>, order: Order) -> Result<Tensor<u32>> {
     check("argsort", keys.device(), keys)?;
     Ok(sorted(keys, Payload::Positions, order)?.1)
 }
 
-/// Sorts keys along the last axis, and gives them with their values, which have the same shape.
-/// Equal keys keep their order. It is fastest for values of `u32`.
-pub fn sort_by_key<K: Number, V: KernelValue>(
+pub fn sort_by_key<K: AnyNumber, V: KernelValue>(
     keys: &Tensor<K>,
     values: &Tensor<V>,
     order: Order,
@@ -90,7 +86,7 @@ fn same<A: 'static, B: 'static>(tensor: Tensor<A>) -> Tensor<B> {
 /// The keys and their payload. Keys of other than 32 bits give their positions alone.
 type Sorted<T> = (Option<Tensor<T>>, Tensor<u32>);
 
-fn sorted<T: Number>(keys: &Tensor<T>, payload: Payload<'_>, order: Order) -> Result<Sorted<T>> {
+fn sorted<T: AnyNumber>(keys: &Tensor<T>, payload: Payload<'_>, order: Order) -> Result<Sorted<T>> {
     fn of<K: Key, T: 'static>(
         keys: &dyn Any,
         payload: Payload<'_>,

@@ -5,26 +5,17 @@ use wgweave::prelude::*;
 
 use super::key::Key;
 use super::{Order, SHORT_ROW, argsort, reordered};
+use crate::element::AnyNumber;
 use crate::gradient::constant;
 use crate::kernels::GROUP;
 use crate::shape::{axis_of, check};
-use crate::{Error, Number, Result, cast, narrow, transpose};
+use crate::{Error, Result, cast, narrow, transpose};
 
 const TILE: usize = 4 * GROUP;
 /// For a greater `k`, a pass would discard too little to beat a whole sort.
 const MAX_K: usize = TILE / 4;
 
-/// The first `k` elements that a stable sort along an axis gives, and their positions along it.
-/// [`Order::Descending`] gives the greatest.
-///
-/// ```
-/// # use wgweave_ops::{self as ops, Order};
-/// # let device = wgweave::Device::auto()?;
-/// let (values, positions) = ops::topk(&device.tensor(&[3, 9, 1, 7])?, 2, -1, Order::Descending)?;
-/// assert_eq!((values.to_vec()?, positions.to_vec()?), (vec![9, 7], vec![1, 3]));
-/// # Ok::<(), ops::Error>(())
-/// ```
-pub fn topk<T: Number>(
+pub fn topk<T: AnyNumber>(
     x: &Tensor<T>,
     k: usize,
     axis: isize,

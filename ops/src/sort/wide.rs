@@ -5,10 +5,11 @@ use wgweave::prelude::*;
 
 use super::key::SIGN;
 use super::{Order, Payload, reordered, sort_rows};
-use crate::{Number, Result};
+use crate::Result;
+use crate::element::AnyNumber;
 
 /// The positions that sorting gives.
-pub fn positions<T: Number>(keys: &Tensor<T>, order: Order) -> Result<Tensor<u32>> {
+pub fn positions<T: AnyNumber>(keys: &Tensor<T>, order: Order) -> Result<Tensor<u32>> {
     let (device, bits) = (keys.device(), keys.reinterpret::<UVec2>()?);
     let (mut low, mut high) = (device.uninit(keys.shape())?, device.uninit(keys.shape())?);
     if keys.is_empty() {

@@ -271,36 +271,44 @@ fn several_axes_reduce_together(device: &Device) -> Outcome {
 }
 
 fn wide_numbers_keep_all_their_bits(device: &Device) -> Outcome {
-    fn check<T: ops::Number>(device: &Device, values: &[T]) -> Outcome {
-        with_wide::<T>(device, || {
-            let x = device.tensor(values)?;
-            let sums = Vec::from_iter(values.iter().scan(T::ZERO, |sum, &x| {
-                *sum += x;
-                Some(*sum)
-            }));
-            assert_eq!(ops::sum(&x, 0)?.item()?, sums[sums.len() - 1]);
-            assert!(ops::cumsum(&x, 0)?.to_vec()? == sums);
-            let [least, most] =
-                [T::min, T::max].map(|it| values.iter().copied().reduce(it).unwrap());
-            assert_eq!((ops::min(&x, 0)?.item()?, ops::max(&x, 0)?.item()?), (least, most));
-            assert_eq!(values[ops::argmax(&x, 0)?.item()? as usize], most);
-            Ok(())
-        })
+    macro_rules! checker {
+        ($name:ident: $bound:path, $($module:ident)::+) => {
+            fn $name<T: $bound>(device: &Device, values: &[T]) -> Outcome {
+                with_wide::<T>(device, || {
+                    let x = device.tensor(values)?;
+                    let sums = Vec::from_iter(values.iter().scan(T::ZERO, |sum, &x| {
+                        *sum += x;
+                        Some(*sum)
+                    }));
+                    assert_eq!($($module)::+::sum(&x, 0)?.item()?, sums[sums.len() - 1]);
+                    assert!($($module)::+::cumsum(&x, 0)?.to_vec()? == sums);
+                    let [least, most] =
+                        [T::min, T::max].map(|it| values.iter().copied().reduce(it).unwrap());
+                    assert_eq!(($($module)::+::min(&x, 0)?.item()?, $($module)::+::max(&x, 0)?.item()?), (least, most));
+                    assert_eq!(values[$($module)::+::argmax(&x, 0)?.item()? as usize], most);
+                    Ok(())
+                })
+            }
+        };
     }
+    checker!(check: ops::Number, ops);
+    checker!(check_doubles: ops::double::Double, ops::double);
     // Every sum of these is exact in an `f64`, and none of them in an `f32`.
     let values = Vec::from_iter(words(5000, 12).into_iter().map(|it| (1 << 40) + u64::from(it)));
     check(device, &values)?;
     check(device, &Vec::from_iter(values.iter().map(|&it| -(it as i64))))?;
     let floats = Vec::from_iter(values.iter().map(|&it| it as f64));
-    check(device, &floats)?;
+    check_doubles(device, &floats)?;
+    // With nothing else to decide it, a literal is an `f32`, which every GPU has.
+    assert_eq!(size_of_val(&ops::sum(&device.tensor(&[1.0, 2.0])?, 0)?.item()?.abs()), 4);
     with_wide::<f64>(device, || {
-        let mean = ops::mean(&device.tensor(&floats)?, 0)?.item()?;
+        let mean = ops::double::mean(&device.tensor(&floats)?, 0)?.item()?;
         assert!((mean * 5000.0 / floats.iter().sum::<f64>() - 1.0).abs() < 1e-15);
         // This fills from a parameter of `f64`, which naga cannot write as HLSL.
         if std::env::var_os("WGWEAVE_TEST_TRANSLATE").is_none() {
-            assert!(ops::mean(&device.zeros::<f64>(0)?, 0)?.item()?.is_nan());
+            assert!(ops::double::mean(&device.zeros::<f64>(0)?, 0)?.item()?.is_nan());
         }
-        assert!(ops::max(&device.tensor(&[1e300, f64::NAN, 2.0])?, 0)?.item()?.is_nan());
+        assert!(ops::double::max(&device.tensor(&[1e300, f64::NAN, 2.0])?, 0)?.item()?.is_nan());
         Ok(())
     })
 }

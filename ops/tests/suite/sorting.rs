@@ -88,8 +88,10 @@ fn floats_sort_as_in_pytorch(device: &Device) -> Outcome {
 }
 
 fn wide_keys_sort_by_all_their_bits(device: &Device) -> Outcome {
-    fn check<T: ops::Number>(
+    type Sort<T, U> = fn(&Tensor<T>, Order) -> Outcome<Tensor<U>>;
+    fn check<T: Numeric>(
         device: &Device,
+        (sort, argsort): (Sort<T, T>, Sort<T, u32>),
         keys: &[T],
         compare: impl Fn(&T, &T) -> Ordering,
     ) -> Outcome {
@@ -99,28 +101,33 @@ fn wide_keys_sort_by_all_their_bits(device: &Device) -> Outcome {
                 device.tensor_with_shape([rows, len], keys)?,
                 positions(keys, len, order, &compare),
             );
-            assert!(ops::argsort(&tensor, order)?.to_vec()? == expected, "{}", T::TYPE);
+            assert!(argsort(&tensor, order)?.to_vec()? == expected, "{}", T::TYPE);
             with_wide::<T>(device, || {
-                let pairs = ops::sort(&tensor, order)?.to_vec()?.into_iter();
+                let pairs = sort(&tensor, order)?.to_vec()?.into_iter();
                 let mut pairs = pairs.zip(moved(keys, len, &expected));
                 assert!(pairs.all(|(found, expected)| compare(&found, &expected).is_eq()));
                 Ok(())
             })?;
         }
-        assert_eq!(ops::sort(&device.zeros::<T>([2, 0])?, Order::Ascending)?.shape(), [2, 0]);
+        assert_eq!(sort(&device.zeros::<T>([2, 0])?, Order::Ascending)?.shape(), [2, 0]);
         Ok(())
     }
     // Few high words and few low words, so that each decides some pairs and others tie.
     let halves = words(1200, 7).into_iter().zip(words(1200, 8));
     let join = |(high, low)| u64::from(high & 0xc000_0300) << 32 | u64::from(low & 0x8000_0300);
     let bits = Vec::from_iter(halves.map(join));
-    check(device, &bits, u64::cmp)?;
-    check(device, &Vec::from_iter(bits.iter().map(|&it| it as i64)), i64::cmp)?;
+    check(device, (ops::sort, ops::argsort), &bits, u64::cmp)?;
+    check(
+        device,
+        (ops::sort, ops::argsort),
+        &Vec::from_iter(bits.iter().map(|&it| it as i64)),
+        i64::cmp,
+    )?;
     let mut floats = Vec::from_iter(bits.into_iter().map(f64::from_bits));
     let least_nan = f64::from_bits(f64::INFINITY.to_bits() + 1);
     let odd = [least_nan, 0.0, -0.0, f64::INFINITY, -f64::NAN, f64::NEG_INFINITY, f64::MAX];
     floats[..7].copy_from_slice(&odd);
-    check(device, &floats, nan_last)
+    check(device, (ops::double::sort, ops::double::argsort), &floats, nan_last)
 }
 
 fn nan_last(a: &f64, b: &f64) -> Ordering {
