@@ -15,7 +15,7 @@ use clap::{Parser, ValueEnum};
 use wgweave::prelude::*;
 use wgweave::{DeviceKind, Feature};
 use wgweave_generate::{
-    Ending, Hub, PUBLISHED, Quantisation, Report, Request, Sampling, TOKENIZER, WEIGHTS, answer,
+    Bits, Ending, Hub, PUBLISHED, Report, Request, Sampling, TOKENIZER, WEIGHTS, answer,
 };
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
@@ -42,7 +42,7 @@ struct Options {
     /// Keep the weights in 8 or 4 bits; alone, it means 8
     #[arg(long, alias = "quantize", value_name = "BITS", value_parser = bits)]
     #[arg(num_args = 0..=1, default_missing_value = "8")]
-    quantise: Option<Quantisation>,
+    quantise: Option<Bits>,
     /// The type of weights and states [default: f16 on a GPU that has it, or else f32]
     #[arg(long, value_name = "TYPE")]
     precision: Option<Precision>,
@@ -58,10 +58,10 @@ fn not_blank(prompt: &str) -> Result<String, &'static str> {
     if prompt.trim().is_empty() { Err("say what to answer") } else { Ok(prompt.to_owned()) }
 }
 
-fn bits(bits: &str) -> Result<Quantisation, &'static str> {
+fn bits(bits: &str) -> Result<Bits, &'static str> {
     match bits {
-        "8" => Ok(Quantisation::Bits8),
-        "4" => Ok(Quantisation::Bits4),
+        "8" => Ok(Bits::Eight),
+        "4" => Ok(Bits::Four),
         _ => Err("give 8 or 4"),
     }
 }

@@ -41,6 +41,8 @@ mod manual {
     struct Debugging;
     #[doc = include_str!("../../docs/operations.md")]
     struct Operations;
+    #[doc = include_str!("../../docs/decoders.md")]
+    struct Decoders;
     #[doc = include_str!("../../docs/tutorial.md")]
     struct Tutorial;
     #[doc = include_str!("../../docs/architecture.md")]

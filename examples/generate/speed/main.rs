@@ -17,7 +17,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use wgweave::DeviceKind;
 use wgweave::prelude::*;
-use wgweave_generate::{Config, Quantisation, Rope, Scaling};
+use wgweave_generate::{Bits, Config, Rope, Scaling};
 
 use crate::llama::Llama;
 use crate::ours::Ours;
@@ -106,7 +106,7 @@ struct Format {
     /// llama.cpp's nearest format.
     gguf: &'static str,
     #[serde(skip)]
-    quantisation: Option<Quantisation>,
+    quantisation: Option<Bits>,
     /// The least cosine between its logits and those of exact weights. Rounding harms random
     /// weights more than it does trained ones.
     cosine: f64,
@@ -114,8 +114,8 @@ struct Format {
 
 const FORMATS: [Format; 3] = [
     Format { name: "f16", gguf: "F16", quantisation: None, cosine: 0.9998 },
-    Format { name: "8 bits", gguf: "Q8_0", quantisation: Some(Quantisation::Bits8), cosine: 0.995 },
-    Format { name: "4 bits", gguf: "Q4_0", quantisation: Some(Quantisation::Bits4), cosine: 0.5 },
+    Format { name: "8 bits", gguf: "Q8_0", quantisation: Some(Bits::Eight), cosine: 0.995 },
+    Format { name: "4 bits", gguf: "Q4_0", quantisation: Some(Bits::Four), cosine: 0.5 },
 ];
 
 /// What every side runs.

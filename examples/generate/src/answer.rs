@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use wgweave::Device;
 use wgweave_ops::FloatElement;
 
-use crate::{Chat, Config, Decoder, Error, Quantisation, Result, Sampling, Stored};
+use crate::{Bits, Chat, Config, Decoder, Error, Result, Sampling, Stored};
 
 /// What to generate, and how.
 #[derive(Clone, Copy, Debug)]
@@ -20,7 +20,7 @@ pub struct Request<'a> {
     /// How each is chosen.
     pub sampling: Sampling,
     /// How the weights are kept.
-    pub quantisation: Option<Quantisation>,
+    pub quantisation: Option<Bits>,
 }
 
 /// Why an answer ended.

@@ -3,7 +3,7 @@
 use wgweave::prelude::*;
 use wgweave_ops::{self as ops, FloatElement, Random};
 
-use crate::{Config, Error, Network, Quantisation, Result, Weights};
+use crate::{Bits, Config, Error, Network, Result, Weights};
 
 /// A prompt goes through the network this many tokens at a time, which bounds its memory.
 const CHUNK: usize = 512;
@@ -49,7 +49,7 @@ impl<T: FloatElement> Decoder<T> {
         config: Config,
         weights: &dyn Weights,
         context: usize,
-        quantisation: Option<Quantisation>,
+        quantisation: Option<Bits>,
         sampling: Sampling,
     ) -> Result<Self> {
         let Sampling { temperature, seed } = sampling;

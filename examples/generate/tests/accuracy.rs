@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use wgweave::prelude::*;
-use wgweave_generate::{Chat, Config, Decoder, Hub, PUBLISHED, Quantisation, Sampling, Stored};
+use wgweave_generate::{Bits, Chat, Config, Decoder, Hub, PUBLISHED, Sampling, Stored};
 use wgweave_ops::FloatElement;
 
 use crate::support::{Case, case, ids, reference, tiny_model};
@@ -12,7 +12,7 @@ fn decoder<T: FloatElement>(
     device: &Device,
     folder: &Path,
     context: usize,
-    quantisation: Option<Quantisation>,
+    quantisation: Option<Bits>,
 ) -> Decoder<T> {
     let config = Config::read(folder).unwrap();
     let weights = Stored::open(folder, config).unwrap();
@@ -92,7 +92,7 @@ fn what_was_rewound_is_forgotten() {
 fn quantised_weights_stay_near() {
     let (case, device) = (case("grouped"), Device::cpu().unwrap());
     let (folder, prompt) = (tiny_model(&case), ids(&case.prompt));
-    for (bits, tolerance) in [(Quantisation::Bits8, 0.1), (Quantisation::Bits4, 1.5)] {
+    for (bits, tolerance) in [(Bits::Eight, 0.1), (Bits::Four, 1.5)] {
         let mut decoder = decoder::<f32>(&device, folder.path(), 16, Some(bits));
         decoder.prefill(&prompt).unwrap();
         let first = difference(&decoder, &case, 0);

@@ -165,9 +165,9 @@ fn attention_cooperative<const SIDE: usize>(
             stage(&mut keys, row, column, fetched[k][0]);
             stage(&mut values, row, column, if is_shown { fetched[k][1] } else { HVec4::ZERO });
         });
-        workgroup_barrier();
         // The next tile's loads are in flight while this one is used.
         fetched = fetch(first + tile);
+        workgroup_barrier();
         multiply::<SIDE>(
             subgroups,
             [size, tile, sum_pitch],

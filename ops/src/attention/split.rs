@@ -29,6 +29,8 @@ struct Partial {
     /// The score that the weights are relative to.
     greatest: f32,
     total: f32,
+    /// In place of padding, for which a new tensor would have to be cleared.
+    spare: Vec2,
 }
 
 struct Merge;
@@ -37,14 +39,14 @@ struct Merge;
 impl Operator<Partial> for Merge {
     // Hidden keys need no infinity, which Metal's fast maths may get wrong.
     fn identity() -> Partial {
-        Partial { mixed: Vec4::ZERO, greatest: f32::MIN, total: 0.0 }
+        Partial { mixed: Vec4::ZERO, greatest: f32::MIN, total: 0.0, spare: Vec2::ZERO }
     }
 
     fn combine(left: Partial, right: Partial) -> Partial {
         let greatest = left.greatest.max(right.greatest);
         let [a, b] = [left.greatest, right.greatest].map(|it| (it - greatest).exp2());
         let total = left.total * a + right.total * b;
-        Partial { mixed: left.mixed * a + right.mixed * b, greatest, total }
+        Partial { mixed: left.mixed * a + right.mixed * b, greatest, total, spare: Vec2::ZERO }
     }
 }
 
@@ -99,8 +101,12 @@ fn attention_split<P: Pack>(
         }
         workgroup_barrier();
         let step = tree::<Partial, Merge>(LOADS, |k| {
-            let seen =
-                Partial { mixed: loaded[k][1], greatest: scores[k * teams + team], total: 1.0 };
+            let seen = Partial {
+                mixed: loaded[k][1],
+                greatest: scores[k * teams + team],
+                total: 1.0,
+                spare: Vec2::ZERO,
+            };
             let is_seen = sight.sees(masks, words, position, first + k * teams + team);
             // A score of −∞ has no weight, and would make the merge NaN.
             if is_seen && !(seen.greatest < f32::MIN) { seen } else { Merge::identity() }

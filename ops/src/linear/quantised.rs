@@ -43,17 +43,21 @@ pub fn widen_bf16(words: UVec2) -> Vec4 {
     Vec4::from_array(bits.map(f32::from_bits))
 }
 
+/// The bits of the float whose last place counts as one.
+pub const WHOLE: u32 = (127 + 23) << 23;
+
 /// The signed number at this place in a word.
 ///
 /// A GPU converts integers at a fraction of its speed. So the bits stay where they are, as the
-/// fraction of a float whose exponent makes the lowest of them count as one.
+/// fraction of a float whose exponent makes the lowest of them count as one. `whole` is [`WHOLE`].
+/// If it is a parameter, the mask and the exponent take one instruction, which has room for only
+/// one constant.
 #[function]
-pub fn unpack(#[comptime] bits: usize, word: u32, place: usize) -> f32 {
+pub fn unpack(#[comptime] bits: usize, whole: u32, word: u32, place: usize) -> f32 {
     let (shift, mask) = ((place * bits) as u32, (1u32 << bits) - 1);
     let (half, shift) = (if shift < 16 { word } else { word >> 16 }, shift % 16);
-    let exponent = (127 + 23 - shift) << 23;
-    let zero = f32::from_bits(exponent | 1 << (shift + bits as u32 - 1));
-    f32::from_bits(exponent | half & mask << shift) - zero
+    let zero = f32::from_bits((WHOLE - (shift << 23)) | (1 << (shift + bits as u32 - 1)));
+    f32::from_bits((whole - (shift << 23)) | (half & (mask << shift))) - zero
 }
 
 /// An invocation has one block of a band. Rows past the last repeat it.
@@ -112,7 +116,8 @@ fn dequantise<T: Float>(
     for row in 0..4 {
         let (word, at) =
             (own[row] >> (i * 4 * bits % 32), (i / quads * 4 + row) * quads + i % quads);
-        let levels = Vec4::from_array([0, 1, 2, 3].map(|place: usize| unpack(bits, word, place)));
+        let levels =
+            Vec4::from_array([0, 1, 2, 3].map(|place: usize| unpack(bits, WHOLE, word, place)));
         if at < out.len() {
             out[at] = (levels * scale[row]).cast::<T>();
         }

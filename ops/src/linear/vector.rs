@@ -4,7 +4,7 @@
 use wgweave::lang::UVec4;
 use wgweave::prelude::*;
 
-use super::quantised::{BLOCK, unpack, widen_bf16};
+use super::quantised::{BLOCK, WHOLE, unpack, widen_bf16};
 use super::{Linear, Stored};
 use crate::kernels::built;
 use crate::nn::gated;
@@ -33,6 +33,8 @@ struct Variant {
     lanes: usize,
     /// The steps that each has in flight.
     loads: usize,
+    /// The last of them reach past the end of a row.
+    is_ragged: bool,
 }
 
 #[derive(Clone, Copy, KernelValue)]
@@ -40,6 +42,8 @@ struct Dimensions {
     /// The loads in a row of the weight.
     steps: usize,
     epsilon: f32,
+    /// For `unpack`.
+    whole: u32,
 }
 
 #[derive(Clone, Copy, KernelValue)]
@@ -68,13 +72,13 @@ impl Operator<Totals> for Add {
 #[function]
 fn layer<T: Float>(
     #[comptime] variant: Variant,
-    Dimensions { steps, epsilon }: Dimensions,
+    Dimensions { steps, epsilon, .. }: Dimensions,
     (x, gain): (&[Vector4<T>], &[Vector4<T>]),
     (bias, residual): (&[Vector4<T>], &[Vector4<T>]),
     out: &mut [Vector4<T>],
     multiply: &dyn Fn(usize, usize, [Vec4; 2]) -> Vec4,
 ) {
-    let Variant { quads, lanes, loads, .. } = variant;
+    let Variant { quads, lanes, loads, is_ragged, .. } = variant;
     let (band, row) = (workgroup_id().x as usize, workgroup_id().y as usize);
     let (bands, lane) = (num_workgroups().x as usize, local_index() as usize);
     let mut totals = Add::identity();
@@ -83,8 +87,11 @@ fn layer<T: Float>(
         for load in 0..loads {
             // A step past the end repeats the last, so that no load waits for a branch.
             let wanted = first + load * lanes + lane;
-            let (step, mut own, mut inputs) =
-                (wanted.min(steps - 1), Add::identity(), [Vec4::ZERO; 2]);
+            let (step, mut own, mut inputs) = (
+                if is_ragged { wanted.min(steps - 1) } else { wanted },
+                Add::identity(),
+                [Vec4::ZERO; 2],
+            );
             #[unroll]
             for quad in 0..quads {
                 inputs[quad] = x[(row * steps + step) * quads + quad].cast::<f32>();
@@ -97,7 +104,10 @@ fn layer<T: Float>(
             if variant.is_gated {
                 own.bands[1] = multiply(bands + band, step, inputs);
             }
-            totals = Add::combine(totals, if wanted < steps { own } else { Add::identity() });
+            totals = Add::combine(
+                totals,
+                if !is_ragged || wanted < steps { own } else { Add::identity() },
+            );
         }
     }
     let Totals { bands: mut sums, squares } = across::<Totals, Add>(lanes, lanes, 1, totals);
@@ -175,7 +185,9 @@ fn linear_quantised<T: Float>(
         let (words, mut sums) = (weight[at].to_array(), Vec4::ZERO);
         #[unroll]
         for place in 0..places {
-            let levels = Vec4::from_array(words.map(|word| unpack(32 / places, word, place)));
+            let levels = Vec4::from_array(
+                words.map(|word| unpack(32 / places, dimensions.whole, word, place)),
+            );
             sums = levels.mul_add(Vec4::splat(x[place / 4][place % 4]), sums);
         }
         sums * widen_bf16(scales[at / (BLOCK / places)])
@@ -199,14 +211,16 @@ pub fn launch<T: FloatElement>(layer: &Linear<'_, T>, shape: &[usize]) -> Result
     let turns = steps.div_ceil(lanes);
     let loads = turns.div_ceil(turns.div_ceil(MAX_LOADS));
     let (has_norm, has_bias, has_residual) = (norm.is_some(), bias.is_some(), residual.is_some());
-    let variant = Variant { has_norm, has_bias, is_gated, has_residual, quads, lanes, loads };
+    let is_ragged = !steps.is_multiple_of(lanes * loads);
+    let variant =
+        Variant { has_norm, has_bias, is_gated, has_residual, quads, lanes, loads, is_ragged };
 
     // SAFETY: there is a workgroup for each quad of the result, which stores it.
     let (mut out, pairs) = (unsafe { output(device, shape) }?, &mut None);
     let (gain, epsilon) = norm.unwrap_or((x, 0.0));
     // `x` stands in for what is absent, and is then not read.
     let mut args = named! {
-        "dimensions" => Dimensions { steps, epsilon }, "x" => x, "gain" => gain,
+        "dimensions" => Dimensions { steps, epsilon, whole: WHOLE }, "x" => x, "gain" => gain,
         "bias" => bias.unwrap_or(x), "residual" => residual.unwrap_or(x), "out" => &mut out,
     };
     let kernel = match layer.weight {

@@ -28,22 +28,7 @@ pub struct Rotary {
     pub(super) table: Tensor<Vec2>,
 }
 
-/// How the heads of a tensor lie, and where its tokens are in their text.
-#[derive(Clone, Copy, KernelValue)]
-pub(super) struct Tokens {
-    /// Of each sample.
-    pub count: usize,
-    /// The elements of a token.
-    pub width: usize,
-    /// Half the size of a head.
-    pub pairs: usize,
-    /// The first position, if no tensor has it.
-    first: usize,
-    /// The number of positions that there are.
-    limit: usize,
-}
-
-/// The two elements that an invocation turns.
+/// The two elements of a row that an invocation turns together.
 #[derive(Clone, Copy, KernelValue)]
 pub(super) struct Pair {
     pub row: usize,
@@ -53,64 +38,12 @@ pub(super) struct Pair {
     pub number: usize,
 }
 
-impl Tokens {
-    /// Checks `x`, and that a position on the host is within `limit`.
-    pub fn new<T>(
-        name: &str,
-        x: &Tensor<T>,
-        size: usize,
-        first: Position<'_>,
-        limit: usize,
-    ) -> Result<Self> {
-        let Some(&[count, width]) =
-            x.shape().last_chunk().filter(|[_, width]| width.is_multiple_of(size))
-        else {
-            return Err(Error::shape(
-                name,
-                x.shape(),
-                &format!("it must be [.., tokens, heads * {size}]"),
-            ));
-        };
-        first.check(name, x)?;
-        if first.plain.saturating_add(count) > limit {
-            let rule = format!(
-                "{count} tokens from position {} on pass the {limit} that there is room for",
-                first.plain
-            );
-            return Err(Error::shape(name, x.shape(), &rule));
-        }
-        Ok(Self { count, width, pairs: size / 2, first: first.plain, limit })
-    }
-}
-
 #[function]
-impl Tokens {
-    /// The pair numbered `i` in the whole tensor.
-    pub fn pair(self, i: usize) -> Pair {
-        let (row, within) = (i / (self.width / 2), i % (self.width / 2));
-        Pair { row, column: 2 * within - within % self.pairs, number: within % self.pairs }
-    }
-
-    /// That of the token in this row. `firsts` is read if `reads_first`.
-    pub fn position(self, #[comptime] reads_first: bool, firsts: &[u32], row: usize) -> usize {
-        let (sample, token) = (row / self.count, row % self.count);
-        if reads_first {
-            (firsts[sample.min(firsts.len() - 1)] as usize).saturating_add(token)
-        } else {
-            self.first + token
-        }
-    }
-
-    /// The host has checked a position that no tensor has.
-    pub fn check(self, #[comptime] reads_first: bool, position: usize) {
-        if reads_first {
-            assert!(
-                position < self.limit,
-                "position {} is past the {} that there is room for",
-                position,
-                self.limit
-            );
-        }
+impl Pair {
+    /// That numbered `i`, in rows of `width` whose heads have `pairs` each.
+    pub fn new(i: usize, width: usize, pairs: usize) -> Self {
+        let (row, within) = (i / (width / 2), i % (width / 2));
+        Self { row, column: 2 * within - within % pairs, number: within % pairs }
     }
 }
 
@@ -119,25 +52,34 @@ pub(super) fn turn([a, b]: [f32; 2], angle: Vec2) -> [f32; 2] {
     [a * angle.x - b * angle.y, b * angle.x + a * angle.y]
 }
 
+/// `firsts` is read in place of `first` if `reads_first`.
 #[kernel]
 fn rotate<T: Float>(
     #[comptime] reads_first: bool,
-    tokens: Tokens,
+    first: usize,
+    shape: [usize; 2],
     firsts: &[u32],
-    table: &[Vec2],
+    table: &NdSlice<Vec2, 2>,
     x: &[T],
     out: &mut [T],
 ) {
-    let i = global_id().x as usize;
-    if i < x.len() / 2 {
-        let Pair { row, column, number } = tokens.pair(i);
-        let (at, position) =
-            (row * tokens.width + column, tokens.position(reads_first, firsts, row));
-        tokens.check(reads_first, position);
-        let angle = table[position * tokens.pairs + number];
-        let [a, b] = turn([x[at].to_f32(), x[at + tokens.pairs].to_f32()], angle);
-        (out[at], out[at + tokens.pairs]) = (T::from_f32(a), T::from_f32(b));
+    let (i, [tokens, width], [positions, pairs]) = (global_id().x as usize, shape, table.shape());
+    if i >= x.len() / 2 {
+        return;
     }
+    let Pair { row, column, number } = Pair::new(i, width, pairs);
+    let (at, mut position) = (row * width + column, first + row % tokens);
+    if reads_first {
+        position = position.saturating_add(firsts[(row / tokens).min(firsts.len() - 1)] as usize);
+        assert!(
+            position < positions,
+            "position {} is past the table of {}",
+            position as u32,
+            positions as u32
+        );
+    }
+    let [a, b] = turn([x[at].to_f32(), x[at + pairs].to_f32()], table[[position, number]]);
+    (out[at], out[at + pairs]) = (T::from_f32(a), T::from_f32(b));
 }
 
 impl Rotary {
@@ -186,14 +128,32 @@ impl Rotary {
     ) -> Result<Tensor<T>> {
         let (first, device) = (first.into(), self.table.device());
         check(NAME, device, x)?;
-        let tokens = Tokens::new(NAME, x, self.size(), first, self.positions())?;
+        let (size, positions) = (self.size(), self.positions());
+        let Some(&shape @ [tokens, _]) =
+            x.shape().last_chunk().filter(|[_, width]| width.is_multiple_of(size))
+        else {
+            return Err(Error::shape(
+                NAME,
+                x.shape(),
+                &format!("it must be [.., tokens, heads * {size}]"),
+            ));
+        };
+        first.check(NAME, x)?;
+        if first.plain.saturating_add(tokens) > positions {
+            let rule = format!(
+                "{tokens} tokens from position {} on pass the table of {positions}",
+                first.plain
+            );
+            return Err(Error::shape(NAME, x.shape(), &rule));
+        }
         let (grid, mut out) = (Grid::threads(x.len() / 2), device.uninit(x.shape())?);
-        let firsts = words_or_none(first.tensor, device)?;
+        let (reads_first, firsts) = (first.tensor.is_some(), words_or_none(first.tensor, device)?);
         rotate::<T>::launch(
             device,
             grid,
-            first.tensor.is_some(),
-            tokens,
+            reads_first,
+            first.plain,
+            shape,
             &firsts,
             &self.table,
             x,

@@ -113,9 +113,10 @@ fn language_models(device: &Device) -> Outcome {
     let rotary = Rotary::new(device, 4, 100.0, 8)?;
     check(device, &[&[3, 8]], &|x| rotary.apply(&x[0], 2))?;
     check(device, &[&[2, 16]], &|x| {
-        let mut cache = KvCache::new(device, [5, 4])?;
-        let query = cache.write_rotated(&x[0], &rotary, 1)?;
-        Attention::new(&query, cache.keys(), cache.values(), 2).key_heads(1).query_offset(1).run()
+        let mut cache = KvCache::new(device, 1, [5, 4])?;
+        cache.rewind(1).and(cache.extend(2))?;
+        let query = cache.write_rotated(0, &x[0], &rotary)?;
+        cache.attention(0, &query, 2)?.run()
     })
 }
 

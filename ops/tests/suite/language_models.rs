@@ -1,5 +1,7 @@
 use wgweave::prelude::*;
-use wgweave_ops::{self as ops, Bits, FloatElement, KvCache, Linear, Quantised, Rotary, Weight};
+use wgweave_ops::{
+    self as ops, Attention, Bits, FloatElement, KvCache, Linear, Quantised, Rotary, Weight,
+};
 
 use crate::support::*;
 
@@ -168,40 +170,52 @@ fn rotary_embedding(device: &Device) -> Outcome {
 
 /// The smallest devices bind too few to rotate at a position that is in a tensor.
 fn has_buffers(device: &Device) -> bool {
-    device.info().limits.buffers >= 7
+    device.info().limits.buffers >= 6
 }
 
 fn a_cache_keeps_rotated_keys(device: &Device) -> Outcome {
     let (rotary, mut cache) =
-        (Rotary::new(device, 6, 50.0, 8)?, KvCache::<f32>::new(device, [2, 5, 6])?);
+        (Rotary::new(device, 6, 50.0, 8)?, KvCache::<f32>::new(device, 2, [2, 5, 6])?);
     let (old, new) =
         (random::<f32>(device, &[2, 1, 6], 1)?, random::<f32>(device, &[2, 2, 24], 2)?);
-    cache.write(&old.tensor, &ops::neg(&old.tensor)?, &device.tensor(&[0])?)?;
-    let query = cache.write_rotated(&new.tensor, &rotary, &device.tensor(&[1, 3])?);
+    cache.extend(1)?;
+    cache.write(1, &old.tensor, &ops::neg(&old.tensor)?)?;
+    cache.extend(2)?;
+    let query = cache.write_rotated(1, &new.tensor, &rotary);
     if !has_buffers(device) {
         assert!(query.unwrap_err().to_string().contains("buffers"));
         return Ok(());
     }
-    let (mut queries, mut keys, mut values) = (Vec::new(), [0.0; 60], [0.0; 60]);
+    let (query, mut queries, mut keys, mut values) = (query?, Vec::new(), [0.0; 60], [0.0; 60]);
     for (at, x) in old.values.iter().enumerate() {
         (keys[at / 6 * 30 + at % 6], values[at / 6 * 30 + at % 6]) = (*x, -x);
     }
-    for (row, slot) in new.values.chunks(24).zip([1, 2, 8, 9]) {
+    for (row, slot) in new.values.chunks(24).zip([1, 2, 6, 7]) {
         queries.extend(rotated(&row[..12], slot % 5));
         keys[slot * 6..][..6].copy_from_slice(&rotated(&row[12..18], slot % 5));
         values[slot * 6..][..6].copy_from_slice(&row[18..]);
     }
-    assert_near(&query?, &[2, 2, 12], &queries, 2e-7);
-    assert_near(cache.keys(), &[2, 5, 6], &keys, 2e-7);
-    assert_near(cache.values(), &[2, 5, 6], &values, 0.0);
+    assert_near(&query, &[2, 2, 12], &queries, 2e-7);
+    let [key, value] = [keys, values].map(|it| input::<f32>(device, &[2, 5, 6], it));
+    let (key, value) = (key?.tensor, value?.tensor);
+    let expected = Attention::new(&query, &key, &value, 2).key_heads(1).query_offset(1).run()?;
+    assert_near(&cache.attention(1, &query, 2)?.run()?, &[2, 2, 12], &values_of(&expected)?, 1e-6);
     Ok(())
 }
 
 fn a_full_cache_is_an_error(device: &Device) -> Outcome {
     let device = &another(device);
-    let (mut cache, rows) = (KvCache::<f32>::new(device, [5, 6])?, device.zeros([2, 6])?);
-    let written = cache.write(&rows, &rows, &device.tensor(&[4])?);
-    let error = written.and_then(|()| Ok(cache.keys().to_vec()?)).unwrap_err().to_string();
-    assert!(error.contains("position 5 is past the 5 that there is room for"), "{error}");
+    let (mut cache, rows) =
+        (KvCache::<f32>::new(device, 1, [5, 6])?, ops::full(device, [2, 6], 3.0)?);
+    let mut step = |position| -> Outcome<_> {
+        cache.rewind(position)?;
+        cache.extend(2)?;
+        cache.write(0, &rows, &rows)?;
+        Ok(cache.attention(0, &rows, 1)?.run()?.to_vec()?)
+    };
+    let error = step(4).unwrap_err().to_string();
+    assert!(error.contains("2 more tokens do not fit after 4 in a cache of 5"), "{error}");
+    let error = cache.write(0, &rows.view(..1)?, &rows.view(..1)?).unwrap_err().to_string();
+    assert!(error.contains("`extend` last made room for 2 tokens"), "{error}");
     Ok(())
 }

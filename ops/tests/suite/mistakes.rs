@@ -178,7 +178,7 @@ fn language_models() {
     );
     assert_refused(
         ops::Rotary::new(x.device(), 4, 10.0, 9).unwrap().apply(&x, 8),
-        "`rotary` cannot take the shape [2, 8]: 2 tokens from position 8 on pass the 9 that there is room for",
+        "`rotary` cannot take the shape [2, 8]: 2 tokens from position 8 on pass the table of 9",
     );
 }
 
