@@ -3,6 +3,7 @@
 
 mod gradients;
 mod harness;
+mod linear;
 mod ours;
 mod report;
 mod runtime;

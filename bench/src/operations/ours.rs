@@ -24,6 +24,7 @@ impl Ours<'_> {
             self.product::<f16>(product)?;
         }
         self.attention(1, 32).and(self.attention(64, 128))?;
+        self.linear()?;
         self.gradients()
     }
 
@@ -234,4 +235,4 @@ impl Ours<'_> {
     }
 }
 
-const WAY: &str = "wgweave";
+pub const WAY: &str = "wgweave";

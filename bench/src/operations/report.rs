@@ -6,7 +6,7 @@ const VERSION: u32 = 1;
 
 /// wgweave's speed must be at least this multiple of the other's. Against the peer, "no slower"
 /// allows 2%, which is how far two runs of one kernel differ.
-const TARGETS: [(&str, &str, f64); 28] = [
+const TARGETS: [(&str, &str, f64); 29] = [
     ("add", "PyTorch", 0.9),
     ("sum", "PyTorch", 0.9),
     ("softmax", "PyTorch", 0.95),
@@ -16,7 +16,8 @@ const TARGETS: [(&str, &str, f64); 28] = [
     ("mse", "PyTorch", 2.0),
     ("chain", "PyTorch", 3.0),
     ("matmul f32 4096×4096×4096", "PyTorch", 0.75),
-    ("matmul f16 4096×4096×4096", "PyTorch", 0.3),
+    ("matmul f16 4096×4096×4096", "PyTorch", 0.5),
+    ("linear of 4 bits", "in f16", 2.5),
     ("tiny launch", "CubeCL", 1.0),
     ("round trip", "CubeCL", 1.0),
     ("upload", "CubeCL", 1.0),
@@ -124,6 +125,9 @@ impl Report {
                 time("wgweave"),
                 time("wgweave, tuned")
             );
+            if self.best(work, "in f16").is_some() {
+                println!("{:<30}{:>12}", "  the same in f16", time("in f16"));
+            }
         }
     }
 
