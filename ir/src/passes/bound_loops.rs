@@ -79,7 +79,9 @@ pub fn bound_loops(module: &mut Module, _: &Options) -> bool {
                 body.nodes.iter().for_each(|&id| editor.keep(id));
             }
         });
-        if !iteration.diverges && size(editor, &iteration) <= MAX_REPEATED_SIZE {
+        // NVIDIA's compiler can crash on a repeated `return`.
+        let returns = editor.any_in(&iteration, &|op| matches!(op, Op::Return(_)));
+        if !iteration.diverges && !returns && size(editor, &iteration) <= MAX_REPEATED_SIZE {
             let copies = (1..REPEATS).flat_map(|_| {
                 editor.duplicate_block(&iteration, &mut Substitution::default()).nodes
             });
