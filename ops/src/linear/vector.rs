@@ -17,9 +17,9 @@ const MAX_ROWS: usize = 4;
 /// What the kernel with every step binds.
 const BUFFERS: u32 = 7;
 /// The steps that an invocation should have, while the workgroup can grow.
-const STEPS: usize = 4;
+const STEPS: usize = 2;
 const MAX_LANES: usize = 128;
-const MAX_LOADS: usize = 4;
+const MAX_LOADS: usize = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, KernelValue)]
 struct Variant {
