@@ -104,6 +104,9 @@ fn small_weights(device: &Device) -> Outcome {
             bits == Bits::Four,
         )?;
     }
+    // An invocation takes several turns along these rows.
+    let long = Quantised::new(&random::<f32>(device, &[4, 4640], 6)?.tensor, Bits::Four)?;
+    check_layer::<f32>(device, [1, 4640], (&long, &values_of(&long.dequantise()?)?), false)?;
     Ok(())
 }
 

@@ -241,6 +241,26 @@ fn a_loop_after_one_that_always_returns_is_bounded_by_wgpu() {
 }
 
 #[test]
+fn a_loop_that_returns_is_not_repeated() {
+    #[kernel(workgroup_size = 1)]
+    fn follow(next: &[u32], out: &mut [u32]) {
+        while out[0] != 2 {
+            if next[out[0] as usize] == 0 {
+                return;
+            }
+            out[0] = next[out[0] as usize];
+        }
+        out[0] = 9;
+    }
+    let mut out = zeros(1);
+    follow::launch(device(), Grid::threads(1), &tensor(&[3, 0, 0, 1]), &mut out).unwrap();
+    assert_eq!(read(&out), [1]);
+    let prepared = Prepared::new(&follow::kernel(), true);
+    let shader = prepared.shader(&Driver::default(), Variant::default()).unwrap();
+    assert!(shader.is_guarded && shader.text.matches("return;").count() == 1, "{}", shader.text);
+}
+
+#[test]
 fn a_short_table_of_rows_of_wide_integers_stays_out_of_a_buffer() {
     const ROWS: [[i64; 3]; 2] = [[-2016833732557411285, 0, -80], [5, 0x76b4_cb92_44be_b177, 7]];
     #[function]
