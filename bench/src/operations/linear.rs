@@ -46,7 +46,8 @@ impl Ours<'_> {
         let run = || {
             let weight = &weights[turn.replace((turn.get() + 1) % weights.len())];
             let next = Linear::new(&x, weight.into()).residual(&before.borrow()).run()?;
-            Ok(drop(before.replace(next)))
+            before.replace(next);
+            Ok(())
         };
         self.case(names, run, |()| {
             before.replace(self.device.zeros(n)?);

@@ -100,7 +100,8 @@ fn quantised_weights_stay_near() {
             decoder.append(&[*token]).unwrap();
         }
         let found = first.max(difference(&decoder, &case, 1));
-        assert!(found < tolerance, "{bits:?} is off by {found}");
+        // With no rounding it would be under 1e-4.
+        assert!((tolerance / 20.0..tolerance).contains(&found), "{bits:?} is off by {found}");
     }
 }
 

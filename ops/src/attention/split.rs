@@ -109,7 +109,7 @@ fn attention_split<P: Pack>(
             };
             let is_seen = sight.sees(masks, words, position, first + k * teams + team);
             // A score of −∞ has no weight, and would make the merge NaN.
-            if is_seen && !(seen.greatest < f32::MIN) { seen } else { Merge::identity() }
+            if !is_seen || seen.greatest < f32::MIN { Merge::identity() } else { seen }
         });
         partial = Merge::combine(partial, step);
     }
