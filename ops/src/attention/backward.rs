@@ -126,7 +126,7 @@ pub fn run<T: FloatElement>(
     let (inputs, result) = (options.inputs.map(|it| rule.input(it)), rule.forward(forward)?);
     let (kept, words) = (options.inputs.map(|it| rule.keep(it)), words.map(|it| rule.keep(it)));
     rule.backward(&result, move |pass, gradient| {
-        if problem.keys == 0 {
+        if problem.keys == 0 || gradient.is_empty() {
             return Ok(());
         }
         let ([query, key, value], device) =

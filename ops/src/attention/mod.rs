@@ -22,7 +22,7 @@ use crate::shape::{check, count, output};
 use crate::{Error, FloatElement, Position, Result, concat, full};
 
 const NAME: &str = "attention";
-/// The most queries of a sample whose keys are split among workgroups.
+/// The most queries of a sample whose keys are split among workgroups, unless those are few too.
 const FEW: usize = 4;
 
 /// `softmax(query · keyᵀ * scale) · value` for each head, with no scores stored.
@@ -188,7 +188,7 @@ impl<'a, T: FloatElement> Attention<'a, T> {
 
         // SAFETY: each kernel stores every query's result for each head, also if it sees no key.
         let mut out = unsafe { output(device, &shape) }?;
-        if !is_joined && queries <= FEW && size <= split::MAX_SIZE {
+        if !is_joined && queries <= FEW && keys > 4 * FEW && size <= split::MAX_SIZE {
             split::launch(masks, problem, args, &mut out)?;
         } else if !is_joined
             && T::TYPE == ScalarType::F16

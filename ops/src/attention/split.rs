@@ -50,9 +50,10 @@ impl Operator<Partial> for Merge {
     }
 }
 
-/// The invocations that share a key, and have four of its elements each.
+/// The invocations that share a key, and have four of its elements each. With fewer than four, the
+/// keys of a step would not fit in the workgroup memory of every device.
 fn lanes_for(size: usize) -> usize {
-    size.div_ceil(4).next_power_of_two()
+    size.div_ceil(4).next_power_of_two().max(4)
 }
 
 /// The grid is the splits by the rows, and a row is one head of one query.

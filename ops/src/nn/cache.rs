@@ -148,7 +148,7 @@ impl<T: FloatElement> KvCache<T> {
     }
 
     /// Makes room for the next tokens of each sample. If they do not fit, that is a failed assertion,
-    /// which reading any result of the pass gives.
+    /// which reading any result of the pass gives, and the cache must be made anew.
     pub fn extend(&mut self, tokens: usize) -> Result<()> {
         if tokens > self.sizes.capacity {
             return Err(self.refusal(&format!("{tokens} tokens do not fit in it")));
