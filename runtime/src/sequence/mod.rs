@@ -29,7 +29,7 @@ use crate::{Args, Device, Result, SequenceError, Ticket};
 const LONG: usize = 64;
 
 /// On an idle GPU, the first batch has this many launches, so that the GPU starts early. Each later
-/// one has twice as many, and is recorded while the one before runs.
+/// one has three times as many, and is recorded while the one before runs.
 const FIRST_BATCH: usize = 16;
 const LONGEST_BATCH: usize = 128;
 
@@ -187,7 +187,7 @@ impl Evaluation<'_> {
             launches += usize::from(matches!(step, Step::Launch(..)));
             if launches == room && len - position > FIRST_BATCH {
                 backend.submit_through(self.replayed.batch);
-                (launches, room) = (0, (2 * room).min(LONGEST_BATCH));
+                (launches, room) = (0, (3 * room).min(LONGEST_BATCH));
             }
         }
         backend.submit_through(self.replayed.batch);

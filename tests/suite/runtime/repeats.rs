@@ -91,3 +91,20 @@ fn a_round_trip_that_is_ready_reads_what_is_asked_for() {
     trip(1);
     assert_eq!(read(&from), [1, 2]);
 }
+
+#[test]
+fn an_eager_loop_that_reads_each_result_is_encoded_ahead() {
+    let device = own_device();
+    let input = device.tensor(&[0u32; 64]).unwrap();
+    let step = |amount| {
+        let mut x = input.view(..).unwrap();
+        for _ in 0..LAUNCHES {
+            let mut sum = device.zeros(64).unwrap();
+            add_constant::launch(&device, Grid::groups(1), &x, amount, &mut sum).unwrap();
+            x = sum;
+        }
+        assert_eq!(read(&x), [amount * LAUNCHES; 64]);
+    };
+    until_encoded_ahead(&device, 12, || step(1));
+    (2..8).for_each(step);
+}

@@ -2,6 +2,7 @@
 //! only once. One is used only for a batch with exactly the same commands, so it cannot be stale.
 
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::contents::{Batch, Pass, Read};
@@ -19,6 +20,8 @@ pub(crate) struct RecentPasses {
     passes: VecDeque<Recent>,
     /// The batches up to this one may bind what has been freed.
     forgotten: BatchId,
+    /// How many batches have had a pass that was remembered.
+    pub repeats: u64,
     /// How many batches have found their pass encoded.
     pub hits: u64,
 }
@@ -72,6 +75,7 @@ impl Gpu {
         let mut known = recent.passes.remove(position?)?;
         let encoded = known.encoded.take();
         recent.passes.push_back(Recent { is_due: true, ..known });
+        recent.repeats += 1;
         recent.hits += u64::from(encoded.is_some());
         encoded
     }
@@ -102,11 +106,11 @@ impl Gpu {
         }
     }
 
-    /// Encodes the pass that is expected first, of those with up to this many dispatches. Tells
+    /// Encodes the pass that is expected first, of those with so many dispatches. Tells
     /// whether there was one.
-    pub fn encode_ahead(&self, dispatches: usize) -> bool {
+    pub fn encode_ahead(&self, dispatches: RangeInclusive<usize>) -> bool {
         let claim = |it: &mut Recent| {
-            let fits = it.commands.pass.dispatches.len() <= dispatches;
+            let fits = dispatches.contains(&it.commands.pass.dispatches.len());
             (fits && std::mem::take(&mut it.is_due)).then(|| Arc::clone(&it.commands))
         };
         let due = self.recent_passes.lock().passes.iter_mut().find_map(claim);

@@ -3,23 +3,35 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::contents::{Batch, STAGED_BYTES};
+use super::cuts::Cuts;
 use crate::Result;
 use crate::backend::ByteSize;
 use crate::backend::gpu::commands::bind_groups::BindGroups;
 use crate::backend::gpu::memory::blocks::{Block, Blocks};
-use crate::backend::gpu::queue::worker::LONG_BATCH;
 use crate::backend::gpu::{Allocation, BatchId, BufferUse, Gpu, Span};
 use crate::platform::{IN_BROWSER, Instant};
+
+/// A batch of this many commands is sent at once, so the GPU starts while the host records more.
+const LONG_BATCH: usize = 24;
 
 pub(crate) struct Recording {
     pub batch: Batch,
     pub blocks: Blocks,
     pub bind_groups: BindGroups,
+    pub cuts: Cuts,
+}
+
+impl Recording {
+    /// Whether the worker should send the open batch at once.
+    pub fn is_long(&self) -> bool {
+        self.batch.commands >= LONG_BATCH && !self.cuts.is_on()
+    }
 }
 
 impl Default for Recording {
     fn default() -> Self {
-        Self { batch: Batch::new(1), blocks: Blocks::default(), bind_groups: BindGroups::default() }
+        let (blocks, bind_groups, cuts) = Default::default();
+        Self { batch: Batch::new(1), blocks, bind_groups, cuts }
     }
 }
 
@@ -129,9 +141,10 @@ impl Gpu {
             batch.recorded.get_or_insert(now..now).end = now;
         }
         let (id, is_first, is_full) = (batch.id, batch.commands == 1, batch.is_full());
-        let is_long = batch.commands == LONG_BATCH;
+        let is_long = batch.commands == LONG_BATCH && recording.is_long();
+        let is_cut = !self.alarm.is_held() && recording.cuts.count();
         drop(recording);
-        if is_full {
+        if is_full || is_cut {
             self.submit_with_backpressure(id)?;
         } else if is_first {
             self.alarm.ring_if_asleep();

@@ -127,7 +127,7 @@ impl Gpu {
         self.record_staged(
             program.staged_bytes(),
             |recording| !buffers.iter().any(|it| it.conflicts_with(recording)),
-            |Recording { batch, blocks, bind_groups }| {
+            |Recording { batch, blocks, bind_groups, .. }| {
                 let bind_group = bind_groups.get(self, blocks, program, buffers)?;
                 buffers.iter().for_each(|buffer| _ = buffer.join(batch, blocks));
                 let groups = match dispatched {

@@ -42,6 +42,7 @@ impl Gpu {
         if drives {
             self.submit_through(batch);
         }
+        self.note_wait(batch);
         if let Some(outcome) = self.outcome(batch) {
             return Some(outcome);
         }
@@ -51,7 +52,7 @@ impl Gpu {
         let (_span, start) = (self.host_span("wait"), Instant::now());
         // A longer pass would delay the result, so it is left to the worker.
         if !platform::IN_BROWSER {
-            self.encode_ahead(SHORT_PASS);
+            self.encode_ahead(0..=SHORT_PASS);
         }
         loop {
             let waited = start.elapsed();
@@ -100,6 +101,7 @@ impl Gpu {
             return Poll::Ready(self.wait(batch));
         }
         self.submit_through(batch);
+        self.note_wait(batch);
         self.poll();
         self.outcome(batch).map_or_else(
             || {

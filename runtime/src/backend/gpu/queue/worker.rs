@@ -9,15 +9,13 @@ use std::task::{Poll, Waker};
 use std::time::Duration;
 
 use crate::backend::gpu::Gpu;
+use crate::backend::gpu::batch::ahead::SHORT_PASS;
 use crate::error::catch_panic;
 use crate::platform::{self, IN_BROWSER, Instant, JoinHandle, Thread};
 use crate::{Error, Result};
 
 /// A batch stays open for one to two ticks, so that a burst of launches shares it.
 const TICK: Duration = Duration::from_micros(100);
-
-/// A batch of this many commands is sent at once, so the GPU starts while the host records more.
-pub(crate) const LONG_BATCH: usize = 24;
 
 /// How long it polls without pause for a future, whose program has other uses for the core.
 const SPIN: Duration = Duration::from_millis(1);
@@ -155,11 +153,13 @@ fn run(gpu: &Gpu) {
             Err(_) => (false, 0),
         };
 
-        let is_long = gpu.recording.lock().batch.commands >= LONG_BATCH;
+        let is_long = gpu.recording.lock().is_long();
         let is_due = (is_long || seen_since.elapsed() >= TICK) && !gpu.alarm.is_held();
+        // A thread that blocks encodes the short passes itself.
+        let shortest = if is_awaited { 0 } else { SHORT_PASS + 1 };
         if has_work && is_due && in_flight < ENOUGH_IN_FLIGHT {
             gpu.submit_through(open);
-        } else if gpu.encode_ahead(usize::MAX) {
+        } else if gpu.encode_ahead(shortest..=usize::MAX) {
             continue;
         } else if is_awaited {
             gpu.pause_and_poll(
