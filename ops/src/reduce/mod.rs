@@ -1,13 +1,14 @@
-//! Reductions and scans. Their order depends on the shape alone, so every run gives the same bits.
+//! Reductions and scans. Their order depends on the shape and the device alone, so every run gives the same bits.
 //!
 //! - `over`: which axes are reduced.
 //! - `operator`, `fold`: what is computed.
 //! - `team`: how invocations share a result.
-//! - `pass`, `prefix`: the kernels.
+//! - `pass`, `prefix`, `look_back`: the kernels.
 //! - `gradient`: their backward rules.
 
 pub(crate) mod fold;
 mod gradient;
+mod look_back;
 mod operator;
 mod over;
 pub(crate) mod pass;

@@ -1,10 +1,12 @@
 //! Scans. The tiles of a row are reduced, their totals are scanned, and then each tile is scanned
-//! from its total. That reads the input twice, but no workgroup waits for another.
+//! from its total. That reads the input twice, but no workgroup waits for another. The
+//! longest sums go to `look_back`, which reads it once.
 
 use wgweave::builder::{Array, Expr};
 use wgweave::prelude::*;
 
 use super::fold::{Fold, Middle, Opening, Plain, Widened};
+use super::look_back;
 use super::pass::{Cut, LOADS, pass};
 use super::team::{Combiner, Team};
 use crate::buffer::{Buffer, width_for};
@@ -16,9 +18,40 @@ use crate::shape::{Around, output};
 use crate::{Operator, Result, Sum};
 
 pub fn cumsum<T: AnyNumber>(x: &Tensor<T>, axis: isize) -> Result<Tensor<T>> {
-    super::gradient::of_cumsum(x, axis, || {
-        along_axis("cumsum", x, axis, |x, len| scan_rows::<Widened<T, Sum>>(x, len, true))
-    })
+    super::gradient::of_cumsum(x, axis, || along_axis("cumsum", x, axis, sum_rows))
+}
+
+/// From this length on, loading a row as vectors saves more than a launch for its end costs.
+const LONG_ROW: usize = 1 << 22;
+
+fn sum_rows<T: AnyNumber>(x: &Tensor<T>, len: usize) -> Result<Tensor<T>> {
+    let sum_into = |x: &Tensor<T>, len, out: &mut Tensor<T>| match look_back::cumsum(x, len, out)? {
+        true => Ok(()),
+        false => scan_into::<Widened<T, Sum>>(x, len, true, out),
+    };
+    // SAFETY: `sum_into` stores all that it is given, and `cumsum_end` stores the rest.
+    let mut out = unsafe { output(x.device(), x.shape()) }?;
+    // The end goes on from a stored sum, which for `f16` would be rounded already.
+    if x.len() == len && len >= LONG_ROW && !len.is_multiple_of(4) && size_of::<T>() == 4 {
+        let start = |all: &Tensor<T>| all.reshape(len)?.view(..len / 4 * 4);
+        sum_into(&start(x)?, len / 4 * 4, &mut start(&out)?)?;
+        cumsum_end::<T>::launch(x.device(), Grid::groups(1), x, &mut out)?;
+    } else {
+        sum_into(x, len, &mut out)?;
+    }
+    Ok(out)
+}
+
+/// Sums the elements that follow the last whole pack of four.
+#[kernel(workgroup_size = 1)]
+fn cumsum_end<T: Numeric>(x: &[T], out: &mut [T]) {
+    #[unroll]
+    for k in 0..3 {
+        let at = x.len() / 4 * 4 + k;
+        if at < x.len() {
+            out[at] = out[at - 1] + x[at];
+        }
+    }
 }
 
 /// Combines each element with those before it along an axis.
@@ -51,6 +84,18 @@ fn scan_rows<F: Fold>(
     len: usize,
     is_inclusive: bool,
 ) -> Result<Tensor<F::Output>> {
+    // SAFETY: `scan_into` stores every element.
+    let mut out = unsafe { output(x.device(), x.shape()) }?;
+    scan_into::<F>(x, len, is_inclusive, &mut out).map(|()| out)
+}
+
+/// The parts cover each row, and a team stores all of its part.
+fn scan_into<F: Fold>(
+    x: &Tensor<F::Input>,
+    len: usize,
+    is_inclusive: bool,
+    out: &mut Tensor<F::Output>,
+) -> Result<()> {
     let (device, rows, width) = (x.device(), x.len() / len, width_for(len));
     // Workgroup memory holds a partial result for each pack.
     let iterations = if width == 1 && size_of::<F::Partial>() == 4 { 2 } else { 1 };
@@ -65,18 +110,17 @@ fn scan_rows<F: Fold>(
         let totals = pass::<Opening<F>>(Source::of("scan", x)?, cut, len, Args::new())?;
         scan_rows::<Middle<F>>(&totals, parts, false)
     });
-    // SAFETY: the parts cover each row, and a team stores all of its part.
-    let (carries, mut out) = (carries.transpose()?, unsafe { output(device, x.shape()) }?);
+    let carries = carries.transpose()?;
     let variant = Variant { width, group, lanes, loads, is_inclusive, has_carries: parts > 1 };
     let mut args = named! { "len" => len / width, "parts" => parts, "tiles" => rows * parts };
     args.extend(carries.as_ref().map(|carries| ("carries", carries)));
-    let args = args.with("x", x).with("out", &mut out);
+    let args = args.with("x", x).with("out", out);
     device.execute_named(
         &built(kernel::<F>, variant)?,
         Team::grid(rows * parts, group, lanes),
         args,
     )?;
-    Ok(out)
+    Ok(())
 }
 
 fn kernel<F: Fold>(variant: &Variant) -> Result<Kernel> {

@@ -222,6 +222,42 @@ fn scans_are_exact(device: &Device) -> Outcome {
     Ok(())
 }
 
+/// The rows have over 1024 tiles, and a software driver leaves tiles to each later attempt.
+#[test]
+#[cfg(not(target_family = "wasm"))]
+fn long_sums_take_one_pass() -> Outcome {
+    let device = &Device::gpu()?;
+    const LEN: usize = (1 << 23) + 40 * 8192 + 7;
+    let pattern = words(10_007, 3);
+    let values = &pattern.repeat(2 * LEN / pattern.len() + 1)[..];
+    for shape in [[1, LEN], [2, LEN - 3]] {
+        let values = &values[..shape[0] * shape[1]];
+        let (x, profiler) = (device.tensor_with_shape(shape, values)?, device.profiler()?);
+        let found = ops::cumsum(&x, 1)?.to_vec()?;
+        let is_one_pass = profiler.finish()?.rows().iter().any(|row| row.name == "cumsum_tiles");
+        assert_eq!(is_one_pass, device.info().backend == "Vulkan");
+        let mut sums = values.to_vec();
+        for row in sums.chunks_mut(shape[1]) {
+            let mut sum = 0u32;
+            for value in row {
+                sum = sum.wrapping_add(*value);
+                *value = sum;
+            }
+        }
+        assert!(found == sums, "{shape:?}");
+    }
+    let tenths = ops::full(device, LEN, 0.1f32)?;
+    let [first, again] =
+        [(); 2].map(|()| ops::cumsum(&tenths, 0)?.to_vec().map_err(ops::Error::from));
+    let (first, again) = (first?, again?);
+    assert!(first == again);
+    for at in (0..LEN).step_by(1009).chain([LEN - 1]) {
+        let exact = (at + 1) as f64 * f64::from(0.1f32);
+        assert!((f64::from(first[at]) / exact - 1.0).abs() < 2e-6, "{at}");
+    }
+    Ok(())
+}
+
 fn float_scans_are_accurate(device: &Device) -> Outcome {
     if device.supports(wgweave::Feature::F16) {
         // A running f16 would stop at 2048.
