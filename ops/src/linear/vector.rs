@@ -8,6 +8,7 @@ use super::quantised::{BLOCK, WHOLE, unpack, widen_bf16};
 use super::{Linear, Stored};
 use crate::kernels::built;
 use crate::nn::gated;
+use crate::nn::rows_backward::Sums;
 use crate::reduce::team::across;
 use crate::shape::output;
 use crate::{FloatElement, Operator, Result};
@@ -35,8 +36,6 @@ struct Variant {
     loads: usize,
     /// The last of them reach past the end of a row.
     is_ragged: bool,
-    /// The next loads are in flight while these are unpacked.
-    looks_ahead: bool,
 }
 
 #[derive(Clone, Copy, KernelValue)]
@@ -70,50 +69,41 @@ impl Operator<Totals> for Add {
     }
 }
 
-/// `load` is given a band and a step, and `multiply` what it loaded and that step's quads of `x`.
-/// The grid is bands by rows.
+/// `multiply` is given a band, a step, and that step's quads of `x`. The grid is bands by rows.
 #[function]
-fn layer<T: Float, L: KernelValue>(
+fn layer<T: Float>(
     #[comptime] variant: Variant,
     Dimensions { steps, epsilon, .. }: Dimensions,
     (x, gain): (&[Vector4<T>], &[Vector4<T>]),
     (bias, residual): (&[Vector4<T>], &[Vector4<T>]),
     out: &mut [Vector4<T>],
-    load: &dyn Fn(usize, usize) -> L,
-    multiply: &dyn Fn(L, [Vec4; 2]) -> Vec4,
+    multiply: &dyn Fn(usize, usize, [Vec4; 2]) -> Vec4,
 ) {
     let Variant { quads, lanes, loads, is_ragged, .. } = variant;
     let (band, row) = (workgroup_id().x as usize, workgroup_id().y as usize);
     let (bands, lane) = (num_workgroups().x as usize, local_index() as usize);
-    // A step past the end repeats the last, so that no load waits for a branch.
-    let step = |wanted: usize| if is_ragged { wanted.min(steps - 1) } else { wanted };
-    let fetch = |first: usize| -> [[L; 2]; MAX_LOADS] {
-        let own = [band, band + bands * variant.is_gated as usize];
-        std::array::from_fn(|k| own.map(|band| load(band, step(first + k % loads * lanes + lane))))
-    };
-    let (mut totals, mut loaded) = (Add::identity(), fetch(0));
+    let mut totals = Add::identity();
     for first in (0..steps).step_by(lanes * loads) {
-        let next = if first + lanes * loads < steps { first + lanes * loads } else { first };
-        let now = if variant.looks_ahead {
-            std::mem::replace(&mut loaded, fetch(next))
-        } else {
-            fetch(first)
-        };
         #[unroll]
-        for k in 0..loads {
-            let wanted = first + k * lanes + lane;
-            let (mut own, mut inputs) = (Add::identity(), [Vec4::ZERO; 2]);
+        for load in 0..loads {
+            // A step past the end repeats the last, so that no load waits for a branch.
+            let wanted = first + load * lanes + lane;
+            let (step, mut own, mut inputs) = (
+                if is_ragged { wanted.min(steps - 1) } else { wanted },
+                Add::identity(),
+                [Vec4::ZERO; 2],
+            );
             #[unroll]
             for quad in 0..quads {
-                inputs[quad] = x[(row * steps + step(wanted)) * quads + quad].cast::<f32>();
+                inputs[quad] = x[(row * steps + step) * quads + quad].cast::<f32>();
                 if variant.has_norm {
                     own.squares += inputs[quad].length_squared();
-                    inputs[quad] *= gain[step(wanted) * quads + quad].cast::<f32>();
+                    inputs[quad] *= gain[step * quads + quad].cast::<f32>();
                 }
             }
-            own.bands[0] = multiply(now[k][0], inputs);
+            own.bands[0] = multiply(band, step, inputs);
             if variant.is_gated {
-                own.bands[1] = multiply(now[k][1], inputs);
+                own.bands[1] = multiply(bands + band, step, inputs);
             }
             totals = Add::combine(
                 totals,
@@ -121,7 +111,12 @@ fn layer<T: Float, L: KernelValue>(
             );
         }
     }
-    let Totals { bands: mut sums, squares } = across::<Totals, Add>(lanes, lanes, 1, totals);
+    if variant.has_norm || variant.is_gated {
+        totals = across::<Totals, Add>(lanes, lanes, 1, totals);
+    } else {
+        totals.bands[0] = across::<Vec4, Sums>(lanes, lanes, 1, totals.bands[0]);
+    }
+    let Totals { bands: mut sums, squares } = totals;
     #[unroll]
     for half in 0..1 + variant.is_gated as usize {
         if variant.has_norm {
@@ -140,10 +135,10 @@ fn layer<T: Float, L: KernelValue>(
     }
 }
 
-/// A quad of each row of a band.
+/// The products of a band's four rows with a quad of `x`. `load` is given a quad's position.
 #[function]
-fn quads_of<Q: KernelValue>(weight: &[Q], steps: usize, band: usize, step: usize) -> [Q; 4] {
-    [0, 1, 2, 3].map(|row: usize| weight[(4 * band + row) * steps + step])
+fn dense(steps: usize, band: usize, step: usize, x: Vec4, load: impl Fn(usize) -> Vec4) -> Vec4 {
+    Vec4::from_array([0, 1, 2, 3].map(|row: usize| load((4 * band + row) * steps + step).dot(x)))
 }
 
 #[kernel(workgroup_size = variant.lanes)]
@@ -157,15 +152,9 @@ fn linear<T: Float>(
     residual: &[Vector4<T>],
     out: &mut [Vector4<T>],
 ) {
-    layer::<T, [Vector4<T>; 4]>(
-        variant,
-        dimensions,
-        (x, gain),
-        (bias, residual),
-        out,
-        &|band, step| quads_of(weight, dimensions.steps, band, step),
-        &|rows, x| Vec4::from_array(rows.map(|row| row.cast::<f32>().dot(x[0]))),
-    );
+    layer(variant, dimensions, (x, gain), (bias, residual), out, &|band, step, x| {
+        dense(dimensions.steps, band, step, x[0], |at| weight[at].cast::<f32>())
+    });
 }
 
 #[kernel(workgroup_size = variant.lanes)]
@@ -179,15 +168,9 @@ fn linear_bf16<T: Float>(
     residual: &[Vector4<T>],
     out: &mut [Vector4<T>],
 ) {
-    layer::<T, [UVec2; 4]>(
-        variant,
-        dimensions,
-        (x, gain),
-        (bias, residual),
-        out,
-        &|band, step| quads_of(weight, dimensions.steps, band, step),
-        &|rows, x| Vec4::from_array(rows.map(|row| widen_bf16(row).dot(x[0]))),
-    );
+    layer(variant, dimensions, (x, gain), (bias, residual), out, &|band, step, x| {
+        dense(dimensions.steps, band, step, x[0], |at| widen_bf16(weight[at]))
+    });
 }
 
 #[kernel(workgroup_size = variant.lanes)]
@@ -203,29 +186,18 @@ fn linear_quantised<T: Float>(
     out: &mut [Vector4<T>],
 ) {
     let places = 4 * variant.quads;
-    let load = |band: usize, step: usize| {
+    layer(variant, dimensions, (x, gain), (bias, residual), out, &|band, step, x| {
         let at = band * dimensions.steps + step;
-        (weight[at], scales[at / (BLOCK / places)])
-    };
-    let multiply = |(words, scales): (UVec4, UVec2), x: [Vec4; 2]| {
-        let mut sums = Vec4::ZERO;
+        let (words, mut sums) = (weight[at].to_array(), Vec4::ZERO);
         #[unroll]
         for place in 0..places {
-            let levels =
-                words.to_array().map(|word| unpack(32 / places, dimensions.whole, word, place));
-            sums = Vec4::from_array(levels).mul_add(Vec4::splat(x[place / 4][place % 4]), sums);
+            let levels = Vec4::from_array(
+                words.map(|word| unpack(32 / places, dimensions.whole, word, place)),
+            );
+            sums = levels.mul_add(Vec4::splat(x[place / 4][place % 4]), sums);
         }
-        sums * widen_bf16(scales)
-    };
-    layer::<T, (UVec4, UVec2)>(
-        variant,
-        dimensions,
-        (x, gain),
-        (bias, residual),
-        out,
-        &load,
-        &multiply,
-    );
+        sums * widen_bf16(scales[at / (BLOCK / places)])
+    });
 }
 
 /// Whether these kernels can give a result of this shape, and are the faster way to it.
@@ -246,18 +218,8 @@ pub fn launch<T: FloatElement>(layer: &Linear<'_, T>, shape: &[usize]) -> Result
     let loads = turns.div_ceil(turns.div_ceil(MAX_LOADS));
     let (has_norm, has_bias, has_residual) = (norm.is_some(), bias.is_some(), residual.is_some());
     let is_ragged = !steps.is_multiple_of(lanes * loads);
-    let looks_ahead = matches!(layer.weight, Stored::Quantised(_)) && turns > loads;
-    let variant = Variant {
-        has_norm,
-        has_bias,
-        is_gated,
-        has_residual,
-        quads,
-        lanes,
-        loads,
-        is_ragged,
-        looks_ahead,
-    };
+    let variant =
+        Variant { has_norm, has_bias, is_gated, has_residual, quads, lanes, loads, is_ragged };
 
     // SAFETY: there is a workgroup for each quad of the result, which stores it.
     let (mut out, pairs) = (unsafe { output(device, shape) }?, &mut None);
