@@ -21,7 +21,7 @@ const TARGETS: [Target; 13] = [
     target(Work::Launches, "wgweave, by name", 1.25, "wgpu, best"),
     target(Work::Launches, "wgweave, typed", 1.0 / 1.8, "PyTorch, eager"),
     target(Work::Launches, "wgweave, by name", 1.0 / 1.8, "PyTorch, eager"),
-    target(Work::RoundTrip, "wgweave", 3.0, "PyTorch"),
+    target(Work::RoundTrip, "wgweave", 1.5, "PyTorch"),
     target(Work::LargeAdd, "wgweave, macro", 1.0 / 0.97, "wgpu, same kernel"),
     target(Work::Launches, "wgweave, replayed", 1.1, "wgpu, best"),
     target(Work::Varied, "wgweave, replayed", 1.1, "wgpu, best"),

@@ -6,12 +6,13 @@ const VERSION: u32 = 1;
 
 /// wgweave's speed must be at least this multiple of the other's. Against the peer, "no slower"
 /// allows 2%, which is how far two runs of one kernel differ.
-const TARGETS: [(&str, &str, f64); 29] = [
+const TARGETS: [(&str, &str, f64); 30] = [
     ("add", "PyTorch", 0.9),
     ("sum", "PyTorch", 0.9),
     ("softmax", "PyTorch", 0.95),
     ("layer norm", "PyTorch", 0.95),
-    ("scan", "PyTorch", 0.7),
+    ("scan", "PyTorch", 0.98),
+    ("scan, odd length", "PyTorch", 0.98),
     ("sort", "PyTorch", 0.4),
     ("mse", "PyTorch", 2.0),
     ("chain", "PyTorch", 3.0),
