@@ -32,6 +32,7 @@
 mod arange;
 mod attention;
 mod buffer;
+mod cache;
 mod element;
 mod elementwise;
 mod error;
@@ -56,6 +57,7 @@ mod tune;
 
 pub use arange::arange;
 pub use attention::Attention;
+pub use cache::KvCache;
 pub use element::{Element, FloatElement, Number};
 pub use elementwise::*;
 pub use error::{Error, Result};
@@ -64,8 +66,8 @@ pub use linear::{Bits, Linear, Quantised, Weight};
 pub use matmul::{Activation, Matmul, matmul};
 pub use movement::{broadcast_to, concat, gather, permute, transpose};
 pub use nn::{
-    KvCache, Rotary, cross_entropy, layer_norm, log_softmax, mse_backward, mse_loss,
-    mse_loss_and_gradient, rms_norm, softmax, swiglu,
+    Rotary, cross_entropy, layer_norm, log_softmax, mse_backward, mse_loss, mse_loss_and_gradient,
+    rms_norm, softmax, swiglu,
 };
 pub use numbers::*;
 pub use position::Position;

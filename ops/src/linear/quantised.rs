@@ -60,26 +60,28 @@ pub fn unpack(#[comptime] bits: usize, whole: u32, word: u32, place: usize) -> f
     f32::from_bits((whole - (shift << 23)) | (half & (mask << shift))) - zero
 }
 
-/// An invocation has one block of a band. Rows past the last repeat it.
+/// An invocation has one block of a band. Rows past the last repeat it. The sizes are parameters,
+/// since SwiftShader takes minutes to compile these loops if they are unrolled.
 #[kernel(workgroup_size = 64)]
 fn quantise<W: Float>(
-    #[comptime] bits: usize,
+    bits: usize,
+    block: usize,
     columns: usize,
     weight: &[W],
     words: &mut [UVec4],
     scales: &mut [UVec2],
 ) {
-    let (i, blocks) = (global_id().x as usize, columns / BLOCK);
+    let (i, blocks) = (global_id().x as usize, columns / block);
     if i >= scales.len() {
         return;
     }
     let last = weight.len() / columns - 1;
     let starts = [0, 1, 2, 3]
-        .map(|row: usize| (i / blocks * 4 + row).min(last) * columns + i % blocks * BLOCK);
+        .map(|row: usize| (i / blocks * 4 + row).min(last) * columns + i % blocks * block);
     let half = (1u32 << (bits - 1)) as f32;
     let own = starts.map(|start| {
         // The number furthest from zero gets the one level that has no opposite.
-        let values = (start..start + BLOCK).map(|at| weight[at].to_f32());
+        let values = (start..start + block).map(|at| weight[at].to_f32());
         let peak = values
             .fold(0.0f32, |peak, x| if x.abs() > peak.abs() || x.is_nan() { x } else { peak });
         // Rounding the scale away from zero keeps that number in range.
@@ -140,7 +142,16 @@ impl Quantised {
         let mut scales = device.uninit([rows.div_ceil(4), columns / BLOCK])?;
         let (mut words, grid) = (device.uninit(scales.len() * bits)?, Grid::threads(scales.len()));
         constant(|| {
-            quantise::<W>::launch(device, grid, bits, columns, weight, &mut words, &mut scales)
+            quantise::<W>::launch(
+                device,
+                grid,
+                bits,
+                BLOCK,
+                columns,
+                weight,
+                &mut words,
+                &mut scales,
+            )
         })?;
         Ok(Self { words, scales, bits, shape })
     }

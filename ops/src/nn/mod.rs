@@ -3,19 +3,17 @@
 //! - `rows`: softmax and the norms, which hold a row in registers.
 //! - `rows_backward`: their backward rules.
 //! - `swiglu`: the gate of a feed-forward layer.
-//! - `rotary`, `cache`: rotary embedding, and the keys and values that decoding keeps.
+//! - `rotary`: rotary position embedding.
 //! - `log_softmax`: the logarithm of softmax, and cross-entropy.
 //! - `loss`: mean squared error.
 
-mod cache;
 mod log_softmax;
 mod loss;
-mod rotary;
+pub mod rotary;
 mod rows;
 pub mod rows_backward;
 mod swiglu;
 
-pub use cache::KvCache;
 pub use log_softmax::{cross_entropy, log_softmax};
 pub use loss::{mse_backward, mse_loss, mse_loss_and_gradient};
 pub use rotary::Rotary;

@@ -25,12 +25,12 @@ const NAME: &str = "rotary";
 #[derive(Debug)]
 pub struct Rotary {
     /// The cosine and the sine, by position and frequency.
-    pub(super) table: Tensor<Vec2>,
+    pub(crate) table: Tensor<Vec2>,
 }
 
 /// The two elements of a row that an invocation turns together.
 #[derive(Clone, Copy, KernelValue)]
-pub(super) struct Pair {
+pub(crate) struct Pair {
     pub row: usize,
     /// Of the first of the two.
     pub column: usize,
@@ -48,7 +48,7 @@ impl Pair {
 }
 
 #[function]
-pub(super) fn turn([a, b]: [f32; 2], angle: Vec2) -> [f32; 2] {
+pub(crate) fn turn([a, b]: [f32; 2], angle: Vec2) -> [f32; 2] {
     [a * angle.x - b * angle.y, b * angle.x + a * angle.y]
 }
 
@@ -111,11 +111,11 @@ impl Rotary {
         Ok(Self { table: device.tensor_with_shape([positions, frequencies.len()], &table)? })
     }
 
-    pub(super) fn positions(&self) -> usize {
+    pub(crate) fn positions(&self) -> usize {
         self.table.shape()[0]
     }
 
-    pub(super) fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         2 * self.table.shape()[1]
     }
 

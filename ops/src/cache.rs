@@ -3,8 +3,7 @@
 use wgweave::Shape;
 use wgweave::prelude::*;
 
-use super::Rotary;
-use super::rotary::{Pair, turn};
+use crate::nn::rotary::{Pair, Rotary, turn};
 use crate::shape::{check, output};
 use crate::{Attention, Error, FloatElement, Result};
 
