@@ -10,10 +10,12 @@
 //! - `optimise`, `registers`: fewer of them, in less memory.
 //! - `program`, `threads`: a launch, cut into batches and spread over the cores.
 //! - `machine`: one thread's interpreter, and its checks.
+//! - `math`: float functions that compile to vector instructions.
 
 mod code;
 mod lower;
 mod machine;
+mod math;
 mod optimise;
 mod program;
 mod registers;

@@ -66,8 +66,8 @@ impl Program {
         }
         optimise(&mut code);
         let invocations = if needs.keeps_workgroups { invocations } else { LANES };
-        let linked =
-            Linked::new(&code, &needs, invocations, Simd::detect()).ok_or(Refusal::TooLarge)?;
+        let linked = Linked::new(&code, &needs, invocations, Simd::detect(), is_checked)
+            .ok_or(Refusal::TooLarge)?;
         Ok(Self { linked, needs, workgroup_size, is_checked })
     }
 

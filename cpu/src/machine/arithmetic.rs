@@ -187,7 +187,6 @@ pub fn scalar(operation: Operation, ty: ScalarType, simd: Simd) -> Option<Handle
             Method::fract => single!([a, ..] => a.fract()),
             Method::copysign => single!([a, b, _] => a.copysign(b)),
             Method::is_nan => single!([a, ..] => a.is_nan()),
-            Method::exp => single!([a, ..] => exp(a)),
             Method::saturating_sub => {
                 lanewise!(simd, ty, U32 u32, [a, b, _] => a.saturating_sub(b))
             }
@@ -196,24 +195,6 @@ pub fn scalar(operation: Operation, ty: ScalarType, simd: Simd) -> Option<Handle
         },
         _ => None,
     }
-}
-
-/// `x.exp()` to a unit in the last place or so, as `2^n * e^rest` with `rest` near zero.
-#[inline(always)]
-fn exp(x: f32) -> f32 {
-    // Adding this leaves a whole number in the lowest bits.
-    const ROUNDER: f32 = 12_582_912.0;
-    // ln 2, as a part whose multiples are exact, and the rest.
-    const LN_2: [f32; 2] = [355.0 / 512.0, -2.121_944_4e-4];
-    let x = x.clamp(-105.0, 89.0);
-    let shifted = x * std::f32::consts::LOG2_E + ROUNDER;
-    let (whole, n) = (shifted - ROUNDER, shifted.to_bits().wrapping_sub(ROUNDER.to_bits()) as i32);
-    let rest = x - whole * LN_2[0] - whole * LN_2[1];
-    let tail =
-        [720.0, 120.0, 24.0, 6.0, 2.0].iter().fold(1.0 / 5040.0, |sum, it| sum * rest + 1.0 / it);
-    // Two factors, since `2^n` itself may be out of range.
-    let power = |n: i32| f32::from_bits((n.wrapping_add(127) as u32) << 23);
-    (tail * rest * rest + rest + 1.0) * power(n >> 1) * power(n.wrapping_sub(n >> 1))
 }
 
 #[inline(always)]
@@ -280,8 +261,7 @@ mod tests {
     use super::*;
 
     fn floats() -> impl Iterator<Item = f32> {
-        let edges =
-            [0.0, 1.0, 2_147_483_648.0, 4_294_967_296.0, 88.72284, 103.97208, f32::INFINITY];
+        let edges = [0.0, 1.0, 2_147_483_648.0, 4_294_967_296.0, f32::INFINITY];
         let near = edges.into_iter().flat_map(|it: f32| [it.next_down(), it, it.next_up()]);
         (0..u32::MAX).step_by(4099).map(f32::from_bits).chain(near.flat_map(|it| [it, -it]))
     }
@@ -289,18 +269,6 @@ mod tests {
     #[test]
     fn conversions_saturate_as_rust_does() {
         floats().for_each(|x| assert_eq!((to_i32(x), to_u32(x)), (x as i32, x as u32), "{x}"));
-    }
-
-    #[test]
-    fn exp_is_within_two_units_in_the_last_place() {
-        for x in floats() {
-            let (found, right) = (exp(x), f64::from(x).exp() as f32);
-            let is_close = found.to_bits().abs_diff(right.to_bits()) <= 2;
-            assert!(
-                if x.is_nan() { found.is_nan() } else { is_close },
-                "{x}: {found}, not {right}"
-            );
-        }
     }
 
     #[test]

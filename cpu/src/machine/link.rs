@@ -4,7 +4,7 @@ use super::check;
 use super::methods::{self, Function};
 use super::rows::Operand;
 use super::simd::{Handler, Simd};
-use super::{arithmetic, atomics, flow, lanes, memory};
+use super::{arithmetic, atomics, flow, functions, lanes, memory};
 use crate::code::{ALL, Code, Flow, Instruction, LANES, MAX_CHUNKS, Op, Register, Uniformity};
 use crate::lower::Needs;
 use crate::registers;
@@ -46,7 +46,13 @@ pub struct Linked {
 
 impl Linked {
     /// A group has this many invocations. `None` if the registers would take too much memory.
-    pub fn new(code: &Code, needs: &Needs, invocations: usize, simd: Simd) -> Option<Self> {
+    pub fn new(
+        code: &Code,
+        needs: &Needs,
+        invocations: usize,
+        simd: Simd,
+        is_checked: bool,
+    ) -> Option<Self> {
         let (slots, group_chunks) = (registers::assign(code), invocations.div_ceil(LANES));
         let [uniform, narrow, wide] = slots.counts;
         let group_words =
@@ -78,7 +84,7 @@ impl Linked {
             }
         }
         let step = |it: &Instruction| {
-            let (handler, function) = handler(it, simd);
+            let (handler, function) = handler(it, simd, is_checked);
             Step {
                 handler,
                 function,
@@ -114,8 +120,13 @@ impl Linked {
     }
 }
 
-fn handler(instruction: &Instruction, simd: Simd) -> (Handler, Option<Function>) {
+fn handler(instruction: &Instruction, simd: Simd, is_checked: bool) -> (Handler, Option<Function>) {
     let handler = match instruction.op {
+        Op::Scalar(operation, ty)
+            if !is_checked && let Some(it) = functions::function(operation, ty, simd) =>
+        {
+            it
+        }
         Op::Scalar(operation, ty) => match arithmetic::scalar(operation, ty, simd) {
             Some(handler) => handler,
             None => return (methods::handler(), Some(methods::function(operation, ty))),

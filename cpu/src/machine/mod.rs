@@ -2,7 +2,7 @@
 //!
 //! - `simd`, `x86`, `rows`: how an instruction is compiled, and what it works on.
 //! - `link`: instructions as the steps that it runs.
-//! - `arithmetic`, `methods`, `lanes`, `flow`: the steps on registers.
+//! - `arithmetic`, `functions`, `methods`, `lanes`, `flow`: the steps on registers.
 //! - `cells`, `reach`, `memory`, `atomics`: those on memory.
 //! - `run`: the launch that it takes part in.
 //! - `check`: what the checked device adds.
@@ -12,6 +12,7 @@ mod atomics;
 mod cells;
 pub mod check;
 mod flow;
+mod functions;
 mod lanes;
 mod link;
 mod memory;
