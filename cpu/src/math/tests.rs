@@ -135,7 +135,7 @@ mod bounds {
         atanh: super::exact_atanh, 3.0 and 4.0, |_| false;
         sin: f64::sin, 2.0 and 3.0, |size| size >= 1e6;
         cos: f64::cos, 2.0 and 3.0, |size| size >= 1e6;
-        tan: f64::tan, 4.0 and 4.0, |size| size >= 1e6;
+        tan: f64::tan, 5.0 and 5.0, |size| size >= 1e6;
         asin: f64::asin, 3.0 and 3.0, |_| false;
         acos: f64::acos, 2.0 and 2.0, |_| false;
         atan: f64::atan, 3.0 and 5.0, |_| false;

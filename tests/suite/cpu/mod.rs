@@ -3,5 +3,6 @@
 mod barriers;
 mod checked;
 mod engine;
+mod float_functions;
 mod selection;
 mod whole_suite;
