@@ -11,8 +11,11 @@
 //! - `program`, `threads`: a launch, cut into batches and spread over the cores.
 //! - `machine`: one thread's interpreter, and its checks.
 //! - `math`: float functions that compile to vector instructions.
+//! - `dense`: the inner loops of the operations that are plain Rust on the CPU.
 
 mod code;
+#[doc(hidden)]
+pub mod dense;
 mod lower;
 mod machine;
 mod math;
@@ -23,14 +26,18 @@ mod threads;
 
 pub use machine::check::{Element, Finding, Invocation};
 
-/// What the runtime needs. Not a public API: any release may change it.
+/// What the runtime and the operations need. Not a public API: any release may change it.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::code::{LANES, MAX_INVOCATIONS};
+    pub use crate::dense;
     pub use crate::lower::Refusal;
     pub use crate::machine::Simd;
     pub use crate::machine::check::Written;
     pub use crate::machine::run::{Buffer, Launch, Program};
     pub use crate::program::Mode;
     pub use crate::threads::{cores, on_threads};
+
+    /// Whether the compiler optimised this crate. Without Cargo, it is taken to have.
+    pub const IS_OPTIMISED: bool = !matches!(option_env!("WGWEAVE_CPU_OPT_LEVEL"), Some(level) if matches!(level.as_bytes(), b"0"));
 }

@@ -45,6 +45,7 @@ mod matmul;
 mod movement;
 mod nn;
 mod numbers;
+mod on_cpu;
 mod pack;
 mod position;
 mod random;

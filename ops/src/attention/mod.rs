@@ -2,10 +2,12 @@
 //!
 //! - `problem`, `sight`: where the heads lie, and which keys a query sees.
 //! - `split`, `cooperative`, `tiled`: the kernels for few queries, for matrix units, and for the rest.
+//! - `cpu`: what the CPU does in their place.
 //! - `backward`: its backward rule.
 
 mod backward;
 mod cooperative;
+mod cpu;
 mod problem;
 mod sight;
 mod split;
@@ -17,6 +19,7 @@ use wgweave::gradient::Rule;
 use wgweave::lang::ScalarType;
 use wgweave::prelude::*;
 
+use crate::on_cpu::is_cpu;
 use crate::position::words_or_none;
 use crate::shape::{check, count, output};
 use crate::{Error, FloatElement, Position, Result, concat, full};
@@ -188,7 +191,13 @@ impl<'a, T: FloatElement> Attention<'a, T> {
 
         // SAFETY: each kernel stores every query's result for each head, also if it sees no key.
         let mut out = unsafe { output(device, &shape) }?;
-        if !is_joined && queries <= FEW && keys > 4 * FEW && size <= split::MAX_SIZE {
+        if is_cpu(device) {
+            tiled::Variant { masks, size, threads: 32, tile, is_joined, is_on_cpu: true }.launch(
+                problem,
+                args.with("masks", masks),
+                &mut out,
+            )?;
+        } else if !is_joined && queries <= FEW && keys > 4 * FEW && size <= split::MAX_SIZE {
             split::launch(masks, problem, args, &mut out)?;
         } else if !is_joined
             && T::TYPE == ScalarType::F16
@@ -197,7 +206,7 @@ impl<'a, T: FloatElement> Attention<'a, T> {
             variant.launch(problem, args, &mut out)?;
         } else {
             let threads = queries.next_power_of_two().clamp(32, 128);
-            tiled::Variant { masks, size, threads, tile, is_joined }
+            tiled::Variant { masks, size, threads, tile, is_joined, is_on_cpu: false }
                 .launch(problem, args, &mut out)?;
         }
         Ok(out)

@@ -5,9 +5,11 @@ use wgweave::builder::Expr;
 use wgweave::prelude::*;
 
 use super::Problem;
+use super::cpu::attend;
 use super::sight::{Causality, Masks, Sight};
 use crate::buffer::{Buffer, add_product, components, width_for};
 use crate::kernels::{built, choose, ids};
+use crate::on_cpu::function_for;
 use crate::{FloatElement, Result};
 
 /// The keys that share one rescaling.
@@ -23,6 +25,8 @@ pub struct Variant {
     pub tile: usize,
     /// The values are in the keys' buffer.
     pub is_joined: bool,
+    /// It has a CPU function, and one more parameter that tells that function the masks.
+    pub is_on_cpu: bool,
 }
 
 impl Variant {
@@ -49,11 +53,15 @@ impl Variant {
 fn kernel<T: FloatElement>(variant: &Variant) -> Result<Kernel> {
     let builder = KernelBuilder::new("attention", variant.threads);
     record::<T>(&builder, variant);
-    Ok(builder.finish()?)
+    if !variant.is_on_cpu {
+        return Ok(builder.finish()?);
+    }
+    let _ = builder.param::<Masks>("masks");
+    Ok(builder.finish()?.with_cpu_function(function_for!(attend::<T>)))
 }
 
 fn record<T: FloatElement>(b: &KernelBuilder, variant: &Variant) {
-    let (&Variant { masks, size, threads, tile, is_joined }, problem) =
+    let (&Variant { masks, size, threads, tile, is_joined, .. }, problem) =
         (variant, b.param::<Problem>("problem"));
     let (queries, heads) = (expr!(b, |problem| problem.queries), expr!(b, |problem| problem.heads));
     let (scale, width) = (expr!(b, |problem| problem.binary_scale()), width_for(size));

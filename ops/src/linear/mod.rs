@@ -2,7 +2,9 @@
 //!
 //! - `quantised`: weights of 8 and 4 bits, in blocks.
 //! - `vector`: the kernels for a few rows, which do the whole layer in one launch.
+//! - `cpu`: what the CPU does in their place.
 
+mod cpu;
 mod quantised;
 mod vector;
 
@@ -49,7 +51,7 @@ impl<'a, T> From<&'a Quantised> for Weight<'a, T> {
 ///
 /// The few rows of decoding take one launch, which reads the weight as it is stored. With more
 /// rows, or on a tape, each step is its own operation, and a weight of another type is first
-/// converted to that of `x`.
+/// converted to that of `x`. On `Device::cpu()` any number of rows take one launch.
 ///
 /// ```
 /// # use wgweave_ops::{Bits, Linear, Quantised};

@@ -5,10 +5,11 @@ use wgweave::lang::UVec4;
 use wgweave::prelude::*;
 
 use super::quantised::{BLOCK, WHOLE, unpack, widen_bf16};
-use super::{Linear, Stored};
+use super::{Linear, Stored, cpu};
 use crate::kernels::built;
 use crate::nn::gated;
 use crate::nn::rows_backward::Sums;
+use crate::on_cpu::is_cpu;
 use crate::reduce::team::across;
 use crate::shape::output;
 use crate::{FloatElement, Operator, Result};
@@ -39,10 +40,10 @@ struct Variant {
 }
 
 #[derive(Clone, Copy, KernelValue)]
-struct Dimensions {
+pub struct Dimensions {
     /// The loads in a row of the weight.
-    steps: usize,
-    epsilon: f32,
+    pub steps: usize,
+    pub epsilon: f32,
     /// For `unpack`.
     whole: u32,
 }
@@ -203,8 +204,9 @@ fn linear_quantised<T: Float>(
 /// Whether these kernels can give a result of this shape, and are the faster way to it.
 pub fn suits<T: FloatElement>(layer: &Linear<'_, T>, shape: &[usize]) -> bool {
     let [inputs, outputs] = [layer.x.shape(), shape].map(|it| it[it.len() - 1]);
+    let most = if is_cpu(layer.x.device()) { usize::MAX } else { MAX_ROWS };
     [inputs, outputs].iter().all(|&len| len > 0 && len.is_multiple_of(4))
-        && (1..=MAX_ROWS).contains(&(layer.x.len() / inputs))
+        && (1..=most).contains(&(layer.x.len() / inputs))
         && layer.x.device().info().limits.buffers >= BUFFERS
 }
 
@@ -223,11 +225,13 @@ pub fn launch<T: FloatElement>(layer: &Linear<'_, T>, shape: &[usize]) -> Result
 
     // SAFETY: there is a workgroup for each quad of the result, which stores it.
     let (mut out, pairs) = (unsafe { output(device, shape) }?, &mut None);
-    let (gain, epsilon) = norm.unwrap_or((x, 0.0));
-    // `x` stands in for what is absent, and is then not read.
+    // What is absent is not read. `x` stands in for it, or on the CPU an empty view of `x`.
+    let empty = is_cpu(device).then(|| x.view(..0)).transpose()?;
+    let absent = empty.as_ref().unwrap_or(x);
+    let (gain, epsilon) = norm.unwrap_or((absent, 0.0));
     let mut args = named! {
         "dimensions" => Dimensions { steps, epsilon, whole: WHOLE }, "x" => x, "gain" => gain,
-        "bias" => bias.unwrap_or(x), "residual" => residual.unwrap_or(x), "out" => &mut out,
+        "bias" => bias.unwrap_or(absent), "residual" => residual.unwrap_or(absent), "out" => &mut out,
     };
     let kernel = match layer.weight {
         Stored::Same(weight) => {
@@ -242,7 +246,8 @@ pub fn launch<T: FloatElement>(layer: &Linear<'_, T>, shape: &[usize]) -> Result
             args = args.with("weight", &weight.words).with("scales", &weight.scales);
             built(|&it: &Variant| Ok(linear_quantised::<T>::kernel(it)), variant)
         }
-    }?;
+    }?
+    .with_cpu_function(cpu::function(&layer.weight));
     device.execute_named(&kernel, Grid::groups([outputs / 4, x.len() / inputs]), args)?;
     Ok(out)
 }

@@ -24,6 +24,7 @@ use problem::Problem;
 use wgweave::gradient::Rule;
 use wgweave::prelude::*;
 
+use crate::on_cpu::is_cpu;
 use crate::shape::{check, count, output};
 use crate::{Error, FloatElement, Result, Tuner};
 
@@ -149,26 +150,24 @@ impl<'a, T: FloatElement> Matmul<'a, T> {
         let product = Product::new(&self, &problem)?;
         // SAFETY: the tiles of every plan cover the product, and each stores all of its part.
         let mut out = unsafe { output(device, shape) }?;
-        let plan = match self
-            .tuner
-            .filter(|_| problem.k > 0 && !plan::has_gemm(device) && device.can_block())
-        {
-            None => Plan::usual::<T>(device, &problem),
-            Some(tuner) => {
-                let sizes = [problem.batches, problem.m, problem.k, problem.n];
-                let class = sizes.map(usize::checked_next_power_of_two);
-                let (plans, adapter) =
-                    (Plan::all::<T>(device, &problem), device.info().to_string());
-                let question = (adapter, problem.transposed, class, plans);
-                tuner.choices.get::<T, _, _>(question, |(_, transposed, _, plans)| {
-                    let [left, right] = transposed.map(|it| if it { "ᵀ" } else { "" });
-                    let name = format!("matmul {} a{left}·b{right}", T::TYPE);
-                    // With one output, the runs cannot overlap, just as a network's layers cannot.
-                    let run = |&plan: &Plan| product.run(plan, &mut out);
-                    tuner.pick(device, &name, &sizes, plans, run).copied()
-                })?
-            }
-        };
+        let plan =
+            match self.tuner.filter(|_| problem.k > 0 && !is_cpu(device) && device.can_block()) {
+                None => Plan::usual::<T>(device, &problem),
+                Some(tuner) => {
+                    let sizes = [problem.batches, problem.m, problem.k, problem.n];
+                    let class = sizes.map(usize::checked_next_power_of_two);
+                    let (plans, adapter) =
+                        (Plan::all::<T>(device, &problem), device.info().to_string());
+                    let question = (adapter, problem.transposed, class, plans);
+                    tuner.choices.get::<T, _, _>(question, |(_, transposed, _, plans)| {
+                        let [left, right] = transposed.map(|it| if it { "ᵀ" } else { "" });
+                        let name = format!("matmul {} a{left}·b{right}", T::TYPE);
+                        // With one output, the runs cannot overlap, just as a network's layers cannot.
+                        let run = |&plan: &Plan| product.run(plan, &mut out);
+                        tuner.pick(device, &name, &sizes, plans, run).copied()
+                    })?
+                }
+            };
         product.run(plan, &mut out)?;
         Ok(out)
     }

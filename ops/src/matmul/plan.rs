@@ -1,6 +1,5 @@
 //! Chooses a kernel and its tiles.
 
-use wgweave::DeviceKind;
 use wgweave::lang::ScalarType;
 use wgweave::prelude::*;
 
@@ -8,6 +7,7 @@ use super::Problem;
 use super::cooperative::Units;
 use super::{cooperative, tiled};
 use crate::FloatElement;
+use crate::on_cpu::is_cpu;
 
 /// The part of the result that a workgroup computes, and how.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, KernelValue)]
@@ -52,7 +52,7 @@ pub enum Method {
     Columns,
     Tiled(Tile),
     Cooperative(Tile),
-    /// The same launch as `Tiled`, which the CPU gives to a crate.
+    /// The same launch as `Tiled`, which the CPU does in plain Rust.
     Gemm(Tile),
 }
 
@@ -68,7 +68,7 @@ const BUSY: usize = 128;
 
 impl Plan {
     pub fn usual<T: FloatElement>(device: &Device, problem: &Problem) -> Self {
-        if has_gemm(device) {
+        if is_cpu(device) {
             return Self { method: Method::Gemm(TILED[TILED.len() - 1]), groups: 1 };
         }
         if let Some(method) = narrow(problem, 4) {
@@ -101,10 +101,6 @@ impl Plan {
             .flat_map(|&method| groups.iter().map(move |&groups| Self { method, groups }))
             .collect()
     }
-}
-
-pub fn has_gemm(device: &Device) -> bool {
-    device.info().kind == DeviceKind::Cpu
 }
 
 /// For a product with at most `most` rows or columns, whose speed is that of memory.

@@ -110,6 +110,34 @@ fn small_weights(device: &Device) -> Outcome {
     Ok(())
 }
 
+/// These take several tasks, of which the last has fewer rows, and ends in half a pair of bands.
+#[test]
+fn layers_are_shared_among_threads_on_the_cpu() -> Outcome {
+    let device = &Device::cpu()?;
+    for (rows, inputs, outputs) in [(1, 4128, 88), (4, 320, 232), (29, 4128, 24)] {
+        let weight = random::<f16>(device, &[outputs, inputs], 5)?;
+        check_layer(device, [rows, inputs], (&weight.tensor, &weight.values), true)?;
+        for bits in [Bits::Four, Bits::Eight] {
+            let small = Quantised::new(&weight.tensor, bits)?;
+            let values = values_of(&small.dequantise()?)?;
+            check_layer::<f32>(device, [rows, inputs], (&small, &values), bits == Bits::Four)?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn small_weights_take_inputs_of_any_size_on_the_cpu() -> Outcome {
+    let device = &Device::cpu()?;
+    let weight = Quantised::new(&device.tensor_with_shape([4, 32], &[-2.0f32; 128])?, Bits::Four)?;
+    for size in [0.0, 1e-37, 1.0, 1e36, f32::INFINITY, f32::NAN] {
+        let y = Linear::new(&device.tensor(&[size; 32])?, &weight).run()?;
+        let expected = -64.0 * f64::from(size);
+        assert_near(&y, &[4], &[expected; 4], 1e-6 * expected.abs());
+    }
+    Ok(())
+}
+
 fn quantising_rounds_to_the_nearest_level(device: &Device) -> Outcome {
     // The rows fill no whole band. One block is zeros, one is huge, and one has a NaN.
     let mut values = random::<f32>(device, &[7, 64], 5)?.values;

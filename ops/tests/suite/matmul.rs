@@ -119,6 +119,19 @@ fn vectors_and_narrow_matrices(device: &Device) -> Outcome {
     Ok(())
 }
 
+/// These take several tasks, or have several groups of rows.
+#[test]
+fn narrow_products_are_shared_among_threads_on_the_cpu() -> Outcome {
+    let device = &Device::cpu()?;
+    for transposed in LAYOUTS {
+        check::<f32>(device, SINGLE, [2, 67, 2101], transposed)?;
+        check::<f16>(device, SINGLE, [2101, 131, 1], transposed)?;
+        check::<f16>(device, [&[3], &[3], &[3]], [8, 75, 43], transposed)?;
+        check::<f32>(device, [&[], &[3], &[3]], [43, 75, 1], transposed)?;
+    }
+    Ok(())
+}
+
 fn batches_broadcast(device: &Device) -> Outcome {
     let batches: [[&[usize]; 3]; 5] = [
         [&[3], &[3], &[3]],

@@ -9,7 +9,7 @@ use wgweave_cpu::__private::{Buffer, Launch, Mode, Program, Refusal};
 use wgweave_dsl::__private::{Lent, with_stack_for};
 
 use super::memory::Contents;
-use super::{Allocation, Cpu, imported};
+use super::{Allocation, Cpu, imported, notice};
 use crate::backend::{self, BatchId};
 use crate::backend::{Activity, Traffic};
 use crate::error::catch_panic;
@@ -81,6 +81,7 @@ impl Cpu {
         uses: &[BufferUse<'_>],
         traffic: Traffic,
     ) -> Result<BatchId> {
+        notice::if_unoptimised();
         let groups = match groups {
             Dispatched::Known(groups) => groups,
             Dispatched::Indirect(counts) => bytemuck::pod_read_unaligned(counts.shared().bytes()),

@@ -4,10 +4,12 @@
 //! - `memory`: allocations, and their pool.
 //! - `transfer`, `launch`: the commands.
 //! - `imported`: the memory of a launch, as a kernel from WGSL takes it.
+//! - `notice`: what a debug build says.
 
 mod imported;
 mod launch;
 mod memory;
+mod notice;
 mod transfer;
 
 use std::sync::Arc;
