@@ -90,7 +90,7 @@ pub fn run(bench: &mut Bench) -> Outcome {
             ],
         },
     )?;
-    devices.tiny(bench)
+    tiny_launch(bench, &devices.cpu, devices.lavapipe.as_ref())
 }
 
 impl Devices {
@@ -147,26 +147,27 @@ impl Devices {
         bench.target("checked / cpu", checked / ours, 30.0);
         Ok(())
     }
+}
 
-    fn tiny(&self, bench: &mut Bench) -> Outcome {
-        println!("\nlaunch on 64 elements, then read them, µs");
-        let on = |way: &str, device: &Device| -> Outcome<f64> {
-            let (x, mut y, mut launches) = (device.tensor(&[0.5f32; 64])?, device.zeros(64)?, 0.0);
-            let seconds = bench.time(|| {
-                saxpy::launch(device, Grid::threads(64), 2.0, &x, &mut y)?;
-                launches += 1.0;
-                if y.to_vec()? == [launches; 64] {
-                    Ok(())
-                } else {
-                    Err(format!("{way} gave wrong values").into())
-                }
-            })?;
-            println!("  {way:<18}{:>9.2}", seconds * 1e6);
-            Ok(seconds)
-        };
-        let ours = on("Device::cpu", &self.cpu)?;
-        self.lavapipe.as_ref().map(|device| on("lavapipe", device)).transpose()?;
-        bench.target("µs on the CPU", ours * 1e6, 5.0);
-        Ok(())
-    }
+/// Times it on the CPU device, and on any other.
+pub fn tiny_launch(bench: &mut Bench, cpu: &Device, lavapipe: Option<&Device>) -> Outcome {
+    println!("\nlaunch on 64 elements, then read them, µs");
+    let on = |way: &str, device: &Device| -> Outcome<f64> {
+        let (x, mut y, mut launches) = (device.tensor(&[0.5f32; 64])?, device.zeros(64)?, 0.0);
+        let seconds = bench.time(|| {
+            saxpy::launch(device, Grid::threads(64), 2.0, &x, &mut y)?;
+            launches += 1.0;
+            if y.to_vec()? == [launches; 64] {
+                Ok(())
+            } else {
+                Err(format!("{way} gave wrong values").into())
+            }
+        })?;
+        println!("  {way:<18}{:>9.2}", seconds * 1e6);
+        Ok(seconds)
+    };
+    let ours = on("Device::cpu", cpu)?;
+    lavapipe.map(|device| on("lavapipe", device)).transpose()?;
+    bench.target("µs on the CPU", ours * 1e6, 5.0);
+    Ok(())
 }

@@ -1,13 +1,31 @@
-//! The CPU device beside rayon and lavapipe, and the selector beside both processors:
+//! The CPU device beside rayon, lavapipe and ISPC, and the selector beside both processors:
 //! `cargo run --release -p wgweave-bench --bin cpu-bench`
 //!
 //! `docs/performance.md` has the method and the current figures.
 
 mod engine;
+mod ispc;
 mod kernels;
 mod native;
+mod peers;
 mod selection;
 
+// These belong to other programs, which use more of them.
+#[allow(dead_code)]
+#[path = "../kernels/case.rs"]
+mod case;
+#[allow(dead_code)]
+#[path = "../kernels/everyday.rs"]
+mod everyday;
+#[path = "../staged.rs"]
+mod staged;
+#[path = "../../../examples/path_tracer/tracer.rs"]
+mod tracer;
+#[allow(dead_code)]
+#[path = "../kernels/varied.rs"]
+mod varied;
+
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -24,6 +42,12 @@ struct Options {
     /// Time the selector, which needs a GPU, in place of the CPU device
     #[arg(long)]
     selection: bool,
+    /// Time everyday kernels beside ISPC, two larger ones beside rayon, and what a launch costs
+    #[arg(long, conflicts_with = "selection")]
+    everyday: bool,
+    /// The library that `bench/build-ispc` makes, which `--everyday` needs unless it is a smoke test
+    #[arg(long, requires = "everyday")]
+    ispc: Option<PathBuf>,
 }
 
 /// Collects the verdicts, and knows how much to measure.
@@ -49,10 +73,18 @@ impl Bench {
     }
 
     fn target(&mut self, what: &str, found: f64, at_most: f64) {
+        self.verdict(what, found, found <= at_most, &format!("at most {at_most}"));
+    }
+
+    fn least(&mut self, what: &str, found: f64, at_least: f64) {
+        self.verdict(what, found, found >= at_least, &format!("at least {at_least}"));
+    }
+
+    fn verdict(&mut self, what: &str, found: f64, is_met: bool, target: &str) {
         if !self.is_smoke {
-            self.has_missed |= found > at_most;
-            let verdict = if found > at_most { "MISSED" } else { "met" };
-            println!("  {verdict:<7}{found:>7.2}  (at most {at_most})  {what}");
+            self.has_missed |= !is_met;
+            let verdict = if is_met { "met" } else { "MISSED" };
+            println!("  {verdict:<7}{found:>7.2}  ({target})  {what}");
         }
     }
 }
@@ -60,7 +92,12 @@ impl Bench {
 fn main() -> ExitCode {
     let options = Options::parse();
     let mut bench = Bench { is_smoke: options.smoke, has_missed: false };
-    match if options.selection { selection::run(&mut bench) } else { engine::run(&mut bench) } {
+    let outcome = match options {
+        Options { selection: true, .. } => selection::run(&mut bench),
+        Options { everyday: true, ispc, .. } => peers::run(&mut bench, ispc.as_deref()),
+        _ => engine::run(&mut bench),
+    };
+    match outcome {
         Ok(()) if bench.has_missed => eprintln!("a target was missed"),
         Ok(()) => return ExitCode::SUCCESS,
         Err(error) => eprintln!("error: {error}"),

@@ -51,8 +51,9 @@ pub enum Output {
 pub struct Data(pub Vec<(&'static str, Vec<u32>)>);
 
 impl Data {
-    pub fn new(scale: Scale) -> Self {
-        let (len, rows) = (scale.len() as u32, scale.len() as u32 / 16);
+    /// The largest arrays have `len` elements.
+    pub fn new(len: usize) -> Self {
+        let (len, rows) = (len as u32, len as u32 / 16);
         let array = |len, value: &(dyn Fn(u32) -> u32 + Sync)| {
             (0..len).into_par_iter().map(value).collect()
         };

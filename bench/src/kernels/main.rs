@@ -90,7 +90,7 @@ fn groups(scale: Scale) -> Vec<Group> {
 /// True if every target is met.
 fn compare(options: &Options) -> Outcome<bool> {
     let scale = if options.smoke { Scale::Smoke } else { Scale::Full };
-    let (device, data) = (Device::gpu()?, Data::new(scale));
+    let (device, data) = (Device::gpu()?, Data::new(scale.len()));
     if device.info().is_software() && !options.smoke {
         return Err("this adapter is software, and its timings say nothing; use --smoke".into());
     }

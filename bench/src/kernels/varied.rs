@@ -123,7 +123,7 @@ const SHA_ROUNDS: [u32; 64] = [
 
 /// The first word of the digest of each block of 16 words.
 #[kernel]
-fn sha256(blocks: &[u32], out: &mut [u32]) {
+pub fn sha256(blocks: &[u32], out: &mut [u32]) {
     let i = global_id().x as usize;
     if i < out.len() {
         let mut w = [0u32; 64];

@@ -1,35 +1,12 @@
-//! Traces paths of light through some spheres, and writes the picture as a PNG.
-//!
-//! The kernel is ordinary Rust: enums with fields, `Option` and `?`, iterators and closures.
+//! The scene, and the kernel that traces it. It is ordinary Rust: enums with fields, `Option` and
+//! `?`, iterators and closures.
 
-mod picture;
-
-use std::error::Error;
 use std::f32::consts::PI;
-use std::path::PathBuf;
-use std::time::Instant;
 
-use clap::{Parser, value_parser};
 use wgweave::lang::random::Philox;
 use wgweave::prelude::*;
 
-/// Renders spheres of glass, metal and clay.
-#[derive(Parser)]
-struct Options {
-    /// The PNG to write.
-    #[arg(long, default_value = "spheres.png")]
-    output: PathBuf,
-    /// In pixels. The picture is half as high.
-    #[arg(long, default_value_t = 960, value_parser = value_parser!(u32).range(2..=8192))]
-    width: u32,
-    /// The paths through each pixel.
-    #[arg(long, default_value_t = 128, value_parser = value_parser!(u32).range(1..))]
-    samples: u32,
-}
-
 const BOUNCES: u32 = 10;
-/// Few enough that no launch is long, which a driver would stop.
-const SAMPLES_IN_A_LAUNCH: u32 = 8;
 
 #[derive(Clone, Copy, KernelValue)]
 enum Material {
@@ -40,16 +17,16 @@ enum Material {
 }
 
 #[derive(Clone, Copy, KernelValue)]
-struct Sphere {
+pub struct Sphere {
     centre: Vec3,
     radius: f32,
     material: Material,
 }
 
 #[derive(Clone, Copy, KernelValue)]
-struct Ray {
-    origin: Vec3,
-    direction: Vec3,
+pub struct Ray {
+    pub origin: Vec3,
+    pub direction: Vec3,
 }
 
 #[function]
@@ -83,7 +60,7 @@ fn through_glass(direction: Vec3, outward: Vec3, index: f32, random: &mut Philox
 
 /// The light that arrives against the ray.
 #[function]
-fn radiance(spheres: &[Sphere], mut ray: Ray, random: &mut Philox) -> Vec3 {
+pub fn radiance(spheres: &[Sphere], mut ray: Ray, random: &mut Philox) -> Vec3 {
     let mut weight = Vec3::ONE;
     for _ in 0..BOUNCES {
         let hits = spheres.iter().filter_map(|sphere| Some((sphere.distance(ray)?, sphere)));
@@ -111,7 +88,7 @@ fn radiance(spheres: &[Sphere], mut ray: Ray, random: &mut Philox) -> Vec3 {
 
 /// Adds the light of some more paths to each pixel.
 #[kernel(workgroup_size = [8, 8])]
-fn trace(seed: u32, samples: u32, spheres: &[Sphere], light: &mut NdSlice<Vec3, 2>) {
+pub fn trace(seed: u32, samples: u32, spheres: &[Sphere], light: &mut NdSlice<Vec3, 2>) {
     let (pixel, [height, width]) = (global_id().xy(), light.shape());
     let Some(sum) = light.get_mut([pixel.y as usize, pixel.x as usize]) else { return };
     let mut random = Philox::new(seed, pixel.y * width as u32 + pixel.x);
@@ -124,16 +101,7 @@ fn trace(seed: u32, samples: u32, spheres: &[Sphere], light: &mut NdSlice<Vec3, 
     }
 }
 
-#[kernel]
-fn develop(samples: u32, light: &[Vec3], pixels: &mut [[u8; 3]]) {
-    let i = global_id().x as usize;
-    if i < pixels.len() {
-        let colour = (light[i] / samples as f32).powf(1.0 / 2.2) * 255.0;
-        pixels[i] = colour.round().to_array().map(|channel| channel as u8);
-    }
-}
-
-fn scene() -> Vec<Sphere> {
+pub fn scene() -> Vec<Sphere> {
     let on_ground =
         |x, z, radius, material| Sphere { centre: Vec3::new(x, radius, z), radius, material };
     let mut spheres = vec![
@@ -167,44 +135,4 @@ fn scene() -> Vec<Sphere> {
         on_ground(at.x, at.y, 0.25, material)
     }));
     spheres
-}
-
-/// The kernel is also plain Rust, which checks a small picture. A path that grazes a sphere may go
-/// either way, so a few pixels may differ.
-fn check(device: &Device, spheres: &Tensor<Sphere>) -> Result<(), Box<dyn Error>> {
-    let (grid, mut light) = (Grid::threads([32, 16]), device.zeros([16, 32])?);
-    let (scene, mut expected) = (scene(), NdSlice::from_fn([16, 32], |_| Vec3::ZERO));
-    trace::launch(device, grid, 0, 1, spheres, &mut light)?;
-    wgweave::run_on_host(&trace::kernel(), grid, || trace(0, 1, &scene, &mut expected))?;
-    let pairs = light.to_vec()?.into_iter().zip(expected.iter());
-    match pairs.filter(|(found, expected)| !found.abs_diff_eq(**expected, 0.01)).count() {
-        0..=10 => Ok(()),
-        wrong => Err(format!("{wrong} of 512 pixels differ from plain Rust's").into()),
-    }
-}
-
-fn run(Options { output, width, samples }: Options) -> Result<(), Box<dyn Error>> {
-    let (device, size) = (Device::auto()?, [width, width / 2]);
-    let spheres = device.tensor(&scene())?;
-    check(&device, &spheres)?;
-
-    let (start, shape) = (Instant::now(), [size[1] as usize, width as usize]);
-    let (mut light, mut pixels) = (device.zeros(shape)?, device.zeros::<[u8; 3]>(shape)?);
-    for done in (0..samples).step_by(SAMPLES_IN_A_LAUNCH as usize) {
-        let count = SAMPLES_IN_A_LAUNCH.min(samples - done);
-        trace::launch(&device, Grid::threads(size), done, count, &spheres, &mut light)?;
-    }
-    develop::launch(&device, Grid::threads(pixels.len()), samples, &light, &mut pixels)?;
-    let (pixels, elapsed) = (pixels.to_vec()?, start.elapsed());
-
-    picture::write_png(&output, size, &pixels)?;
-    println!("traced {} in {elapsed:.2?} on {}", output.display(), device.info());
-    Ok(())
-}
-
-fn main() {
-    if let Err(error) = run(Options::parse()) {
-        eprintln!("error: {error}");
-        std::process::exit(1);
-    }
 }
