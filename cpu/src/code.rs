@@ -112,6 +112,17 @@ pub struct Access {
     pub stride: Option<u32>,
 }
 
+impl Access {
+    /// Indices of this stride make a chunk's lanes reach neighbouring units.
+    pub fn is_row(self, stride: u32) -> bool {
+        match self.space {
+            // It has a row for each word and chunk.
+            Space::Private => stride == 0,
+            _ => stride == 1 && self.scale == 1,
+        }
+    }
+}
+
 /// Where one of these has a target, it jumps there if it leaves no lane running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Flow {
@@ -153,6 +164,8 @@ pub enum Op {
     /// On operands of this type. Each is two inputs, the low and the high word.
     Scalar(Operation, ScalarType),
     Fused(Fused),
+    /// `&`, `|` or `^` of two `bool`s, whose inputs are laid out as those of `Scalar`.
+    Logic(BinaryOp),
     /// Compares lanes, and gives a `bool`.
     Test(BinaryOp, ScalarType),
     /// The `bool` of lanes that are not zero.
@@ -183,9 +196,21 @@ pub enum Op {
     Atomic(Access, AtomicOp, ScalarType),
     Flow(Flow),
     Check(Check),
+    /// Calls this function of the program's machine code.
+    #[cfg(target_arch = "x86_64")]
+    Region(usize),
 }
 
 impl Op {
+    /// It may still read an input after it has written an output.
+    pub fn writes_early(self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        if let Self::Region(_) = self {
+            return true;
+        }
+        false
+    }
+
     /// It must run even if nothing uses its outputs.
     pub fn has_effect(self) -> bool {
         match self {

@@ -3,17 +3,21 @@
 //!
 //! It interprets a *batch* of up to 1024 invocations in step, so each instruction is a loop over
 //! vectors, and a barrier costs nothing. A batch is made of *chunks* of 16 *lanes*. A chunk is a
-//! subgroup, and those that take no part in a branch are skipped.
+//! subgroup, and those that take no part in a branch are skipped. On x86-64, one instruction can be
+//! machine code that does the work of many.
 //!
 //! - `code`: the instructions.
 //! - `lower`: the IR, as instructions.
 //! - `optimise`, `registers`: fewer of them, in less memory.
+//! - `compile`: straight runs of them, as machine code for x86-64.
 //! - `program`, `threads`: a launch, cut into batches and spread over the cores.
 //! - `machine`: one thread's interpreter, and its checks.
 //! - `math`: float functions that compile to vector instructions.
 //! - `dense`: the inner loops of the operations that are plain Rust on the CPU.
 
 mod code;
+#[cfg(target_arch = "x86_64")]
+mod compile;
 #[doc(hidden)]
 pub mod dense;
 mod lower;

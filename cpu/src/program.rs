@@ -9,11 +9,11 @@ use wgweave_ir::Module;
 use wgweave_ir::analysis::cost::inlined_extents;
 use wgweave_ir::passes::{self, Options, Output};
 
-use crate::code::{ALL, LANES, MAX_INVOCATIONS};
-use crate::lower::{MAX_INSTRUCTIONS, Refusal, lower};
+use crate::code::{ALL, Flow, LANES, MAX_INVOCATIONS, Op};
+use crate::lower::{Grouping, MAX_INSTRUCTIONS, Refusal, lower};
 use crate::machine::check::{Finding, Shadows};
 use crate::machine::run::{Buffer, Launch, Program, Run};
-use crate::machine::{Linked, Machine, Simd, View};
+use crate::machine::{Linked, Machine, Placement, Simd, View};
 use crate::optimise::optimise;
 use crate::threads::{cores, on_threads};
 
@@ -33,9 +33,9 @@ const MAX_DEPTH: usize = 1024;
 /// How a kernel is compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
-    /// Through the optimiser.
+    /// Through the optimiser, and to machine code where that can run.
     Optimised,
-    /// Node for node.
+    /// Node for node, for the interpreter.
     AsWritten,
     /// Node for node, with every check of the checked device.
     Checked,
@@ -65,19 +65,40 @@ impl Program {
             return Err(Refusal::TooLarge);
         }
         optimise(&mut code);
-        let invocations = if needs.keeps_workgroups { invocations } else { LANES };
-        let linked = Linked::new(&code, &needs, invocations, Simd::detect(), is_checked)
-            .ok_or(Refusal::TooLarge)?;
-        Ok(Self { linked, needs, workgroup_size, is_checked })
+        let steps = code.body.iter().filter(|it| !matches!(it.op, Op::Flow(Flow::Mark(_)))).count();
+        let invocations = match needs.grouping {
+            Grouping::Grid => LANES,
+            Grouping::Workgroup => invocations,
+            Grouping::Packed(workgroups) => workgroups as usize * invocations,
+        };
+        #[cfg(target_arch = "x86_64")]
+        if mode == Mode::Optimised
+            && let Some(linked) =
+                crate::compile::compile(&code, &needs, invocations, Simd::detect())
+        {
+            return Ok(Self { linked, needs, workgroup_size, is_checked, steps });
+        }
+        let placement = Placement::new(&code, &needs, invocations).ok_or(Refusal::TooLarge)?;
+        let linked = Linked::new(&code, &needs, &placement, Simd::detect(), is_checked);
+        Ok(Self { linked, needs, workgroup_size, is_checked, steps })
     }
 
     /// Runs every invocation, or until a check fails. `buffers` are the kernel's, then its messages.
     pub fn run(&self, launch: &Launch<'_>, buffers: &mut [Buffer<'_>]) -> Result<(), Box<Finding>> {
         let (mut grid, mut last_lanes) = (launch.groups.map(u64::from), ALL);
-        if !self.needs.keeps_workgroups {
-            let [x, y, z] = [0, 1, 2].map(|axis| grid[axis] * u64::from(self.workgroup_size[axis]));
-            grid = [x.div_ceil(LANES as u64), y, z];
-            last_lanes >>= grid[0] * LANES as u64 - x;
+        match self.needs.grouping {
+            Grouping::Grid => {
+                let [x, y, z] =
+                    [0, 1, 2].map(|axis| grid[axis] * u64::from(self.workgroup_size[axis]));
+                grid = [x.div_ceil(LANES as u64), y, z];
+                last_lanes >>= grid[0] * LANES as u64 - x;
+            }
+            Grouping::Workgroup => {}
+            Grouping::Packed(workgroups) => {
+                let in_last = launch.groups[0].saturating_sub(1) % workgroups + 1;
+                grid[0] = grid[0].div_ceil(workgroups.into());
+                last_lanes = (1 << (in_last * self.workgroup_size.iter().product::<u32>())) - 1;
+            }
         }
         let group_count = grid.iter().product::<u64>();
         let (batch_groups, threads) = self.divide(group_count);
@@ -94,16 +115,17 @@ impl Program {
             grid,
             group_count,
             batch_groups,
+            threads: group_count.div_ceil(batch_groups as u64).min(threads as u64).max(1),
             last_lanes,
         };
-        run.on(threads)
+        run.all_batches()
     }
 
     /// The groups in a batch, and the threads that are worth using.
     fn divide(&self, group_count: u64) -> (usize, usize) {
-        let Linked { chunks, group_chunks, ref body, .. } = self.linked;
+        let Linked { chunks, group_chunks, .. } = self.linked;
         let (most, steps) =
-            (chunks / group_chunks, group_count.saturating_mul((group_chunks * body.len()) as u64));
+            (chunks / group_chunks, group_count.saturating_mul((group_chunks * self.steps) as u64));
         match (self.is_checked, self.needs.has_loops) {
             (true, _) => (most, (steps / STEPS_FOR_A_CHECKED_THREAD).min(cores() as u64) as usize),
             (false, false) => (most, (steps / STEPS_FOR_A_THREAD).min(cores() as u64) as usize),
@@ -116,9 +138,9 @@ impl Program {
 }
 
 impl Run<'_> {
-    fn on(&self, threads: usize) -> Result<(), Box<Finding>> {
+    fn all_batches(&self) -> Result<(), Box<Finding>> {
         let batches = self.group_count.div_ceil(self.batch_groups as u64);
-        let (threads, next) = (batches.min(threads as u64).max(1), AtomicU64::new(0));
+        let (threads, next) = (self.threads, AtomicU64::new(0));
         // The later the smaller, so that all threads end together.
         let take = || {
             let count = |start: u64| ((batches - start) / (4 * threads)).clamp(1, MOST_TAKEN);

@@ -86,7 +86,7 @@ pub fn assign(code: &Code) -> Slots {
         let reads_new = |(register, _): &(usize, usize)| {
             code.body[at].inputs.iter().any(|it| it.index() == *register)
         };
-        if !born.iter().any(reads_new) {
+        if !code.body[at].op.writes_early() && !born.iter().any(reads_new) {
             release(&mut dying[at], &mut free);
         }
         for (register, end) in born {

@@ -1,5 +1,7 @@
 //! Random kernels give the same results with the optimiser as without it.
 //!
+//! The CPU interprets a kernel that is not optimised, so this also compares its two engines.
+//!
 //! The builder makes them, so a new seed needs no rustc. `WGWEAVE_OPTIMISER_SEED` is the first seed
 //! (0), and `WGWEAVE_OPTIMISER_KERNELS` is their count.
 

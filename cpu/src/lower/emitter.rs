@@ -87,6 +87,12 @@ impl Emitter {
         self.push(Op::Flow(Flow::Mark(mark)), Uniformity::Uniform, &[], &[]);
     }
 
+    /// Every lane does what comes before this, before any does what follows.
+    pub fn fence(&mut self) {
+        let mark = self.mark();
+        self.place(mark);
+    }
+
     /// An instruction whose result depends on when it runs.
     pub fn fresh(&mut self, op: Op, over: Uniformity, inputs: &[Register]) -> Word {
         let output = self.register(over);

@@ -3,7 +3,7 @@
 use wgweave_ir::{BinaryOp, Builtin, ScalarType, Type};
 
 use super::emitter::Word;
-use super::{Lowering, Scalar, Value};
+use super::{Grouping, Lowering, Scalar, Value};
 use crate::code::{Input, LANES, Op, Uniformity};
 
 use BinaryOp::*;
@@ -61,27 +61,37 @@ impl Lowering<'_> {
     }
 
     fn global_id(&mut self, axis: usize) -> Word {
-        let group = self.input(Input::GroupId(axis));
-        let (size, local) = match (self.needs.keeps_workgroups, axis) {
-            (true, _) => (self.module.workgroup_size[axis], self.local_id(axis)),
-            // The machine's groups are then single chunks.
-            (false, 0) => (WIDTH, self.emit.lane()),
-            (false, _) => return group,
-        };
-        self.nest(group, size, local)
+        if self.needs.grouping != Grouping::Grid {
+            let (group, local) = (self.workgroup_id(axis), self.local_id(axis));
+            return self.nest(group, self.module.workgroup_size[axis], local);
+        }
+        let (chunk, lane) = (self.input(Input::GroupId(axis)), self.emit.lane());
+        if axis == 0 { self.nest(chunk, WIDTH, lane) } else { chunk }
     }
 
     fn workgroup_id(&mut self, axis: usize) -> Word {
-        if self.needs.keeps_workgroups {
-            return self.input(Input::GroupId(axis));
+        match (self.needs.grouping, axis) {
+            (Grouping::Grid, _) => {
+                let global = self.global_id(axis);
+                self.emit.with(Div, global, self.module.workgroup_size[axis])
+            }
+            (Grouping::Packed(count), 0) => {
+                let (group, within) = (self.input(Input::GroupId(0)), self.workgroup_in_chunk());
+                self.nest(group, count, within)
+            }
+            _ => self.input(Input::GroupId(axis)),
         }
-        let global = self.global_id(axis);
-        self.emit.with(Div, global, self.module.workgroup_size[axis])
+    }
+
+    /// Which of the workgroups that are packed into a chunk each lane belongs to.
+    pub(super) fn workgroup_in_chunk(&mut self) -> Word {
+        let lane = self.emit.lane();
+        self.emit.with(Div, lane, self.module.workgroup_size.iter().product())
     }
 
     fn local_id(&mut self, axis: usize) -> Word {
         let size = self.module.workgroup_size;
-        let count = if self.needs.keeps_workgroups {
+        let count = if self.needs.grouping != Grouping::Grid {
             let index = self.local_index();
             self.emit.with(Div, index, size[..axis].iter().product())
         } else {
@@ -92,13 +102,18 @@ impl Lowering<'_> {
 
     fn local_index(&mut self) -> Word {
         let [x, y, z] = self.module.workgroup_size;
-        let index = if self.needs.keeps_workgroups {
-            let (chunk, lane) = (self.input(Input::ChunkInGroup), self.emit.lane());
-            self.nest(chunk, WIDTH, lane)
-        } else {
-            let id = [0, 1, 2].map(|axis| self.local_id(axis));
-            let row = self.nest(id[2], y, id[1]);
-            self.nest(row, x, id[0])
+        let lane = self.emit.lane();
+        let index = match self.needs.grouping {
+            Grouping::Grid => {
+                let id = [0, 1, 2].map(|axis| self.local_id(axis));
+                let row = self.nest(id[2], y, id[1]);
+                self.nest(row, x, id[0])
+            }
+            Grouping::Workgroup => {
+                let chunk = self.input(Input::ChunkInGroup);
+                self.nest(chunk, WIDTH, lane)
+            }
+            Grouping::Packed(_) => self.emit.with(Rem, lane, x * y * z),
         };
         Word { upper_bound: x * y * z - 1, ..index }
     }

@@ -5,6 +5,7 @@
 //! - `emitter`, `words`, `scalars`, `composites`: instructions, then values of growing size.
 //! - `variables`, `places`, `layout`: reads and writes.
 //! - `control`, `loops`: which lanes run.
+//! - `grouping`: which invocations share a chunk.
 //! - `ids`, `collective`, `textures`, `messages`: the builtins.
 //! - `checks`, `sites`: what the checked device adds.
 
@@ -13,6 +14,7 @@ mod collective;
 mod composites;
 mod control;
 mod emitter;
+mod grouping;
 mod ids;
 pub mod layout;
 mod loops;
@@ -28,6 +30,7 @@ use std::rc::Rc;
 
 use control::Construct;
 use emitter::Emitter;
+pub use grouping::Grouping;
 use rustc_hash::FxHashMap;
 use scalars::Scalar;
 use variables::Variable;
@@ -56,8 +59,8 @@ type Value = Rc<[Scalar]>;
 /// What the code needs to run.
 #[derive(Default)]
 pub struct Needs {
-    /// A batch holds whole workgroups. If not, it holds a run of the grid along x.
-    pub keeps_workgroups: bool,
+    pub grouping: Grouping,
+    /// Those of all the workgroups in a group.
     pub workgroup_words: u32,
     pub private_words: u32,
     pub tables: Vec<u32>,
@@ -104,10 +107,9 @@ pub fn lower(module: &Module, is_checked: bool) -> Result<(Code, Needs), Refusal
     let ids = Builtin::COMPUTE
         .map(|id| Vec::from_iter(lowering.builtin(id).iter().map(|it| it.low.pattern())));
     let builtin = &|id: Builtin| ids[id as usize].clone();
-    lowering.divergence = Some(Divergence::new(
-        module,
-        &Layout { lanes: LANES as u32, builtin, loads_vary: is_checked },
-    ));
+    let loads_vary = is_checked || lowering.needs.grouping.workgroups() > 1;
+    lowering.divergence =
+        Some(Divergence::new(module, &Layout { lanes: LANES as u32, builtin, loads_vary }));
     lowering.entry_point();
     if lowering.is_too_large() {
         return Err(Refusal::TooLarge);
@@ -117,9 +119,11 @@ pub fn lower(module: &Module, is_checked: bool) -> Result<(Code, Needs), Refusal
 
 impl<'a> Lowering<'a> {
     fn new(module: &'a Module, is_checked: bool) -> Self {
+        let (grouping, shared) = (Grouping::of(module, is_checked), module.shared.iter());
         let needs = Needs {
-            keeps_workgroups: is_checked || module.needs_workgroups(),
-            workgroup_words: module.shared.iter().map(|it| layout::words(&it.ty)).sum(),
+            grouping,
+            workgroup_words: grouping.workgroups()
+                * shared.map(|it| layout::words(&it.ty)).sum::<u32>(),
             ..Needs::default()
         };
         let mut bound = 0;
@@ -211,10 +215,17 @@ impl<'a> Lowering<'a> {
             Op::Texture { op, argument, operands } => {
                 return self.texture(*op, *argument, operands);
             }
-            Op::Barrier(barrier) => self.check_barrier(*barrier),
+            Op::Barrier(barrier) => {
+                self.emit.fence();
+                self.check_barrier(*barrier);
+            }
             Op::Subgroup(op, operands) => return Some(self.subgroup(*op, operands)),
             Op::CooperativeAccess(access) => {
-                return self.matrix_access(&module[access.value.unwrap_or(id)].ty, access);
+                // Its lanes reach memory for each other.
+                self.emit.fence();
+                let loaded = self.matrix_access(&module[access.value.unwrap_or(id)].ty, access);
+                self.emit.fence();
+                return loaded;
             }
             Op::CooperativeMulAdd(operands) => return Some(self.matrix_mul_add(*operands)),
             Op::Report { site, operands } => self.report(*site, operands),

@@ -6,7 +6,7 @@ use wgweave_ir::{AtomicOp, BinaryOp, NodeId, Place, Root, ScalarType, Type};
 use super::composites::part_range;
 use super::emitter::Word;
 use super::layout::{self, Packing};
-use super::{Lowering, Scalar, Value};
+use super::{Grouping, Lowering, Scalar, Value};
 use crate::code::{Access, Input, Op, Register, Space, Uniformity};
 
 /// Some bytes of memory.
@@ -72,7 +72,14 @@ impl Lowering<'_> {
         let (module, mut ty) = (self.module, self.module.root_type(root));
         let mut address = match root {
             Root::Buffer(argument) => Address::new(self.buffer(argument), 0, ty),
-            Root::Shared(index) => Address::new(Space::Workgroup, 4 * self.shared_start(index), ty),
+            Root::Shared(index) => {
+                let mut address = Address::new(Space::Workgroup, 4 * self.shared_start(index), ty);
+                if let Grouping::Packed(count) = self.needs.grouping {
+                    let bytes = 4 * self.needs.workgroup_words / count;
+                    address.terms.push((self.workgroup_in_chunk(), bytes, count - 1));
+                }
+                address
+            }
             Root::Table(index) => Address::new(Space::Tables, 4 * self.table_start(index), ty),
             Root::Variable(id) if let Some(start) = self.variables[&id].address => {
                 Address::new(Space::Private, 4 * start, ty)

@@ -121,7 +121,7 @@ impl Emitter {
     /// `&`, `|` or `^` of two `bool`s.
     pub fn logic(&mut self, op: BinaryOp, a: Word, b: Word) -> Word {
         let zero = self.constant(0);
-        self.as_stored(on_words(op), &[a, zero, b, zero])
+        self.as_stored(Op::Logic(op), &[a, zero, b, zero])
     }
 
     pub fn not(&mut self, a: Word) -> Word {

@@ -1,21 +1,18 @@
-//! Gives each instruction its code, its registers' memory and its target.
+//! Gives each instruction its code, its operands and its target.
+
+use wgweave_ir::ScalarType;
 
 use super::check;
 use super::methods::{self, Function};
+#[cfg(target_arch = "x86_64")]
+use super::native::{self, Native};
 use super::rows::Operand;
 use super::simd::{Handler, Simd};
-use super::{arithmetic, atomics, flow, functions, lanes, memory};
-use crate::code::{ALL, Code, Flow, Instruction, LANES, MAX_CHUNKS, Op, Register, Uniformity};
+use super::{Placement, arithmetic, atomics, flow, functions, lanes, memory};
+use crate::code::{
+    ALL, Code, Flow, Instruction, LANES, MAX_CHUNKS, Op, Operation, Register, Uniformity,
+};
 use crate::lower::Needs;
-use crate::registers;
-
-/// Rows that leave a little of a 32 KiB cache for what streams through it.
-const CACHED_ROWS: usize = 448;
-/// With fewer chunks, dispatching the steps costs more than missing the cache.
-const MIN_CHUNKS: usize = 32;
-/// A batch's workgroup and private memory should fit in the second cache.
-const BATCH_WORDS: usize = 64 << 10;
-const MAX_ROWS: usize = 16 << 20;
 
 pub struct Step {
     pub handler: Handler,
@@ -31,7 +28,10 @@ pub struct Step {
 pub struct Linked {
     pub prologue: Vec<Step>,
     pub body: Vec<Step>,
-    /// How many the registers take.
+    /// What the steps of regions call.
+    #[cfg(target_arch = "x86_64")]
+    pub native: Option<Native>,
+    /// How many the registers and the machine code take.
     pub rows: usize,
     /// The most chunks in a batch, and those in one of its groups.
     pub chunks: usize,
@@ -45,36 +45,16 @@ pub struct Linked {
 }
 
 impl Linked {
-    /// A group has this many invocations. `None` if the registers would take too much memory.
     pub fn new(
         code: &Code,
         needs: &Needs,
-        invocations: usize,
+        placement: &Placement,
         simd: Simd,
         is_checked: bool,
-    ) -> Option<Self> {
-        let (slots, group_chunks) = (registers::assign(code), invocations.div_ceil(LANES));
-        let [uniform, narrow, wide] = slots.counts;
-        let group_words =
-            needs.workgroup_words as usize + needs.private_words as usize * invocations;
-        let groups = (CACHED_ROWS / wide.max(1)).clamp(MIN_CHUNKS, MAX_CHUNKS) / group_chunks;
-        let chunks = groups.min(BATCH_WORDS / group_words.max(1)).max(1) * group_chunks;
-
-        // The spare row keeps registers from lying a multiple of 4 KiB apart, which stalls loads.
-        let narrow_rows = MAX_CHUNKS / LANES;
-        let placed = [
-            (narrow * narrow_rows, 1),
-            (0, narrow_rows),
-            (narrow * narrow_rows + uniform, chunks + 1),
-        ];
-        if placed[2].0 + wide * placed[2].1 > MAX_ROWS {
-            return None;
-        }
-        let operand = |register: &Register| {
-            let storage = code.storage[register.index()];
-            let (start, rows) = placed[storage as usize];
-            Operand::new(start + slots.of[register.index()] * rows, storage == Uniformity::Uniform)
-        };
+    ) -> Self {
+        let Placement { rows, chunks, invocations, .. } = *placement;
+        let (group_chunks, operand) =
+            (invocations.div_ceil(LANES), |register: &Register| placement.operand(*register));
         let mut marks = vec![0; code.marks];
         let mut body = Vec::new();
         for instruction in &code.body {
@@ -99,12 +79,11 @@ impl Linked {
         };
         let prologue: Vec<_> = code.prologue.iter().map(step).collect();
         let body: Vec<_> = body.into_iter().map(step).collect();
-        let operands =
-            prologue.iter().chain(&body).flat_map(|it| it.inputs.iter().chain(&it.outputs));
-        let rows = operands.map(|it| it.reach()).fold(MAX_CHUNKS, usize::max);
         let lanes =
             |chunk: usize| ALL >> LANES.saturating_sub(invocations - chunk % group_chunks * LANES);
-        Some(Self {
+        Self {
+            #[cfg(target_arch = "x86_64")]
+            native: None,
             prologue,
             body,
             rows,
@@ -116,7 +95,12 @@ impl Linked {
             workgroup_starts: std::array::from_fn(|chunk| {
                 (chunk.min(chunks - 1) / group_chunks) as u32 * needs.workgroup_words
             }),
-        })
+        }
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    pub fn with_native(self, native: Native) -> Self {
+        Self { rows: self.rows.max(native.rows()), native: Some(native), ..self }
     }
 }
 
@@ -131,12 +115,16 @@ fn handler(instruction: &Instruction, simd: Simd, is_checked: bool) -> (Handler,
             Some(handler) => handler,
             None => return (methods::handler(), Some(methods::function(operation, ty))),
         },
+        Op::Logic(op) => arithmetic::scalar(Operation::Binary(op), ScalarType::U32, simd)
+            .expect("logic has vector instructions"),
+        #[cfg(target_arch = "x86_64")]
+        Op::Region(_) => native::handler(),
         Op::Fused(fused) => arithmetic::fused(fused, simd),
         Op::Test(op, ty) => arithmetic::test(op, ty, simd),
         Op::Load(access) => memory::load(access, instruction.over, simd),
         Op::AddLoaded(access) => memory::add_loaded(access, simd),
         Op::Store(access) => memory::store(access, simd),
-        Op::Atomic(..) => atomics::handler(),
+        Op::Atomic(_, op, ty) => atomics::handler(op, ty),
         Op::Flow(flow) => flow::handler(flow, instruction, simd),
         Op::Check(_) => check::handler(),
         op => lanes::handler(op, simd),

@@ -113,21 +113,13 @@ impl<'a> Machine<'a> {
         let starts = &self.run.program.linked.workgroup_starts;
         (self.workgroup, move |chunk: usize| starts[chunk % starts.len()] as usize)
     }
-
-    #[inline(always)]
-    pub fn view(&self, space: Space) -> View<'a> {
-        match space {
-            Space::Buffer { position, .. } => self.run.views[position],
-            _ => View::ReadOnly(&self.run.program.needs.tables, &[], &[]),
-        }
-    }
 }
 
 /// Evaluates an expression with the units of a buffer that a step reaches.
 macro_rules! with_units {
     ($machine:expr, $step:expr, |$units:ident| $body:expr) => {{
         let access = Reach::of($machine, $step).access;
-        match ($machine.view(access.space), access.unit) {
+        match ($machine.run.view(access.space), access.unit) {
             (View::ReadOnly($units, ..), 4) => $body,
             (View::ReadOnly(_, $units, _), 2) => $body,
             (View::ReadOnly(.., $units), _) => $body,
@@ -147,7 +139,7 @@ fn load_buffer<I: Isa, const IS_RUN: bool>(machine: &Machine<'_>, step: &Step) {
 
 #[inline(always)]
 fn add_from_buffer<I: Isa, const IS_RUN: bool>(machine: &Machine<'_>, step: &Step) {
-    match machine.view(Reach::of(machine, step).access.space) {
+    match machine.run.view(Reach::of(machine, step).access.space) {
         View::ReadOnly(words, ..) => {
             load_lanes::<I, _, IS_RUN, IS_RUN, true>(machine, step, (words, |_| 0))
         }
@@ -160,7 +152,7 @@ fn add_from_buffer<I: Isa, const IS_RUN: bool>(machine: &Machine<'_>, step: &Ste
 #[inline(always)]
 fn store_buffer<I: Isa, const IS_RUN: bool>(machine: &Machine<'_>, step: &Step) {
     let access = Reach::of(machine, step).access;
-    let View::Writable(words, halves, bytes, _) = machine.view(access.space) else {
+    let View::Writable(words, halves, bytes, _) = machine.run.view(access.space) else {
         unreachable!("a buffer that the kernel writes is lent exclusively")
     };
     match access.unit {
@@ -215,7 +207,7 @@ fn move_private<I: Isa, const STORES: bool>(machine: &mut Machine<'_>, step: &St
 }
 
 fn is_run(access: Access) -> bool {
-    access.scale == 1 && access.stride == Some(1)
+    access.stride.is_some_and(|stride| access.is_row(stride))
 }
 
 pub fn load(access: Access, over: Uniformity, simd: Simd) -> Handler {

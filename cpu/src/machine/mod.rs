@@ -1,7 +1,8 @@
 //! One thread's interpreter.
 //!
 //! - `simd`, `x86`, `rows`: how an instruction is compiled, and what it works on.
-//! - `link`: instructions as the steps that it runs.
+//! - `placement`, `link`: registers as rows, and instructions as the steps that it runs.
+//! - `native`, `executable`: the step that calls machine code, and the memory for that code.
 //! - `arithmetic`, `functions`, `methods`, `lanes`, `flow`: the steps on registers.
 //! - `cells`, `reach`, `memory`, `atomics`: those on memory.
 //! - `run`: the launch that it takes part in.
@@ -11,12 +12,17 @@ mod arithmetic;
 mod atomics;
 mod cells;
 pub mod check;
+#[cfg(target_arch = "x86_64")]
+mod executable;
 mod flow;
 mod functions;
 mod lanes;
 mod link;
 mod memory;
 mod methods;
+#[cfg(target_arch = "x86_64")]
+pub mod native;
+mod placement;
 mod reach;
 pub mod rows;
 pub mod run;
@@ -28,6 +34,7 @@ use std::cell::Cell;
 
 pub use cells::View;
 pub use link::{Linked, Step};
+pub use placement::Placement;
 use rows::{Bits, Operand, Row, Rows};
 pub use simd::Simd;
 
@@ -55,6 +62,8 @@ pub struct Machine<'a> {
     ids: [[u32; MAX_CHUNKS]; 3],
     workgroup: &'a [Cell<u32>],
     private: &'a mut [Row],
+    #[cfg(target_arch = "x86_64")]
+    bounds: Vec<native::Bounds>,
     pub checker: Option<Checker>,
 }
 
@@ -78,6 +87,8 @@ impl Machine<'_> {
             ids: [[0; MAX_CHUNKS]; 3],
             workgroup: Cell::from_mut(bytemuck::cast_slice_mut(shared)).as_slice_of_cells(),
             private,
+            #[cfg(target_arch = "x86_64")]
+            bounds: linked.native.as_ref().map(|it| it.bounds(run)).unwrap_or_default(),
             checker: run.shadows.as_ref().map(|_| Checker::new(run)),
         };
         machine.execute(&linked.prologue);

@@ -46,9 +46,19 @@ impl Operand {
         Self { offset: (row * size_of::<Row>()) as u32, mask: mask as u32 }
     }
 
+    /// In bytes, from the first register.
+    pub fn offset(self) -> usize {
+        self.offset as usize
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    pub fn is_uniform(self) -> bool {
+        self.mask == 0
+    }
+
     /// How many rows it can reach, whatever it is used as.
     pub fn reach(self) -> usize {
-        self.offset as usize / size_of::<Row>() + MAX_CHUNKS
+        self.offset() / size_of::<Row>() + MAX_CHUNKS
     }
 }
 
@@ -62,6 +72,11 @@ impl<'a> Rows<'a> {
     /// `rows` must hold the [`reach`](Operand::reach) of every operand that is used with them.
     pub unsafe fn new(rows: &'a mut [Row]) -> Self {
         Self(rows.as_mut_ptr().cast(), PhantomData)
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    pub fn start(self) -> *mut u8 {
+        self.0
     }
 
     #[inline(always)]

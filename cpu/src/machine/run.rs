@@ -4,6 +4,7 @@ use wgweave_dsl::__private::Lent;
 
 use super::check::{Shadows, Written};
 use super::{Linked, View};
+use crate::code::Space;
 use crate::lower::Needs;
 
 /// A kernel, as the machine runs it.
@@ -12,6 +13,8 @@ pub struct Program {
     pub(crate) needs: Needs,
     pub(crate) workgroup_size: [u32; 3],
     pub(crate) is_checked: bool,
+    /// Its instructions, as a measure of a chunk's work.
+    pub(crate) steps: usize,
 }
 
 /// A tensor or a texture.
@@ -40,10 +43,23 @@ pub(crate) struct Run<'a> {
     pub views: &'a [View<'a>],
     pub texture_sizes: &'a [[u32; 3]],
     pub shadows: Option<Shadows<'a>>,
-    /// The machine's groups: workgroups, or else the chunks of the grid.
+    /// The machine's groups, as the program's `Grouping` has them.
     pub grid: [u64; 3],
     pub group_count: u64,
     pub batch_groups: usize,
+    /// The most that take part.
+    pub threads: u64,
     /// Those that exist of the last group along x.
     pub last_lanes: u32,
+}
+
+impl<'a> Run<'a> {
+    /// A buffer, or for any other space the tables.
+    #[inline(always)]
+    pub fn view(&self, space: Space) -> View<'a> {
+        match space {
+            Space::Buffer { position, .. } => self.views[position],
+            _ => View::ReadOnly(&self.program.needs.tables, &[], &[]),
+        }
+    }
 }

@@ -98,6 +98,21 @@ impl Simd {
         }
     }
 
+    /// The lanes of a vector in machine code, unless that cannot run here or `WGWEAVE_CPU_ENGINE` asks
+    /// for the interpreter.
+    #[cfg(target_arch = "x86_64")]
+    pub(crate) fn compiled_lanes(self) -> Option<usize> {
+        static COMPILES: LazyLock<bool> = LazyLock::new(|| {
+            let engine = std::env::var("WGWEAVE_CPU_ENGINE").unwrap_or_default();
+            is_x86_feature_detected!("f16c") && !engine.trim().eq_ignore_ascii_case("interpreter")
+        });
+        match self.0 {
+            Level::Avx2 if *COMPILES => Some(8),
+            Level::Avx512 if *COMPILES => Some(16),
+            _ => None,
+        }
+    }
+
     pub(crate) fn handler<W: Work>(self) -> Handler {
         Handler(match self.0 {
             #[cfg(not(target_arch = "wasm32"))]

@@ -2,6 +2,7 @@
 
 mod barriers;
 mod checked;
+mod compiled;
 mod engine;
 mod float_functions;
 mod selection;

@@ -54,7 +54,8 @@ fn run<'a>(
 ) -> (bool, String) {
     let mut suite = Command::new(std::env::current_exe().unwrap());
     suite.envs(variables.iter().copied()).args(["-q", only]);
-    for name in NOT_REPEATED.into_iter().chain(ABOUT_WGPU).chain(skipped) {
+    let others = NOT_REPEATED.into_iter().filter(|name| !only.starts_with(name));
+    for name in others.chain(ABOUT_WGPU).chain(skipped) {
         suite.args(["--skip", name]);
     }
     let Output { status, stdout, stderr } = suite.output().unwrap();
@@ -69,11 +70,15 @@ fn every_test_passes_on_the_cpu() {
 }
 
 #[test]
-fn the_language_is_the_same_with_narrower_vectors() {
-    for simd in ["sse2", "avx2"] {
-        let (passed, printed) =
-            run(&[("WGWEAVE_DEVICE", "cpu"), ("WGWEAVE_SIMD", simd)], "language::", []);
-        assert!(passed, "{printed}");
+fn the_language_is_the_same_with_narrower_vectors_and_in_the_interpreter() {
+    // SSE2 is always interpreted.
+    for engine in
+        [("WGWEAVE_SIMD", "sse2"), ("WGWEAVE_SIMD", "avx2"), ("WGWEAVE_CPU_ENGINE", "interpreter")]
+    {
+        for only in ["language::", "cpu::compiled::"] {
+            let (passed, printed) = run(&[("WGWEAVE_DEVICE", "cpu"), engine], only, []);
+            assert!(passed, "{engine:?}: {printed}");
+        }
     }
 }
 

@@ -1,0 +1,217 @@
+//! Makes a function of each region: a loop over chunks, with the nodes once for each vector of one.
+
+use std::mem::offset_of;
+
+use iced_x86::Code::*;
+use iced_x86::Register::{EAX, ECX, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RSI};
+use iced_x86::{MemoryOperand, Register as X86};
+use rustc_hash::FxHashMap;
+
+use super::allocate::Allocator;
+use super::assembler::*;
+use super::graph::{Index, Node, Value};
+use super::memory::Memory;
+use super::operations::{binary, compare, immediate, unary};
+use super::regions::Region;
+use crate::code::{LANES, Register, Space};
+use crate::machine::Placement;
+use crate::machine::native::{Assembly, Context};
+use crate::machine::rows::Row;
+
+/// The chunks that are left, as bits.
+const CHUNKS: X86 = RSI;
+const CONTEXT: X86 = R12;
+/// What System V's convention makes a function keep.
+const KEPT: [X86; 6] = [RBX, RBP, R12, R13, R14, R15];
+
+/// For vectors of `width` lanes.
+pub fn assemble(regions: &[Region], placement: &Placement, width: usize) -> Assembly {
+    let (mut asm, mut memory) = (Assembler::new(width), Memory::new(placement));
+    let (mut entries, mut end) = (Vec::new(), memory.end());
+    for region in regions {
+        entries.push(asm.position());
+        end = end.max(function(&mut asm, &mut memory, region, placement));
+    }
+    let accesses = memory.finish(&mut asm);
+    let ((code, constants), rows) = (asm.finish(), end.div_ceil(size_of::<Row>()));
+    Assembly { code, entries, constants, accesses, rows, width }
+}
+
+/// Gives the offset from `ROWS` at which its spill slots end.
+fn function(
+    asm: &mut Assembler,
+    memory: &mut Memory<'_>,
+    region: &Region,
+    placement: &Placement,
+) -> usize {
+    let field = |offset| at(CONTEXT, offset);
+    KEPT.into_iter().for_each(|register| put!(asm, Push_r64, register));
+    put!(asm, Mov_r64_rm64, CONTEXT, X86::RDX);
+    put!(asm, Mov_r64_rm64, CONSTANTS, field(offset_of!(Context, constants)));
+    put!(asm, Mov_r64_rm64, BOUNDS, field(offset_of!(Context, bounds)));
+    let head = asm.label();
+    asm.place(head);
+    put!(asm, Tzcnt_r64_rm64, RAX, CHUNKS);
+    put!(asm, Lea_r64_m, CHUNK_WORD, indexed(ROWS, RAX, 4, 0));
+    if reaches(region, Space::Workgroup) {
+        put!(asm, Mov_r64_rm64, RCX, field(offset_of!(Context, workgroup_starts)));
+        put!(asm, Mov_r32_rm32, ECX, indexed(RCX, RAX, 4, 0));
+        put!(asm, Mov_r64_rm64, WORKGROUP, field(offset_of!(Context, workgroup)));
+        put!(asm, Lea_r64_m, WORKGROUP, indexed(WORKGROUP, RCX, 4, 0));
+    }
+    put!(asm, Shl_rm32_imm8, EAX, size_of::<Row>().ilog2() as i32);
+    put!(asm, Lea_r64_m, CHUNK_ROW, indexed(ROWS, RAX, 1, 0));
+    if reaches(region, Space::Private) {
+        put!(asm, Mov_r64_rm64, PRIVATE, field(offset_of!(Context, private)));
+        put!(asm, Add_r64_rm64, PRIVATE, RAX);
+    }
+    region.graph.word_loads.iter().for_each(|&load| memory.load_word(asm, load));
+
+    let mut end = 0;
+    for first_lane in (0..LANES).step_by(asm.width) {
+        asm.first_lane = first_lane;
+        let values = Allocator::new(region, asm.pick((16, 32)), memory.end());
+        let mut emitter =
+            Emitter { asm, memory, values, region, placement, rows: FxHashMap::default() };
+        for (at, &node) in region.graph.nodes.iter().enumerate() {
+            if region.is_needed[at] {
+                emitter.node(Value(at), node);
+                emitter.values.release(&node.operands());
+            }
+        }
+        end = end.max(emitter.values.end);
+    }
+    put!(asm, VEX_Blsr_r64_rm64, CHUNKS, CHUNKS);
+    asm.jump(Jne_rel32_64, head);
+    KEPT.into_iter().rev().for_each(|register| put!(asm, Pop_r64, register));
+    asm.put(VEX_Vzeroupper, &[]);
+    asm.put(Retnq, &[]);
+    memory.emit_detours(asm);
+    end
+}
+
+fn reaches(region: &Region, space: Space) -> bool {
+    let does = |node: &Node| match node {
+        Node::LoadRow(access, ..) | Node::Gather(access, ..) | Node::Store(access, ..) => {
+            access.space == space
+        }
+        _ => false,
+    };
+    region.graph.nodes.iter().any(does)
+        || region.graph.word_loads.iter().any(|load| load.access.space == space)
+}
+
+struct Emitter<'a, 'p> {
+    asm: &'a mut Assembler,
+    memory: &'a mut Memory<'p>,
+    values: Allocator,
+    region: &'a Region,
+    placement: &'a Placement,
+    /// The values that registers held when the region began.
+    rows: FxHashMap<Register, Value>,
+}
+
+impl Emitter<'_, '_> {
+    fn row(&self, register: Register) -> MemoryOperand {
+        let operand = self.placement.operand(register);
+        let base = if operand.is_uniform() { ROWS } else { CHUNK_ROW };
+        at(base, operand.offset() + 4 * self.asm.first_lane)
+    }
+
+    fn node(&mut self, value: Value, node: Node) {
+        let (asm, values) = (&mut *self.asm, &mut self.values);
+        match node {
+            Node::Constant(position) => {
+                values.set_home(value, asm.constant(self.region.graph.constants[position]));
+            }
+            Node::Row(register) => {
+                let home = self.row(register);
+                self.values.set_home(value, home);
+                self.rows.insert(register, value);
+            }
+            Node::SetRow(register, new) => {
+                let (vector, old) = (values.vector(asm, new), self.rows.remove(&register));
+                old.into_iter().for_each(|old| values.evacuate(asm, old));
+                let home = self.row(register);
+                self.asm.store(home, vector);
+                self.values.set_home(new, home);
+            }
+            Node::Word(register) => {
+                let to = values.define(asm, value);
+                asm.broadcast(to, self.memory.word(register));
+            }
+            Node::Mask(register) => {
+                let to = values.define(asm, value);
+                self.memory.load_mask(asm, to, register);
+            }
+            Node::SetMask(register, mask) => {
+                let mask = values.vector(asm, mask);
+                self.memory.store_mask(asm, register, mask);
+            }
+            Node::Unary(op, a) => {
+                let (a, to) = (values.vector(asm, a), values.define(asm, value));
+                unary(asm, op, to, a);
+            }
+            Node::Immediate(op, a, number) => {
+                let (a, to) = (values.vector(asm, a), values.define(asm, value));
+                immediate(asm, op, to, a, number.into());
+            }
+            Node::Binary(op, a, b) => {
+                let swaps = op.commutes() && !values.is_in_register(a) && values.is_in_register(b);
+                let (a, b) = if swaps { (b, a) } else { (a, b) };
+                let (a, b) = (values.vector(asm, a), values.operand(asm, b));
+                let to = values.define(asm, value);
+                binary(asm, op, to, a, b);
+            }
+            Node::Compare(comparison, a, b) => {
+                let (a, b) = (values.vector(asm, a), values.operand(asm, b));
+                let to = values.define(asm, value);
+                compare(asm, comparison, to, a, b);
+            }
+            Node::Select(mask, then, otherwise) => {
+                let (mask, otherwise) = (values.vector(asm, mask), values.vector(asm, otherwise));
+                let (then, to) = (values.operand(asm, then), values.define(asm, value));
+                if asm.is_wide() {
+                    // The truth table of `if first { third } else { second }`.
+                    asm.load(to, mask);
+                    put!(
+                        asm,
+                        EVEX_Vpternlogd_zmm_k1z_zmm_zmmm512b32_imm8,
+                        to,
+                        otherwise,
+                        then,
+                        0xac
+                    );
+                } else {
+                    put!(asm, VEX_Vblendvps_ymm_ymm_ymmm256_ymm, to, otherwise, then, mask);
+                }
+            }
+            Node::MulAdd(a, b, c) => {
+                let (a, b, c) =
+                    (values.vector(asm, a), values.operand(asm, b), values.operand(asm, c));
+                let to = values.define(asm, value);
+                asm.load(to, c);
+                let codes =
+                    (VEX_Vfmadd231ps_ymm_ymm_ymmm256, EVEX_Vfmadd231ps_zmm_k1z_zmm_zmmm512b32_er);
+                put!(asm, (asm.pick(codes)), to, a, b);
+            }
+            Node::LoadRow(access, index, stride) => {
+                let to = values.define(asm, value);
+                self.memory.load_row(asm, access, (index, stride), to);
+            }
+            Node::Gather(access, indices, active) => {
+                let (indices, active) = (values.vector(asm, indices), values.vector(asm, active));
+                let to = values.define(asm, value);
+                self.memory.gather(asm, access, (indices, active), to);
+            }
+            Node::Store(access, Index::Strided(index, stride), stored) => {
+                let stored = values.vector(asm, stored);
+                self.memory.store_strided(asm, access, (index, stride), stored);
+            }
+            Node::Store(access, Index::Lanes(indices), stored) => {
+                let (indices, stored) = (values.vector(asm, indices), values.vector(asm, stored));
+                self.memory.scatter(asm, access, indices, stored);
+            }
+        }
+    }
+}

@@ -1,0 +1,255 @@
+//! A region, as operations on vectors that each give one value and never change it.
+//!
+//! A `bool` is a *mask* here: a vector whose lanes are all ones or all zeros.
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use crate::code::{Access, LANES, Register};
+
+/// The result of the node at this position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Value(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unary {
+    Sqrt,
+    /// Of an `i32`.
+    Abs,
+    /// From an `i32`.
+    ToFloat,
+    /// To an `i32`, which is `i32::MIN` for whatever is out of range.
+    Truncate,
+    FromHalf,
+    ToHalf,
+}
+
+/// Those with a number in the instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Immediate {
+    Shl,
+    Shr,
+    ShrSigned,
+    /// Of each pair of lanes, as a `u64`.
+    ShrPairs,
+    RotateLeft,
+    /// To the nearest even number, down, up or towards zero, for 0 to 3.
+    Round,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Binary {
+    AddFloats,
+    SubFloats,
+    MulFloats,
+    DivFloats,
+    /// `if a < b { a } else { b }`
+    MinFloats,
+    /// `if a > b { a } else { b }`
+    MaxFloats,
+    Add,
+    Sub,
+    Mul,
+    /// The `u64` product of the even lanes, in each pair of lanes.
+    MulPairs,
+    And,
+    /// `!a & b`
+    AndNot,
+    Or,
+    Xor,
+    /// A count above 31 shifts everything out, in this and the next two.
+    Shl,
+    Shr,
+    ShrSigned,
+    Min,
+    Max,
+    MinSigned,
+    MaxSigned,
+}
+
+impl Binary {
+    pub fn commutes(self) -> bool {
+        use Binary::*;
+        matches!(self, AddFloats | MulFloats | Add | Mul | MulPairs | And | Or | Xor)
+            || matches!(self, Min | Max | MinSigned | MaxSigned)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Comparison {
+    Equal,
+    GreaterSigned,
+    Floats(Predicate),
+}
+
+/// Each has the number that x86 gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Predicate {
+    Equal = 0,
+    Less = 1,
+    LessOrEqual = 2,
+    EitherIsNan = 3,
+    NotEqual = 4,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Index {
+    /// The register has the first lane's, and the others follow at this stride.
+    Strided(Register, u32),
+    Lanes(Value),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Node {
+    /// The words at this position of the graph's constants.
+    Constant(usize),
+    /// What a register held when the region began: its lanes, its word for the chunk, or its `bool`.
+    Row(Register),
+    Word(Register),
+    Mask(Register),
+    Unary(Unary, Value),
+    Immediate(Immediate, Value, u8),
+    Binary(Binary, Value, Value),
+    Compare(Comparison, Value, Value),
+    /// `if first { second } else { third }`
+    Select(Value, Value, Value),
+    MulAdd(Value, Value, Value),
+    /// Neighbouring units from the index in a register, or one row of private memory.
+    LoadRow(Access, Register, u32),
+    /// At these indices, for the lanes of this mask.
+    Gather(Access, Value, Value),
+    Store(Access, Index, Value),
+    SetRow(Register, Value),
+    SetMask(Register, Value),
+}
+
+impl Node {
+    pub fn operands(self) -> SmallVec<[Value; 3]> {
+        use Node::*;
+        match self {
+            Constant(_) | Row(_) | Word(_) | Mask(_) | LoadRow(..) => smallvec![],
+            Unary(_, a) | Immediate(_, a, _) | SetRow(_, a) | SetMask(_, a) => smallvec![a],
+            Store(_, Index::Strided(..), a) => smallvec![a],
+            Binary(_, a, b) | Compare(_, a, b) | Gather(_, a, b) => smallvec![a, b],
+            Store(_, Index::Lanes(a), b) => smallvec![a, b],
+            Select(a, b, c) | MulAdd(a, b, c) => smallvec![a, b, c],
+        }
+    }
+}
+
+/// A load of one word for each chunk, from a register to a register.
+#[derive(Clone, Copy)]
+pub struct WordLoad {
+    pub access: Access,
+    pub index: Register,
+    pub output: Register,
+}
+
+#[derive(Default)]
+pub struct Graph {
+    /// These come before every node.
+    pub word_loads: Vec<WordLoad>,
+    pub nodes: Vec<Node>,
+    pub constants: Vec<[u32; LANES]>,
+    known: FxHashMap<Node, Value>,
+    known_constants: FxHashMap<[u32; LANES], Value>,
+}
+
+impl Graph {
+    pub fn clear(&mut self) {
+        self.word_loads.clear();
+        self.nodes.clear();
+        self.constants.clear();
+        self.known.clear();
+        self.known_constants.clear();
+    }
+
+    /// A node whose result or effect depends on when it runs.
+    pub fn push(&mut self, node: Node) -> Value {
+        self.nodes.push(node);
+        Value(self.nodes.len() - 1)
+    }
+
+    pub fn pure(&mut self, node: Node) -> Value {
+        *self.known.entry(node).or_insert_with(|| {
+            self.nodes.push(node);
+            Value(self.nodes.len() - 1)
+        })
+    }
+
+    pub fn lanes(&mut self, word: impl Fn(u32) -> u32) -> Value {
+        let words = std::array::from_fn(|lane| word(lane as u32));
+        *self.known_constants.entry(words).or_insert_with(|| {
+            self.constants.push(words);
+            self.nodes.push(Node::Constant(self.constants.len() - 1));
+            Value(self.nodes.len() - 1)
+        })
+    }
+
+    pub fn splat(&mut self, word: u32) -> Value {
+        self.lanes(|_| word)
+    }
+
+    /// The constant that every lane holds.
+    pub fn value_of(&self, value: Value) -> Option<u32> {
+        let Node::Constant(position) = self.nodes[value.0] else { return None };
+        let words = &self.constants[position];
+        words.iter().all(|&word| word == words[0]).then_some(words[0])
+    }
+
+    pub fn unary(&mut self, op: Unary, a: Value) -> Value {
+        self.pure(Node::Unary(op, a))
+    }
+
+    pub fn immediate(&mut self, op: Immediate, a: Value, number: u32) -> Value {
+        if op != Immediate::Round && (number == 0 || self.value_of(a) == Some(0)) {
+            return a;
+        }
+        self.pure(Node::Immediate(op, a, number as u8))
+    }
+
+    pub fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
+        use Binary::*;
+        match (op, self.value_of(a), self.value_of(b)) {
+            (_, Some(_), None) if op.commutes() => self.binary(op, b, a),
+            (Add | Sub | Or | Xor, _, Some(0)) | (And | Mul | MulPairs, Some(0), _) => a,
+            (Add | Or | Xor, Some(0), _) | (And | Mul | MulPairs, _, Some(0)) => b,
+            (Mul, _, Some(n)) if n.is_power_of_two() => {
+                self.immediate(Immediate::Shl, a, n.ilog2())
+            }
+            (And, ..) if let Some(a) = self.opposite(a) => self.binary(AndNot, a, b),
+            (And, ..) if let Some(b) = self.opposite(b) => self.binary(AndNot, b, a),
+            _ => self.pure(Node::Binary(op, a, b)),
+        }
+    }
+
+    pub fn with(&mut self, op: Binary, a: Value, b: u32) -> Value {
+        let b = self.splat(b);
+        self.binary(op, a, b)
+    }
+
+    pub fn not(&mut self, a: Value) -> Value {
+        self.with(Binary::Xor, a, u32::MAX)
+    }
+
+    /// The value of which this one is the `not`.
+    fn opposite(&self, value: Value) -> Option<Value> {
+        let Node::Binary(Binary::Xor, opposite, ones) = self.nodes[value.0] else { return None };
+        (self.value_of(ones) == Some(u32::MAX)).then_some(opposite)
+    }
+
+    pub fn compare(&mut self, comparison: Comparison, a: Value, b: Value) -> Value {
+        self.pure(Node::Compare(comparison, a, b))
+    }
+
+    pub fn select(&mut self, mask: Value, then: Value, otherwise: Value) -> Value {
+        if let Some(opposite) = self.opposite(mask) {
+            return self.select(opposite, otherwise, then);
+        }
+        match (self.value_of(then), self.value_of(otherwise)) {
+            (_, Some(0)) => self.binary(Binary::And, mask, then),
+            (Some(0), _) => self.binary(Binary::AndNot, mask, otherwise),
+            _ => self.pure(Node::Select(mask, then, otherwise)),
+        }
+    }
+}

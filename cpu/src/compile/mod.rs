@@ -1,0 +1,41 @@
+//! Compiles straight runs of instructions over lanes to machine code, for AVX2 and AVX-512.
+//!
+//! Such a run is a *region*. It becomes one step of the interpreter: a loop over the active chunks
+//! that keeps its values in vector registers. Branches, what is the same for a whole chunk, and
+//! whatever is rare stay with the interpreter, whose cost a batch's chunks share.
+//!
+//! - `rotate`, `regions`: which instructions go together.
+//! - `graph`, `translate`, `floats`, `integers`: a region, as operations that x86 has.
+//! - `allocate`, `emit`, `operations`, `memory`, `assembler`: those, as machine code.
+
+mod allocate;
+mod assembler;
+mod emit;
+mod floats;
+mod graph;
+mod integers;
+mod memory;
+mod operations;
+mod regions;
+mod rotate;
+mod translate;
+
+use crate::code::Code;
+use crate::lower::Needs;
+use crate::machine::native::Native;
+use crate::machine::{Linked, Placement, Simd};
+
+/// `None` if the interpreter must run all of it.
+pub fn compile(code: &Code, needs: &Needs, invocations: usize, simd: Simd) -> Option<Linked> {
+    let width = simd.compiled_lanes()?;
+    let (code, regions) = regions::split(rotate::rotate_loops(code));
+    if regions.is_empty() {
+        return None;
+    }
+    let placement = Placement::new(&code, needs, invocations)?;
+    let assembly = emit::assemble(&regions, &placement, width);
+    // SAFETY: `assemble` made it for this placement, which the steps below get too, and for vectors
+    // that `simd` has detected.
+    let native = unsafe { Native::new(assembly) }?;
+    Some(Linked::new(&code, needs, &placement, simd, false).with_native(native))
+}
