@@ -53,6 +53,10 @@ impl Allocator {
         }
     }
 
+    pub fn is_somewhere(&self, value: Value) -> bool {
+        self.is_in_register(value) || self.values[value.0].home.is_some()
+    }
+
     pub fn is_in_register(&self, value: Value) -> bool {
         self.values[value.0].vector.is_some()
     }
@@ -78,6 +82,13 @@ impl Allocator {
 
     /// A register for a value, which none of the current node's operands has.
     pub fn define(&mut self, asm: &mut Assembler, value: Value) -> Vector {
+        let vector = self.spare(asm);
+        (self.holders[vector.0], self.values[value.0].vector) = (Some(value), Some(vector));
+        vector
+    }
+
+    /// A register that the current node may overwrite.
+    pub fn spare(&mut self, asm: &mut Assembler) -> Vector {
         let next_use = |number: &usize| match self.holders[*number] {
             Some(holder) => self.values[holder.0].uses.last().copied().unwrap_or(u32::MAX - 1),
             None => u32::MAX,
@@ -87,7 +98,7 @@ impl Allocator {
         let number = candidates.clone().find(|&number| self.holders[number].is_none());
         let number = number.or_else(|| candidates.by_ref().max_by_key(next_use));
         let vector = Vector(number.expect("a node has fewer operands than there are registers"));
-        if let Some(old) = self.holders[vector.0].replace(value) {
+        if let Some(old) = self.holders[vector.0].take() {
             let old = &mut self.values[old.0];
             old.vector = None;
             if old.home.is_none() {
@@ -99,7 +110,6 @@ impl Allocator {
                 (old.home, old.is_spilled) = (Some(slot), true);
             }
         }
-        self.values[value.0].vector = Some(vector);
         self.pinned |= 1 << vector.0;
         vector
     }

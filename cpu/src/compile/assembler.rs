@@ -116,6 +116,11 @@ impl Assembler {
         self.part(vector, 4)
     }
 
+    /// The first four lanes.
+    pub fn low(&self, vector: Vector) -> Register {
+        Register::XMM0 + vector.0 as u32
+    }
+
     /// The low part of a vector register that holds this many bytes for each lane.
     pub fn part(&self, vector: Vector, unit: usize) -> Register {
         let first = match unit * self.width {
@@ -166,6 +171,7 @@ impl Assembler {
             [R(a), R(b), N(c)] => Instruction::with3(code, a, b, c),
             [R(a), M(b), R(c)] => Instruction::with3(code, a, b, c),
             [M(a), R(b), R(c)] => Instruction::with3(code, a, b, c),
+            [M(a), R(b), N(c)] => Instruction::with3(code, a, b, c),
             [R(a), R(b), R(c), R(d)] => Instruction::with4(code, a, b, c, d),
             [R(a), R(b), R(c), N(d)] => Instruction::with4(code, a, b, c, d),
             [R(a), R(b), M(c), R(d)] => Instruction::with4(code, a, b, c, d),

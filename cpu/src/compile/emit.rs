@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::allocate::Allocator;
 use super::assembler::*;
-use super::graph::{Index, Node, Value};
+use super::graph::{Index, Node, Strided, Value};
 use super::memory::Memory;
 use super::operations::{binary, compare, immediate, unary};
 use super::regions::Region;
@@ -91,13 +91,7 @@ fn function(
 }
 
 fn reaches(region: &Region, space: Space) -> bool {
-    let does = |node: &Node| match node {
-        Node::LoadRow(access, ..) | Node::Gather(access, ..) | Node::Store(access, ..) => {
-            access.space == space
-        }
-        _ => false,
-    };
-    region.graph.nodes.iter().any(does)
+    region.graph.nodes.iter().filter_map(|node| node.access()).any(|access| access.space == space)
         || region.graph.word_loads.iter().any(|load| load.access.space == space)
 }
 
@@ -116,6 +110,30 @@ impl Emitter<'_, '_> {
         let operand = self.placement.operand(register);
         let base = if operand.is_uniform() { ROWS } else { CHUNK_ROW };
         at(base, operand.offset() + 4 * self.asm.first_lane)
+    }
+
+    /// Loads a field together with those after it that the next nodes want.
+    fn load_fields(&mut self, value: Value, at: Strided) {
+        const AHEAD: usize = 32;
+        if self.values.is_somewhere(value) {
+            return;
+        }
+        let together = if at.access.unit == 2 { 2 } else { 4 };
+        let (mut fields, nodes) = ([None; 4], self.region.graph.nodes.iter().enumerate());
+        for (next, node) in nodes.skip(value.0).take(AHEAD).take_while(|it| !it.1.is_store()) {
+            if let Node::LoadField(other) = *node
+                && let Some(distance) = at.distance_to(other).filter(|&it| it < together)
+                && self.region.is_needed[next]
+                && !self.values.is_somewhere(Value(next))
+            {
+                fields[distance].get_or_insert(Value(next));
+            }
+        }
+        let vectors = fields.map(|field| match field {
+            Some(field) => self.values.define(self.asm, field),
+            None => self.values.spare(self.asm),
+        });
+        self.memory.load_fields(self.asm, at, vectors, fields.map(|field| field.is_some()));
     }
 
     fn node(&mut self, value: Value, node: Node) {
@@ -204,6 +222,13 @@ impl Emitter<'_, '_> {
                 let to = values.define(asm, value);
                 self.memory.gather(asm, access, (indices, active), to);
             }
+            Node::LoadField(at) => self.load_fields(value, at),
+            Node::StoreFields(at, fields) => {
+                let fields = fields.into_iter().flatten().map(|field| values.vector(asm, field));
+                let (fields, spare) = (Vec::from_iter(fields), values.spare(asm));
+                self.memory.store_fields(asm, at, &fields, spare);
+            }
+            Node::Removed => {}
             Node::Store(access, Index::Strided(index, stride), stored) => {
                 let stored = values.vector(asm, stored);
                 self.memory.store_strided(asm, access, (index, stride), stored);

@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use crate::code::{Access, LANES, Register};
+use crate::code::{Access, LANES, Register, Space};
 
 /// The result of the node at this position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -99,6 +99,39 @@ pub enum Index {
     Lanes(Value),
 }
 
+/// An access whose lanes lie a constant distance apart, and are no neighbours.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Strided {
+    pub access: Access,
+    /// It has the first lane's index.
+    pub index: Register,
+    pub stride: u32,
+}
+
+impl Strided {
+    /// `None` unless the distance is small enough to be part of an instruction.
+    pub fn new(access: Access, index: Register, stride: u32) -> Option<Self> {
+        let is_near = stride.max(access.scale) < 1 << 11 && access.offset < u32::MAX - 4;
+        (is_near && access.space != Space::Private && !access.is_row(stride)).then_some(Self {
+            access,
+            index,
+            stride,
+        })
+    }
+
+    /// From one lane to the next.
+    pub fn bytes(self) -> usize {
+        (self.stride * self.access.scale * u32::from(self.access.unit)) as usize
+    }
+
+    /// How many units after this one another lies, if it is of the same elements.
+    pub fn distance_to(self, other: Self) -> Option<usize> {
+        let moved = Self { access: Access { offset: other.access.offset, ..self.access }, ..self };
+        let distance = other.access.offset.checked_sub(self.access.offset);
+        distance.filter(|_| moved == other).map(|it| it as usize)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
     /// The words at this position of the graph's constants.
@@ -118,16 +151,39 @@ pub enum Node {
     LoadRow(Access, Register, u32),
     /// At these indices, for the lanes of this mask.
     Gather(Access, Value, Value),
+    /// A word, or a part of an element that is one word.
+    LoadField(Strided),
     Store(Access, Index, Value),
+    /// One to four neighbouring units.
+    StoreFields(Strided, [Option<Value>; 4]),
+    /// What a later node does in its place.
+    Removed,
     SetRow(Register, Value),
     SetMask(Register, Value),
 }
 
 impl Node {
-    pub fn operands(self) -> SmallVec<[Value; 3]> {
+    pub fn access(self) -> Option<Access> {
+        match self {
+            Self::LoadRow(access, ..) | Self::Gather(access, ..) | Self::Store(access, ..) => {
+                Some(access)
+            }
+            Self::LoadField(at) | Self::StoreFields(at, _) => Some(at.access),
+            _ => None,
+        }
+    }
+
+    pub fn is_store(self) -> bool {
+        matches!(self, Self::Store(..) | Self::StoreFields(..))
+    }
+
+    pub fn operands(self) -> SmallVec<[Value; 4]> {
         use Node::*;
         match self {
-            Constant(_) | Row(_) | Word(_) | Mask(_) | LoadRow(..) => smallvec![],
+            Constant(_) | Row(_) | Word(_) | Mask(_) | LoadRow(..) | LoadField(_) | Removed => {
+                smallvec![]
+            }
+            StoreFields(_, fields) => fields.into_iter().flatten().collect(),
             Unary(_, a) | Immediate(_, a, _) | SetRow(_, a) | SetMask(_, a) => smallvec![a],
             Store(_, Index::Strided(..), a) => smallvec![a],
             Binary(_, a, b) | Compare(_, a, b) | Gather(_, a, b) => smallvec![a, b],
@@ -168,6 +224,21 @@ impl Graph {
     pub fn push(&mut self, node: Node) -> Value {
         self.nodes.push(node);
         Value(self.nodes.len() - 1)
+    }
+
+    /// Joins the store of the field before, if nothing has reached memory since.
+    pub fn store_field(&mut self, at: Strided, value: Value) {
+        let last = self.nodes.iter_mut().rfind(|node| node.access().is_some());
+        if let Some(last) = last
+            && let Node::StoreFields(first, mut fields) = *last
+            && let Some(free) = fields.iter().position(Option::is_none)
+            && first.distance_to(at) == Some(free)
+        {
+            (fields[free], *last) = (Some(value), Node::Removed);
+            self.push(Node::StoreFields(first, fields));
+        } else {
+            self.push(Node::StoreFields(at, [Some(value), None, None, None]));
+        }
     }
 
     pub fn pure(&mut self, node: Node) -> Value {

@@ -21,17 +21,17 @@ use crate::machine::rows::Row;
 
 /// An access, and the position of its bounds.
 #[derive(Clone, Copy)]
-struct Site {
+pub struct Site {
     reached: Reached,
     position: usize,
 }
 
 impl Site {
-    fn field(self, offset: usize) -> MemoryOperand {
+    pub fn field(self, offset: usize) -> MemoryOperand {
         at(BOUNDS, self.position * size_of::<Bounds>() + offset)
     }
 
-    fn unit(self) -> usize {
+    pub fn unit(self) -> usize {
         self.reached.access.unit.into()
     }
 
@@ -55,7 +55,7 @@ impl Site {
     }
 
     /// The memory at the index in `RAX`, and then `offset` bytes on. It uses `RAX` and `RCX`.
-    fn address(self, asm: &mut Assembler, offset: usize) -> MemoryOperand {
+    pub fn address(self, asm: &mut Assembler, offset: usize) -> MemoryOperand {
         self.base(asm);
         if let pitch @ (1 | 2 | 4 | 8) = self.reached.pitch {
             return indexed(RCX, RAX, pitch as u32, offset);
@@ -66,7 +66,7 @@ impl Site {
 }
 
 #[derive(Clone, Copy)]
-enum Indices {
+pub enum Indices {
     Strided(Register, u32),
     Lanes(Vector),
 }
@@ -100,7 +100,7 @@ impl<'a> Memory<'a> {
     }
 
     /// The offsets from `ROWS` of the rows in which a subroutine finds its indices and its values.
-    fn arguments(&self) -> [usize; 2] {
+    pub fn arguments(&self) -> [usize; 2] {
         [0, 1].map(|row| (self.placement.rows + row) * size_of::<Row>())
     }
 
@@ -147,7 +147,7 @@ impl<'a> Memory<'a> {
         }
     }
 
-    fn site(&mut self, access: Access, is_written: bool) -> Site {
+    pub fn site(&mut self, access: Access, is_written: bool) -> Site {
         let (access, chunks) = (Access { stride: None, ..access }, self.placement.chunks);
         let reached = Reached::new(access, is_written, chunks);
         let position = *self.positions.entry(reached).or_insert_with(|| {
@@ -165,9 +165,22 @@ impl<'a> Memory<'a> {
         indices: Indices,
         vector: Vector,
     ) -> (Label, Label) {
-        let (start, back, first_lane) = (asm.label(), asm.label(), asm.first_lane);
+        let start = asm.label();
+        (start, self.detour_from(asm, start, site, indices, vector))
+    }
+
+    /// Starts a detour at a label, and gives the one that it comes back to.
+    pub fn detour_from(
+        &mut self,
+        asm: &mut Assembler,
+        start: Label,
+        site: Site,
+        indices: Indices,
+        vector: Vector,
+    ) -> Label {
+        let (back, first_lane) = (asm.label(), asm.first_lane);
         self.detours.push(Detour { start, back, first_lane, site, indices, vector });
-        (start, back)
+        back
     }
 
     pub fn load_word(&mut self, asm: &mut Assembler, load: WordLoad) {
@@ -291,25 +304,9 @@ impl<'a> Memory<'a> {
     ) {
         let site = self.site(access, true);
         let (detour, back) = self.detour(asm, site, Indices::Strided(index, stride), value);
-        let distance = u64::from(stride).saturating_mul(site.reached.pitch);
         if access.is_row(stride) {
             let row = self.row(asm, site, index, detour);
             self.store_row(asm, site, row, value, (detour, back));
-        } else if !site.is_private() && distance.max(stride.into()) < 1 << 24 {
-            // A field of each of some structs, which all lie within the bounds if the last does.
-            let (values, lanes) = (self.arguments()[1], asm.first_lane..asm.first_lane + asm.width);
-            self.unless_all_run(asm, detour);
-            put!(asm, Mov_r32_rm32, EAX, self.word(index));
-            put!(asm, Lea_r64_m, RCX, at(RAX, (lanes.end - 1) * stride as usize));
-            put!(asm, Cmp_r64_rm64, RCX, site.field(offset_of!(Bounds, count)));
-            asm.jump(Jae_rel32_64, detour);
-            let first = site.address(asm, 0);
-            put!(asm, Lea_r64_m, RAX, first);
-            asm.store(at(ROWS, values), value);
-            for (k, lane) in lanes.enumerate() {
-                put!(asm, Mov_r32_rm32, R15D, at(ROWS, values + 4 * k));
-                store_unit(asm, at(RAX, lane * distance as usize), site.unit());
-            }
         } else {
             asm.jump(Jmp_rel32_64, detour);
         }
@@ -328,7 +325,7 @@ impl<'a> Memory<'a> {
         asm.place(back);
     }
 
-    fn unless_all_run(&self, asm: &mut Assembler, otherwise: Label) {
+    pub fn unless_all_run(&self, asm: &mut Assembler, otherwise: Label) {
         put!(asm, Cmp_rm8_imm8 | Cmp_rm16_imm8, self.bits(asm, Register::ACTIVE), -1);
         asm.jump(Jne_rel32_64, otherwise);
     }
@@ -472,7 +469,7 @@ fn clamp(asm: &mut Assembler, last: MemoryOperand) {
 
 /// The memory of a vector of indices, if those are neighbours within the bounds. If not, it jumps.
 fn run(asm: &mut Assembler, site: Site, indices: Vector, otherwise: Label) -> MemoryOperand {
-    let (first, steps, expected) = (asm.part(indices, 1), asm.by_lane(|lane| lane), SCRATCH[0]);
+    let (first, steps, expected) = (asm.low(indices), asm.by_lane(|lane| lane), SCRATCH[0]);
     asm.broadcast(expected, first);
     binary(asm, Binary::Add, expected, expected, steps);
     compare(asm, Comparison::Equal, expected, expected, indices);
@@ -495,7 +492,7 @@ fn load_unit(asm: &mut Assembler, from: MemoryOperand, unit: usize) {
 }
 
 /// From `R15D`.
-fn store_unit(asm: &mut Assembler, to: MemoryOperand, unit: usize) {
+pub fn store_unit(asm: &mut Assembler, to: MemoryOperand, unit: usize) {
     match unit {
         1 => put!(asm, Mov_rm8_r8, to, R15L),
         2 => put!(asm, Mov_rm16_r16, to, R15W),

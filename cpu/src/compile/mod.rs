@@ -6,11 +6,12 @@
 //!
 //! - `rotate`, `regions`: which instructions go together.
 //! - `graph`, `translate`, `floats`, `integers`: a region, as operations that x86 has.
-//! - `allocate`, `emit`, `operations`, `memory`, `assembler`: those, as machine code.
+//! - `allocate`, `emit`, `operations`, `memory`, `fields`, `assembler`: those, as machine code.
 
 mod allocate;
 mod assembler;
 mod emit;
+mod fields;
 mod floats;
 mod graph;
 mod integers;

@@ -206,7 +206,7 @@ fn needed(graph: &Graph, is_read: &[bool], outputs: &mut SmallVec<[Register; 2]>
     let (mut is_needed, mut written) = (vec![false; graph.nodes.len()], FxHashSet::default());
     for (at, &node) in graph.nodes.iter().enumerate().rev() {
         match node {
-            Node::Store(..) => is_needed[at] = true,
+            _ if node.is_store() => is_needed[at] = true,
             Node::SetRow(register, _) | Node::SetMask(register, _) => {
                 is_needed[at] = is_read[register.index()] && written.insert(register);
                 outputs.extend(is_needed[at].then_some(register));

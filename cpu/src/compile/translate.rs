@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use wgweave_ir::{BinaryOp, ScalarType};
 
-use super::graph::{Binary, Graph, Index, Node, Unary, Value, WordLoad};
+use super::graph::{Binary, Graph, Index, Node, Strided, Unary, Value, WordLoad};
 use crate::code::{Access, Instruction, Op, Operation, Register, Space, Uniformity};
 
 /// How a region reads or writes a register.
@@ -58,7 +58,14 @@ impl Translation {
                     None => Index::Lanes(this.row(inputs[0])?),
                 };
                 let value = this.row(inputs[1])?;
-                self.graph.push(Node::Store(access, index, value));
+                match index {
+                    Index::Strided(index, stride)
+                        if let Some(at) = Strided::new(access, index, stride) =>
+                    {
+                        self.graph.store_field(at, value);
+                    }
+                    _ => _ = self.graph.push(Node::Store(access, index, value)),
+                }
                 Some(())
             }
             (Op::Logic(_) | Op::Merge, Uniformity::Subgroup)
@@ -159,6 +166,12 @@ impl Translator<'_> {
         let node = match access.stride {
             Some(stride) if access.is_row(stride) => {
                 Node::LoadRow(access, self.word(index)?, stride)
+            }
+            Some(stride)
+                if let Some(at) = Strided::new(access, self.word(index)?, stride)
+                    && (access.unit == 4 || at.bytes() == 4) =>
+            {
+                Node::LoadField(at)
             }
             Some(stride) => {
                 Node::Gather(access, self.widen(index, stride)?, self.mask(Register::ACTIVE)?)

@@ -38,6 +38,9 @@ pub struct Bounds {
     /// For each vector of a chunk: if the chunk's first index is below this, and the others follow
     /// it, those of that vector are below `count`.
     pub runs: [u64; 2],
+    /// An index below this has a whole word in the memory, and one below the next has four.
+    pub words: u64,
+    pub quads: u64,
     /// An index below this has a whole word in the memory, at an offset that an `i32` holds.
     pub gathered: u32,
     pub last: u32,
@@ -74,6 +77,8 @@ impl Bounds {
             pitch,
             count,
             runs: [1, 2].map(|vectors| count.saturating_sub((vectors * width - 1) as u64)),
+            words: fitting(room, unit_pitch.max(4)),
+            quads: fitting(room, unit_pitch.max(16)),
             gathered: fitting(room.min(1 << 31), unit_pitch.max(4)).min(1 << 31) as u32,
             last: access.last,
         }

@@ -159,6 +159,10 @@ fn each_kind_of_element_moves_within_its_bounds() {
     copies(|k| f16::from_f32(k as f32 / 4.0));
     copies(|k| Vec3::new(k as f32, -1.0, 0.5 * k as f32));
     copies(|k| [k as u8, 7, (k >> 2) as u8]);
+    copies(|k| [k as u8, 7, (k >> 2) as u8, !k as u8]);
+    copies(|k| [k as i16, -(k as i16)]);
+    copies(|k| [k, !k]);
+    copies(|k| [k, k + 1000, k + 2000, k + 3000, k + 4000, k + 5000, k + 6000]);
 }
 
 #[test]
