@@ -170,7 +170,7 @@ fn atomics_on_one_element_each_see_the_one_before() {
     #[kernel]
     fn count(counts: &[Atomic<u32>], sums: &[Atomic<f32>], tickets: &mut [u32]) {
         let i = global_id().x as usize;
-        if i % 11 != 0 {
+        if !i.is_multiple_of(11) {
             tickets[i] = counts[i / 5 % 3].fetch_add(2);
             sums[i / 7 % 3].fetch_add(0.5);
         }
