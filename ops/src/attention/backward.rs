@@ -8,8 +8,8 @@ use wgweave::prelude::*;
 use super::sight::{Masks, Sight};
 use super::{Attention, Problem};
 use crate::kernels::GROUP;
-use crate::nn::rows_backward::{Lane, Sums, teams};
-use crate::reduce::team::across;
+use crate::nn::rows_backward::{Lane, teams};
+use crate::reduce::team::{Sums, across};
 use crate::{Error, FloatElement, Matmul, Max, Result, matmul};
 
 /// The most scores in a block.

@@ -13,7 +13,7 @@ use wgweave::prelude::*;
 
 use crate::gradient::is_recording;
 use crate::shape::{check, check_len};
-use crate::{Error, FloatElement, Matmul, Result, add, rms_norm, swiglu};
+use crate::{Error, FloatElement, Matmul, Result, add, cast, rms_norm, swiglu};
 
 const NAME: &str = "linear";
 
@@ -116,7 +116,7 @@ impl<'a, T: FloatElement> Linear<'a, T> {
             self.norm.map(|(gain, epsilon)| rms_norm(self.x, gain, epsilon)).transpose()?;
         let weight = match self.weight {
             Stored::Same(weight) => weight,
-            Stored::Bf16(weight) => &converted(weight)?,
+            Stored::Bf16(weight) => &cast(weight)?,
             Stored::Quantised(weight) => &weight.dequantise()?,
         };
         let product = Matmul::new(normed.as_ref().unwrap_or(self.x), weight).transpose_b();
@@ -174,17 +174,4 @@ impl<'a, T: FloatElement> Linear<'a, T> {
         }
         check_len(NAME, &shape).map(|()| shape)
     }
-}
-
-fn converted<T: FloatElement>(weight: &Tensor<bf16>) -> Result<Tensor<T>> {
-    #[kernel]
-    fn from_bf16<T: Float>(weight: &[bf16], out: &mut [T]) {
-        let i = global_id().x as usize;
-        if i < out.len() {
-            out[i] = T::from_f32(weight[i].to_f32());
-        }
-    }
-    let mut out = weight.device().uninit(weight.shape())?;
-    from_bf16::<T>::launch(weight.device(), Grid::threads(out.len()), weight, &mut out)?;
-    Ok(out)
 }

@@ -8,9 +8,8 @@ use super::quantised::{BLOCK, WHOLE, unpack, widen_bf16};
 use super::{Linear, Stored, cpu};
 use crate::kernels::built;
 use crate::nn::gated;
-use crate::nn::rows_backward::Sums;
 use crate::on_cpu::is_cpu;
-use crate::reduce::team::across;
+use crate::reduce::team::{Sums, across};
 use crate::shape::output;
 use crate::{FloatElement, Operator, Result};
 

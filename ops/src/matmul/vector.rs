@@ -7,7 +7,7 @@ use wgweave::prelude::*;
 use super::frame::{Dimensions, Frame, Layout, Place, finish, product_kernel};
 use crate::kernels::GROUP;
 use crate::pack::{Pack, load_quad, packed};
-use crate::reduce::team::{across, tree};
+use crate::reduce::team::{Sums, across, tree};
 use crate::{FloatElement, Result, Sum};
 
 /// The loads of the matrix that an invocation has in flight.
@@ -91,23 +91,10 @@ fn by_columns(
             sums = if is_term { quad.mul_add(Vec4::splat(weight), sums) } else { sums };
         }
     }
-    let sums = across::<Vec4, QuadSum>(GROUP, lanes, spacing, sums);
+    let sums = across::<Vec4, Sums>(GROUP, lanes, spacing, sums);
     if lane == 0
         && let Some(place) = frame.place(row, team * 4)
     {
         store(place, sums);
-    }
-}
-
-struct QuadSum;
-
-#[function]
-impl crate::Operator<Vec4> for QuadSum {
-    fn identity() -> Vec4 {
-        Vec4::ZERO
-    }
-
-    fn combine(left: Vec4, right: Vec4) -> Vec4 {
-        left + right
     }
 }

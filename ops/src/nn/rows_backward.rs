@@ -7,9 +7,9 @@ use wgweave::prelude::*;
 use crate::buffer::width_for;
 use crate::kernels::GROUP;
 use crate::pack::{Pack, packed};
-use crate::reduce::team::{Team, across};
+use crate::reduce::team::{Sums, Team, across};
 use crate::shape::output;
-use crate::{FloatElement, Fused, Operator, Result, Sum, sum};
+use crate::{FloatElement, Fused, Result, Sum, sum};
 
 /// An invocation's share of a row. Its positions count packs.
 #[derive(Clone, Copy, KernelValue)]
@@ -41,20 +41,6 @@ impl Lane {
 pub fn teams(rows: usize, packs: usize) -> (usize, Grid) {
     let lanes = Team::lanes_for(packs, 4);
     (lanes, Team::grid(rows, GROUP, lanes))
-}
-
-/// Adds up several things side by side.
-pub struct Sums;
-
-#[function]
-impl Operator<Vec4> for Sums {
-    fn identity() -> Vec4 {
-        Vec4::ZERO
-    }
-
-    fn combine(left: Vec4, right: Vec4) -> Vec4 {
-        left + right
-    }
 }
 
 #[function]

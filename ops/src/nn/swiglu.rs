@@ -3,7 +3,7 @@
 use wgweave::prelude::*;
 
 use crate::buffer::width_for;
-use crate::functions::sigmoid;
+use crate::functions::{sigmoid, silu};
 use crate::gradient::with_rule;
 use crate::kernels::built;
 use crate::pack::{Pack, packed};
@@ -41,7 +41,7 @@ pub fn swiglu<T: FloatElement>(x: &Tensor<T>) -> Result<Tensor<T>> {
 
 #[function]
 pub fn gated(gate: Vec4, up: Vec4) -> Vec4 {
-    gate * gate.map(sigmoid) * up
+    gate.map(silu) * up
 }
 
 #[kernel]

@@ -46,6 +46,20 @@ impl<'b, T: KernelValue, O: Operator<T>> Combiner<'b, T, O> {
     }
 }
 
+/// Adds up several things side by side.
+pub struct Sums;
+
+#[function]
+impl Operator<Vec4> for Sums {
+    fn identity() -> Vec4 {
+        Vec4::ZERO
+    }
+
+    fn combine(left: Vec4, right: Vec4) -> Vec4 {
+        left + right
+    }
+}
+
 /// Combines `count` values as a tree, whose rounding errors grow slowest. That is a power of two, up to 16.
 #[function]
 pub fn tree<T: KernelValue, O: Operator<T>>(
