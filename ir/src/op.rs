@@ -184,6 +184,15 @@ pub struct Place {
     pub is_in_range: bool,
 }
 
+impl Place {
+    /// One of its parts.
+    pub(crate) fn at(&self, index: NodeId) -> Self {
+        let mut part = self.clone();
+        part.indices.push(index);
+        part
+    }
+}
+
 impl From<Root> for Place {
     fn from(root: Root) -> Self {
         Self { root, indices: SmallVec::new(), is_in_range: false }

@@ -156,10 +156,6 @@ impl Type {
         if let Self::Record(record) = self { Some(&record.kind) } else { None }
     }
 
-    pub fn is_option(&self) -> bool {
-        self.record_kind() == Some(&RecordKind::Option)
-    }
-
     /// How many fields or elements it has, unless that is only known when it runs.
     pub fn part_count(&self) -> Option<usize> {
         match self {

@@ -3,13 +3,13 @@
 //!
 //! - `flatten`: a form with no calls and no jumps, from which both modes start.
 //! - `order`, `activity`: which accesses can follow a write, and which values have a gradient.
-//! - `types`, `build`, `term`: the type of a gradient, and arithmetic on it.
+//! - `types`, `arithmetic`, `term`: the type of a gradient, and arithmetic on it.
 //! - `slopes`, `rules`, `given`: the derivative of one operation.
 //! - `tangent`, `reverse`: the two modes.
 //! - `transfer`: the kernels that add and convert whole gradients.
 
 mod activity;
-mod build;
+mod arithmetic;
 mod flatten;
 mod given;
 mod guard;

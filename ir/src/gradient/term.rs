@@ -146,8 +146,7 @@ impl<'e> Term<'e> {
 
     pub fn is_nan(self) -> Self {
         let Type::Vector(_, len) = self.ty() else {
-            let test = Op::Method(Method::is_nan, vec![self.id]);
-            return self.make(|editor| editor.push(test.clone(), ScalarType::Bool.into()));
+            return self.make(|editor| editor.is_nan(self.id));
         };
         let parts = Op::Compose((0..len).map(|at| self.part(at).is_nan().id).collect());
         self.make(|editor| editor.push(parts.clone(), Type::Vector(ScalarType::Bool, len)))

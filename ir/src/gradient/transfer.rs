@@ -44,7 +44,7 @@ pub fn transfer(from: &Type, to: &Type, adds: bool) -> Module {
 /// To the nearest. A NaN stays one, since its lower bits are dropped and not carried.
 fn round_to_bf16(editor: &mut Editor<'_>, value: NodeId) -> NodeId {
     let bits = editor.push(Op::Method(Method::to_bits, vec![value]), ScalarType::U32.into());
-    let is_nan = editor.push(Op::Method(Method::is_nan, vec![value]), ScalarType::Bool.into());
+    let is_nan = editor.is_nan(value);
     let (raised, nan) =
         (editor.binary_with(BinaryOp::Add, bits, 0x8000), editor.index(0x7fc0_0000));
     let chosen = editor.select(is_nan, nan, raised);

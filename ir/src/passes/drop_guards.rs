@@ -9,7 +9,7 @@ use super::{Options, remove_dead_code};
 use crate::analysis::Writes;
 use crate::editor::Substitution;
 use crate::{
-    BinaryOp, Block, Editor, Intrinsic, Method, Module, NodeId, Op, Place, Root, ScalarType, Type,
+    BinaryOp, Block, Editor, Intrinsic, Module, NodeId, Op, Place, Root, ScalarType, Type,
     UnaryOp, edit,
 };
 
@@ -243,7 +243,7 @@ fn any_is_nan(editor: &mut Editor<'_>, values: &[NodeId]) -> NodeId {
     scalars.retain(|&it| is_of_floats(editor, it));
     let scalars = Vec::from_iter(scalars.into_iter().map(|it| editor.cast(it, ScalarType::F32)));
     match scalars.into_iter().reduce(|a, b| editor.binary(BinaryOp::Add, a, b)) {
-        Some(sum) => editor.push(Op::Method(Method::is_nan, vec![sum]), ScalarType::Bool.into()),
+        Some(sum) => editor.is_nan(sum),
         None => editor.integer(0, ScalarType::Bool),
     }
 }

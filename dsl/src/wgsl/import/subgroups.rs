@@ -49,7 +49,7 @@ impl Importer<'_, '_> {
                 // The CPU's subgroups fit in the first word.
                 let ballot = self.node(argument)?;
                 let (lanes, one) = (self.ir.part(ballot, 0), self.ir.integer(1, ScalarType::U32));
-                let size = self.ir.leaf(Op::Builtin(Builtin::SubgroupSize), ScalarType::U32.into());
+                let size = self.ir.builtin(Builtin::SubgroupSize);
                 let beyond = self.shift(BinaryOp::Shl, one, size);
                 let lanes = self.ir.binary(BinaryOp::Rem, lanes, beyond);
                 (
@@ -95,7 +95,7 @@ impl Importer<'_, '_> {
         let operand = self.node(operand)?;
         let mut lane = self.ir.cast(operand, ScalarType::U32);
         if matches!(mode, GatherMode::QuadBroadcast(_)) {
-            let own = self.ir.leaf(Op::Builtin(Builtin::SubgroupLane), ScalarType::U32.into());
+            let own = self.ir.builtin(Builtin::SubgroupLane);
             let first = self.ir.binary_with(BinaryOp::BitAnd, own, !3);
             lane = self.ir.binary(BinaryOp::Add, first, lane);
         }

@@ -42,9 +42,7 @@ pub(crate) fn legalise(module: &mut Module, driver: &Driver, style: Style) {
             Op::Binary(op, a, b)
                 if !is_fast && let Some(x) = false_only_for_nan(editor, op, a, b) =>
             {
-                let is_nan =
-                    editor.push(Op::Method(Method::is_nan, vec![x]), ScalarType::Bool.into());
-                editor[id].op = Op::Unary(UnaryOp::Not, is_nan);
+                editor[id].op = Op::Unary(UnaryOp::Not, editor.is_nan(x));
             }
             Op::Binary(BinaryOp::Shr, x, count)
                 if driver.misses_narrow_overflow
@@ -84,9 +82,8 @@ pub(crate) fn legalise(module: &mut Module, driver: &Driver, style: Style) {
             }
             Op::Method(Method::mul_high, ref operands) if driver.has_int64 => {
                 let [a, b] = [operands[0], operands[1]].map(|it| editor.cast(it, ScalarType::U64));
-                let (product, half) =
-                    (editor.binary(BinaryOp::Mul, a, b), editor.integer(32, ScalarType::U32));
-                editor[id].op = Op::Cast(editor.binary(BinaryOp::Shr, product, half));
+                let product = editor.binary(BinaryOp::Mul, a, b);
+                editor[id].op = Op::Cast(editor.shift(BinaryOp::Shr, product, 32));
             }
             Op::Method(Method::recip, ref operands)
                 if is_fast && let Some(x) = square_root_of(editor, operands[0]) =>

@@ -23,7 +23,7 @@ pub(super) fn to_common_widths(module: &mut Module) {
             let wide = editor.cast(value, F32);
             // Lavapipe 22 crashes where it narrows a float that was broadcast.
             if op == SubgroupOp::BroadcastFirst {
-                let own = editor.leaf(Op::Builtin(Builtin::SubgroupLane), U32.into());
+                let own = editor.builtin(Builtin::SubgroupLane);
                 let first = together(editor, op, own, None);
                 together(editor, SubgroupOp::Shuffle, wide, Some(first))
             } else {
@@ -48,15 +48,10 @@ fn together(
         .push(Op::Subgroup(op, [value].into_iter().chain(lane).collect()), editor[value].ty.clone())
 }
 
-fn shifted(editor: &mut Editor<'_>, op: BinaryOp, value: NodeId, bits: i128) -> NodeId {
-    let bits = editor.integer(bits, U32);
-    editor.binary(op, value, bits)
-}
-
 /// `low`, and `high` from this bit on, as a `u64`.
 fn joined(editor: &mut Editor<'_>, op: BinaryOp, low: NodeId, high: NodeId, bit: i128) -> NodeId {
     let [low, high] = [low, high].map(|it| editor.cast(it, U64));
-    let high = shifted(editor, Shl, high, bit);
+    let high = editor.shift(Shl, high, bit);
     editor.binary(op, low, high)
 }
 
@@ -70,13 +65,13 @@ fn of_halves(
     use SubgroupOp::{All, And, Any, Ballot, BroadcastFirst, Max, Min, Or, Xor};
     use SubgroupOp::{ExclusiveAdd, ExclusiveMul, InclusiveAdd, InclusiveMul};
     use SubgroupOp::{Shuffle, ShuffleDown, ShuffleUp, ShuffleXor};
-    let high = shifted(editor, Shr, bits, 32);
+    let high = editor.shift(Shr, bits, 32);
     let [low, high] = [bits, high].map(|it| editor.cast(it, U32));
     match op {
         // Sums of 16 bits keep their carries.
         SubgroupOp::Add | InclusiveAdd | ExclusiveAdd => {
             let pieces =
-                [editor.binary_with(BitAnd, low, 0xffff), shifted(editor, Shr, low, 16), high];
+                [editor.binary_with(BitAnd, low, 0xffff), editor.shift(Shr, low, 16), high];
             let [first, second, third] = pieces.map(|it| together(editor, op, it, None));
             let lower = joined(editor, Add, first, second, 16);
             joined(editor, Add, lower, third, 32)

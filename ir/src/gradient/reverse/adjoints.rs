@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::reverser::{Adjoint, Reverser};
 use super::subgroups;
 use crate::gradient::activity::rounded_to_bf16;
-use crate::gradient::build::MAX_UNROLLED;
+use crate::gradient::arithmetic::MAX_UNROLLED;
 use crate::gradient::rules::{Mode, chain, operands_of};
 use crate::gradient::types::gradient_type;
 use crate::{AtomicOp, BinaryOp, Block, NodeId, Op, Place, Root, SubgroupOp, Type};

@@ -29,7 +29,7 @@ pub(super) fn assemble<'m, P: Rewrite<'m>>(
     let bits = match (high, editor.known_integer(shift)) {
         (Some(high), _) => {
             let [low, high] = [word, high].map(|half| editor.cast(half, U64));
-            let high = shifted(editor, Shl, high, 32);
+            let high = editor.shift(Shl, high, 32);
             editor.binary(BitOr, high, low)
         }
         (_, Some(0)) => word,
@@ -41,9 +41,9 @@ pub(super) fn assemble<'m, P: Rewrite<'m>>(
         U8 | U16 if editor.known_integer(shift) == Some(spare.into()) => bits,
         U8 | U16 => editor.binary_with(BitAnd, bits, scalar.limits().1),
         I8 | I16 => {
-            let top = shifted(editor, Shl, bits, spare);
+            let top = editor.shift(Shl, bits, spare.into());
             let top = editor.cast(top, I32);
-            shifted(editor, Shr, top, spare)
+            editor.shift(Shr, top, spare.into())
         }
         I32 | U32 | Isize | Usize | I64 | U64 => editor.cast(bits, scalar.sized()),
         F16 => {
@@ -52,7 +52,7 @@ pub(super) fn assemble<'m, P: Rewrite<'m>>(
             editor.part(pair, 0)
         }
         BF16 | F32 | F64 => {
-            let bits = if scalar == BF16 { shifted(editor, Shl, bits, 16) } else { bits };
+            let bits = if scalar == BF16 { editor.shift(Shl, bits, 16) } else { bits };
             editor.push(Op::Intrinsic(Intrinsic::FromBits, vec![bits]), scalar.sized().into())
         }
     };
@@ -90,17 +90,12 @@ pub(super) fn take_apart(
         }
         BF16 | F32 | F64 => {
             let bits = editor.push(Op::Method(Method::to_bits, vec![held]), wide.into());
-            if scalar == BF16 { shifted(editor, Shr, bits, 16) } else { bits }
+            if scalar == BF16 { editor.shift(Shr, bits, 16) } else { bits }
         }
     };
     fields.push((offset, mask, editor.cast(bits, U32)));
     if scalar.words() == 2 {
-        let high = shifted(editor, Shr, bits, 32);
+        let high = editor.shift(Shr, bits, 32);
         fields.push((offset + 4, mask, editor.cast(high, U32)));
     }
-}
-
-fn shifted(editor: &mut Editor<'_>, op: BinaryOp, value: NodeId, count: u32) -> NodeId {
-    let count = editor.integer(count.into(), U32);
-    editor.binary(op, value, count)
 }
