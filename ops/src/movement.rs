@@ -157,11 +157,13 @@ fn gather_slices<T: KernelValue>(
     let i = global_id().x as usize;
     if i < out.len() {
         let (slice, within) = (i / inner, i % inner);
-        let index = indices[slice % indices.len()] as usize;
+        // The message shows the `u32`, since the greatest `usize` prints as the host's.
+        let given = indices[slice % indices.len()];
+        let index = given as usize;
         // A store before the assertion is seen to overwrite `out`, which then needs no zeros.
         let at = (slice / indices.len() * len + index) * inner + within;
         out[i] = x[if index < len { at } else { 0 }];
-        assert!(index < len, "`gather` has the index {index}, along an axis of size {len}");
+        assert!(index < len, "`gather` has the index {given}, along an axis of size {len}");
     }
 }
 

@@ -105,11 +105,12 @@ fn joins_along_each_axis(device: &Device) -> Outcome {
 fn a_bad_index_is_an_error(device: &Device) -> Outcome {
     // The failure also reaches the device's next `synchronize`, which other tests must not see.
     let device = another(device);
-    for rows in [3, 0] {
-        let found = ops::gather(&numbered(&device, &[rows, 2])?, 0, &device.tensor(&[3])?)?;
+    for (rows, index) in [(3, 3), (0, 3), (3, u32::MAX)] {
+        let found = ops::gather(&numbered(&device, &[rows, 2])?, 0, &device.tensor(&[index])?)?;
         let error = found.to_vec().unwrap_err().to_string();
         assert!(
-            error.contains(&format!("`gather` has the index 3, along an axis of size {rows}")),
+            error
+                .contains(&format!("`gather` has the index {index}, along an axis of size {rows}")),
             "{error}"
         );
     }
