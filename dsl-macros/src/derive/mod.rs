@@ -76,6 +76,7 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
         }
 
         #allow
+        #[doc(hidden)]
         #[diagnostic::do_not_recommend]
         impl<'__lent, #(#parameters),*> #private::HostData<'__lent> for &'__lent #target {
             fn pass<__A>(self, #lent: fn(#private::Type, &#private::Flatten<'_>) -> __A, _: #private::OfSlice<'__lent, __A>) -> __A {
@@ -119,7 +120,7 @@ fn operators(input: &DeriveInput, target: &TokenStream) -> TokenStream {
     let impls = traits.map(|(_, name)| {
         // With `for`, a bound that does not hold is no error.
         let bounds = fields.iter().map(|syn::Field { ty, .. }| quote!(for<'__any> #ty: #private::#name,));
-        quote!(#allow #[diagnostic::do_not_recommend] impl #generics #private::#name for #target #(#bounds)* {})
+        quote!(#allow #[doc(hidden)] #[diagnostic::do_not_recommend] impl #generics #private::#name for #target #(#bounds)* {})
     });
     impls.collect()
 }
