@@ -4,12 +4,13 @@
 //! the tracer of `wgweave-dsl`.
 //!
 //! - `kernel`, `stage`, `function`, `methods`, `derive`, `snippet`, `library`: what each macro generates.
-//! - `item`, `signature`, `callee`, `tokens`: what they share.
+//! - `item`, `signature`, `argument`, `callee`, `tokens`: what they share.
 //! - `derivative`: the options of `#[function]`.
 //! - `standard`: the methods of Rust's own types.
 //! - `screen`: faults that can be seen anywhere in a function, without context.
 //! - `body`: statements and expressions, as calls to the tracer.
 
+mod argument;
 mod body;
 mod callee;
 mod derivative;

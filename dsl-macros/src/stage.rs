@@ -6,6 +6,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Error, FnArg, Item, Pat, PatType, Result, Type};
 
+use crate::argument::{argument, constants};
 use crate::item::{self, INPUTS, bare_type, has_marker, reject};
 use crate::signature::result_type;
 use crate::tokens::{allow_all_lints, name_of, private, tracer, wgweave};
@@ -46,7 +47,7 @@ pub fn expand(stage: Stage, options: TokenStream, item: &Item) -> Result<TokenSt
             .filter(|&(name, _)| (name == "interpolated") == (stage == Stage::Fragment));
         let Some((marker, rate)) = markers.find(|(name, _)| has_marker(&parameter.attrs, name))
         else {
-            let argument = kernel::argument(parameter)?;
+            let argument = argument(parameter)?;
             declarations.push(argument.declaration.clone());
             arguments.push(argument);
             continue;
@@ -79,7 +80,7 @@ pub fn expand(stage: Stage, options: TokenStream, item: &Item) -> Result<TokenSt
         &function,
         &format!("The {attribute} function `{name}`, as a shader."),
     )?;
-    let (constants, signature) = kernel::constants(&arguments);
+    let (constants, signature) = constants(&arguments);
     let cached = kernel::cached(&function, &constants);
     let ((generics, generic_arguments, _), bounds) =
         (function.sig.generics.split_for_impl(), item::twin_bounds(&function.sig.generics));

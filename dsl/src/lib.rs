@@ -47,7 +47,7 @@ pub mod __private {
     pub use crate::kernel::Identity;
     pub use crate::kernel::cache::{append_bits, cached_kernel, specialised_kernel};
     pub use crate::kernel::derivative::{Backward, record_rule, transfer_kernel};
-    pub use crate::kernel::existing::{NotOnCpu, OnCpu, Setting, Settings};
+    pub use crate::kernel::existing::{NotOnCpu, OnCpu};
     pub use crate::kernel::export::export;
     pub use crate::kernel::fit::Misfit;
     pub use crate::kernel::layout::{
@@ -55,6 +55,7 @@ pub mod __private {
     };
     pub use crate::kernel::messages::Messages;
     pub use crate::kernel::on_cpu::Lent;
+    pub use crate::kernel::settings::{Setting, Settings};
     pub use crate::kernel::shader::{ParameterBlock, Prepared, Shader, Variant};
     pub use crate::lang::encoding::{
         Sink, Source, bits_of, check_encodable, decode_into, encode, encode_into, from_plain_bytes,

@@ -22,7 +22,7 @@
 //!
 //! - `module`, `block`, `op`, `operators`, `method`, `span`: what a node is.
 //! - `scalar`, `types`, `texture`, `storage`: types, and their layout in a buffer.
-//! - `literal`, `fold`: constants, and the operations that need no node.
+//! - `literal`, `evaluator`, `fold`: constants, and the operations that need no node.
 //! - `interface`, `stage`, `messages`: what a launch gives a kernel, and what it gets back.
 //! - `editor`, `verify`, `text`: changing a module, checking it, and showing it.
 //! - `analysis`: what can be known about a module.
@@ -34,6 +34,7 @@
 pub mod analysis;
 mod block;
 mod editor;
+mod evaluator;
 mod fold;
 pub mod gradient;
 mod interface;
@@ -55,9 +56,10 @@ mod verify;
 
 pub use block::{Block, NodeId};
 pub use editor::{Editor, edit};
+pub use evaluator::{Bits, Evaluator};
 pub use fold::Folded;
 pub use literal::{Literal, TooWide, isize_bits, isize_of_bits};
-pub use method::{Bits, Cost, Evaluator, Method, Receivers, Signature};
+pub use method::{Cost, Method, Receivers, Signature};
 pub use module::{Argument, Derivative, Function, Module, Name, Node, Rule, Shared, Table};
 pub use op::{Label, MatrixAccess, Op, Place, Precondition, Range, Root};
 pub use operators::{AtomicOp, Barrier, Builtin, Intrinsic, Packing, SubgroupOp, TextureOp};

@@ -1,7 +1,6 @@
 //! A kernel from existing WGSL, and its variants for what each launch sets.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::panic::Location;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -11,30 +10,19 @@ use naga::valid::ModuleInfo;
 use naga::{AddressSpace, ShaderStage};
 use rustc_hash::FxHashMap;
 use wgweave_ir::analysis::cost::inlined_extents;
-use wgweave_ir::{Edge, Literal, Module, ScalarType, TextureFormat};
+use wgweave_ir::{Module, ScalarType};
 
-use super::layout::{Layout, Sampling};
+use super::entry_points::{find_entry_point, parse, required_overrides, with_stack, without_mark};
+use super::layout::Layout;
 use super::reflect::{Reflection, unsupported};
+use super::settings::{Setting, Settings};
 use super::shader::{Shader, Writer};
 use super::{Binding, Feature, Kernel, Source};
-use crate::wgsl::import::{self, Resources, Unimportable};
-use crate::{BuildError, BuildErrorKind, Stage, wgsl};
+use crate::wgsl::import::{self, Unimportable};
+use crate::{BuildError, BuildErrorKind, wgsl};
 
 /// A program that sets values without end makes a kernel's variants start again at this many.
 const MAX_VARIANTS: usize = 256;
-
-/// What a launch passes that the shader is compiled for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
-pub enum Setting {
-    Override(Literal),
-    Sampler(Sampling),
-    /// That of a texture, which WGSL's type may leave open.
-    Format(TextureFormat),
-}
-
-/// By the name of each binding.
-pub type Settings = BTreeMap<String, Setting>;
 
 /// One entry point of a text, as naga read it.
 pub(super) struct Parsed {
@@ -109,18 +97,6 @@ impl Kernel {
         load(source, Some(entry_point), Location::caller())
     }
 
-    /// The name and stage of each compute, vertex and fragment entry point of a shader.
-    pub fn wgsl_entry_points(source: &str) -> Result<Vec<(String, Stage)>, BuildError> {
-        let (_, module, _) = with_stack(source, || parse(source))?;
-        let listed = module.entry_points.into_iter().filter_map(|entry| match entry.stage {
-            ShaderStage::Compute => Some((entry.name, Stage::Compute)),
-            ShaderStage::Vertex => Some((entry.name, Stage::Vertex)),
-            ShaderStage::Fragment => Some((entry.name, Stage::Fragment)),
-            _ => None,
-        });
-        Ok(listed.collect())
-    }
-
     pub(super) fn existing(&self) -> Option<&Existing> {
         if let Source::Wgsl(existing) = &self.shared.source { Some(existing) } else { None }
     }
@@ -159,26 +135,6 @@ impl Kernel {
     }
 }
 
-fn with_stack<T: Send>(
-    source: &str,
-    work: impl FnOnce() -> Result<T, BuildErrorKind> + Send,
-) -> Result<T, BuildError> {
-    wgsl::with_stack_for(wgsl::brace_depth(source), work)
-        .map_err(|kind| BuildError::new("", kind, None))
-}
-
-/// Editors on Windows start files with a byte order mark.
-fn without_mark(source: &str) -> &str {
-    source.trim_start_matches('\u{feff}')
-}
-
-fn parse(source: &str) -> Result<(String, naga::Module, ModuleInfo), BuildErrorKind> {
-    let accepted = wgsl::without_subgroups_directive(without_mark(source));
-    let (module, info) =
-        wgsl::validate(&accepted).map_err(|it| BuildErrorKind::InvalidWgsl(it.report))?;
-    Ok((accepted, module, info))
-}
-
 fn load(
     source: &str,
     wanted: Option<&str>,
@@ -203,33 +159,6 @@ fn load(
         })
         .kernel(Settings::new())
     })
-}
-
-fn find_entry_point(module: &naga::Module, wanted: Option<&str>) -> Result<usize, BuildErrorKind> {
-    let entries = module.entry_points.iter().enumerate();
-    let compute = entries.filter(|(_, entry)| entry.stage == ShaderStage::Compute);
-    let mut matching = compute.clone().filter(|(_, entry)| wanted.is_none_or(|w| w == entry.name));
-    match (matching.next(), matching.next()) {
-        (Some((index, _)), None) => Ok(index),
-        _ => Err(BuildErrorKind::EntryPoint {
-            wanted: wanted.map(str::to_owned),
-            found: compute.map(|(_, entry)| entry.name.clone()).collect(),
-        }),
-    }
-}
-
-fn required_overrides(module: &naga::Module, entry: usize) -> Vec<String> {
-    if module.overrides.is_empty() {
-        return Vec::new();
-    }
-    let mut used = module.clone();
-    used.entry_points = vec![used.entry_points.swap_remove(entry)];
-    naga::compact::compact(&mut used, naga::compact::KeepUnused::No);
-    used.overrides
-        .iter()
-        .filter(|(_, it)| it.init.is_none())
-        .filter_map(|(_, it)| it.name.clone())
-        .collect()
 }
 
 impl Parsed {
@@ -319,25 +248,6 @@ fn workgroup_memory(module: &naga::Module, info: &ModuleInfo) -> u64 {
         module.types[global.ty].inner.try_size(module.to_ctx()).unwrap_or(u32::MAX)
     });
     sizes.map(|size| u64::from(size).next_multiple_of(16)).sum()
-}
-
-/// Until a launch gives a sampler, it counts as one that blends and clamps.
-pub(super) fn sampling(settings: &Settings, sampler: &str) -> Sampling {
-    match settings.get(sampler) {
-        Some(Setting::Sampler(sampling)) => *sampling,
-        _ => Sampling::linear(Edge::Clamp),
-    }
-}
-
-impl Resources for Settings {
-    fn format(&self, texture: &str) -> Option<TextureFormat> {
-        if let Setting::Format(format) = self.get(texture)? { Some(*format) } else { None }
-    }
-
-    fn sampling(&self, sampler: &str) -> (Edge, bool) {
-        let Sampling { edge, blends, .. } = sampling(self, sampler);
-        (edge, blends)
-    }
 }
 
 impl Existing {

@@ -6,6 +6,7 @@
 //! - `on_cpu`: plain Rust that stands in for it on the CPU.
 //! - `traced`: all these, from the IR.
 //! - `existing`, `reflect`: the same, from existing WGSL.
+//! - `entry_points`, `settings`: what such a text offers, and what a launch chooses of it.
 //! - `wgsl_type`, `fit`: the types that it declares, and which Rust types fit them.
 //! - `shader`: the kernel as one GPU runs it.
 //! - `target`, `export`, `render`: WGSL for other programs, and the stages of a render pipeline.
@@ -16,6 +17,7 @@
 mod binding;
 pub(crate) mod cache;
 pub(crate) mod derivative;
+mod entry_points;
 pub(crate) mod existing;
 pub(crate) mod export;
 mod features;
@@ -26,6 +28,7 @@ pub(crate) mod messages;
 pub(crate) mod on_cpu;
 mod reflect;
 pub(crate) mod render;
+pub(crate) mod settings;
 pub(crate) mod shader;
 mod target;
 #[cfg(test)]

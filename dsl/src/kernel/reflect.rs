@@ -3,9 +3,10 @@
 use naga::{AddressSpace, GlobalVariable, Handle, StorageAccess, TypeInner};
 use wgweave_ir::{ScalarType, Type};
 
-use super::existing::{Parsed, Settings, sampling};
+use super::existing::Parsed;
 use super::fit::Declared;
 use super::layout::{BufferLayout, Placement, Sampling, Slot, TextureLayout};
+use super::settings::{Settings, sampling};
 use super::shader::ParameterBlock;
 use super::{Binding, WgslType};
 use crate::BuildErrorKind;

@@ -13,7 +13,7 @@
 //! - `arithmetic`, `small`, `comparisons`, `conversions`, `operators`: computing with it.
 //! - `methods`, `numbers`, `overflow`, `options`, `slices`, `iterators`: Rust's own methods.
 //! - `builtins`, `cooperative`, `standard`: the functions that have no body to record.
-//! - `branches`, `loops`, `messages`: control flow, `println!` and `assert!`.
+//! - `branches`, `loops`, `targets`, `messages`: control flow, `println!` and `assert!`.
 //! - `callee`, `functions`, `inlining`: calls, of functions and of closures.
 //! - `stages`: the inputs and outputs of a render pipeline.
 
@@ -48,6 +48,7 @@ mod stages;
 mod standard;
 mod storing;
 mod tables;
+mod targets;
 mod values;
 mod variants;
 
@@ -57,10 +58,11 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 pub use callee::{Callee, Passing};
 use item::Item;
-pub use loops::{RangeShape, Target};
+pub use loops::RangeShape;
 pub use operators::OwnOperator;
 use recorder::{Recorded, Recorder};
 pub use stages::Rate;
+pub use targets::Target;
 pub use variants::Made;
 
 use wgweave_ir::Module;

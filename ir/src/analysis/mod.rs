@@ -3,6 +3,7 @@
 //!
 //! - `effects`: what a node reads and writes, and whether it can move.
 //! - `interval`, `floats`, `ranges`: the values that a number can have.
+//! - `indices`: those that the ranges do not prove.
 //! - `conditions`, `guards`: what a kernel's own comparisons prove.
 //! - `evaluate`: a value, given some of its inputs.
 //! - `loops`: how a loop's variables move, and whether it ends.
@@ -18,6 +19,7 @@ mod effects;
 mod evaluate;
 mod floats;
 pub mod guards;
+mod indices;
 mod interval;
 pub(crate) mod iteration;
 pub(crate) mod linear;
@@ -30,5 +32,6 @@ pub(crate) use conditions::for_each_implied;
 pub use effects::{Effect, Effects};
 pub(crate) use effects::{Writes, is_speculable, own_effect};
 pub(crate) use evaluate::evaluate;
+pub(crate) use indices::{are_indices_plain, unproved_indices};
 pub use interval::Interval;
-pub(crate) use ranges::{Ranges, are_indices_plain, unproved_indices, walk_with_ranges};
+pub(crate) use ranges::{Ranges, walk_with_ranges};

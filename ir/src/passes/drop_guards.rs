@@ -9,8 +9,8 @@ use super::{Options, remove_dead_code};
 use crate::analysis::Writes;
 use crate::editor::Substitution;
 use crate::{
-    BinaryOp, Block, Editor, Intrinsic, Module, NodeId, Op, Place, Root, ScalarType, Type,
-    UnaryOp, edit,
+    BinaryOp, Block, Editor, Intrinsic, Module, NodeId, Op, Place, Root, ScalarType, Type, UnaryOp,
+    edit,
 };
 
 /// With fewer, the test for a NaN costs as much.

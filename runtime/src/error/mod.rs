@@ -480,6 +480,13 @@ impl Error {
         Self::TensorTooLarge { shape, bytes, limit, remedy: "split it into several tensors" }
     }
 
+    pub(crate) fn too_wide(value: TooWide) -> Self {
+        match value {
+            TooWide::Usize(value) => Self::UsizeTooLarge(value),
+            TooWide::Isize(value) => Self::IsizeTooLarge(value),
+        }
+    }
+
     pub(crate) fn file(path: &Path, detail: String) -> Self {
         Self::File { path: path.to_owned(), detail }
     }
@@ -508,14 +515,5 @@ fn do_without(feature: Feature) -> &'static str {
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
-    }
-}
-
-impl Error {
-    pub(crate) fn too_wide(value: TooWide) -> Self {
-        match value {
-            TooWide::Usize(value) => Self::UsizeTooLarge(value),
-            TooWide::Isize(value) => Self::IsizeTooLarge(value),
-        }
     }
 }

@@ -3,9 +3,11 @@
 //!
 //! - `subgroups`: their operations on 16 and 64 bits.
 //! - `components`: stores to a part of a vector that an index chooses.
+//! - `constants`: expressions that WGSL would evaluate early.
 //! - `uniform_loads`: reads of workgroup memory that barriers depend on.
 
 mod components;
+mod constants;
 mod subgroups;
 mod uniform_loads;
 
@@ -124,7 +126,7 @@ pub(crate) fn legalise(module: &mut Module, driver: &Driver, style: Style) {
                 access.end = unused;
             }
         }
-        keep_from_early_evaluation(editor, id);
+        constants::keep_from_early_evaluation(editor, id);
     });
 }
 
@@ -227,43 +229,6 @@ fn clamp_indices(editor: &mut Editor<'_>, load: NodeId) {
         ty = editor.part_type(&ty, *index).unwrap_or(Type::Unit);
     }
     editor[load].op = Op::Load(place);
-}
-
-/// WGSL evaluates an expression of constants early, and refuses a NaN, an infinity or an overflow
-/// there. So such an expression is folded, or else its first operand gets a `let`.
-fn keep_from_early_evaluation(editor: &mut Editor<'_>, id: NodeId) {
-    let node = &editor[id];
-    if editor.fold(&node.op, &node.ty).is_some() {
-        let (op, ty) = (node.op.clone(), node.ty.clone());
-        return editor.folded(&op, &ty).into_iter().for_each(|value| editor.redefine(id, value));
-    }
-    if let Op::Unary(_, first) | Op::Binary(_, first, _) = node.op {
-        delay(editor, id, first);
-    } else if let Op::Method(_, operands) | Op::Intrinsic(_, operands) = &node.op {
-        delay(editor, id, operands[0]);
-    }
-    editor.keep(id);
-}
-
-fn delay(editor: &mut Editor<'_>, id: NodeId, first: NodeId) {
-    let mut is_early = true;
-    editor[id]
-        .op
-        .for_each_operand(|operand| is_early = is_early && is_constant_expression(editor, operand));
-    if is_early {
-        let mut copy = Some(editor.push(Op::Copy(first), editor[first].ty.clone()));
-        editor[id].op.replace_operands(|operand| copy.take().unwrap_or(operand));
-    }
-}
-
-fn is_constant_expression(module: &Module, id: NodeId) -> bool {
-    match &module[id].op {
-        _ if module[id].is_declared => false,
-        Op::Constant(_) | Op::Zero => true,
-        Op::Repeat(part) => is_constant_expression(module, *part),
-        Op::Compose(parts) => parts.iter().all(|&part| is_constant_expression(module, part)),
-        _ => false,
-    }
 }
 
 /// The count of a right shift that leaves 8 or 16 bits of an `i32`.

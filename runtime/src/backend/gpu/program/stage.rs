@@ -6,7 +6,7 @@ use wgpu::util::DeviceExt;
 use wgpu::{BindingResource, BindingType, BufferBindingType, ShaderStages};
 use wgweave_dsl::__private::{Placement, Prepared, Variant, with_stack_for};
 
-use super::pipeline::place_and_stride;
+use super::interface::place_and_stride;
 use crate::backend::gpu::{Gpu, texture};
 use crate::{Error, Kernel, Result};
 

@@ -1,237 +1,29 @@
-//! How values differ between invocations that run together.
-//!
-//! Invocations run in subgroups of consecutive *lanes*. Most indices grow by a fixed stride from
-//! lane to lane, so one number describes a whole subgroup. Everything starts as uniform, and a work
-//! list raises what turns out not to be, so each node is visited a few times at most.
+//! Everything starts as uniform, and a work list raises what turns out not to be, so each node is
+//! visited a few times at most.
 
-use crate::{
-    BinaryOp, Block, Builtin, Label, Module, NodeId, Op, Root, ScalarType, SubgroupOp, TextureOp,
-};
+use super::{Divergence, Layout, Pattern, Uniformity};
+use crate::{BinaryOp, Label, Module, NodeId, Op, Root, ScalarType, SubgroupOp, TextureOp};
 
-/// Among which invocations something is the same.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Uniformity {
-    /// All of the launch.
-    #[default]
-    Uniform,
-    /// Those of one subgroup.
-    Subgroup,
-    /// It can differ from lane to lane.
-    Varying,
-}
-
-/// How a value differs between lanes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Pattern {
-    pub uniformity: Uniformity,
-    /// Unless this is zero, it is a varying 32-bit integer that grows by this from lane to lane.
-    pub stride: u32,
-    /// In the first lane, it is a multiple of the number of lanes.
-    pub is_aligned: bool,
-}
-
-impl From<Uniformity> for Pattern {
-    fn from(uniformity: Uniformity) -> Self {
-        Self { uniformity, stride: 0, is_aligned: false }
+/// Fills in the patterns and exits of `this`, whose survey found the nodes in `order`.
+pub(super) fn solve(
+    module: &Module,
+    layout: &Layout<'_>,
+    order: &[NodeId],
+    this: Divergence,
+) -> Divergence {
+    let mut owners = vec![NodeId(0); module.labels.len()];
+    for &id in order {
+        module[id].op.label().into_iter().for_each(|label| owners[label.0] = id);
     }
-}
-
-impl Pattern {
-    /// The first lane's value gives the others.
-    fn is_affine(self) -> bool {
-        self.uniformity < Uniformity::Varying || self.stride != 0
+    let seen = vec![Uniformity::Uniform; module.nodes.len()];
+    let mut solver = Solver { module, layout, order, owners, work: Vec::new(), seen, this };
+    for &id in order {
+        solver.visit(id);
     }
-
-    /// Of something that may have either.
-    fn join(self, other: Self) -> Self {
-        match self.stride == other.stride {
-            true => Self {
-                uniformity: self.uniformity.max(other.uniformity),
-                stride: self.stride,
-                is_aligned: false,
-            },
-            false => Uniformity::Varying.into(),
-        }
+    while let Some(id) = solver.work.pop() {
+        solver.visit(id);
     }
-
-    /// Of `self op other` for two `u32`s, where `constant` is the value of `other` if it has one.
-    pub fn binary(self, op: BinaryOp, other: Self, constant: Option<u32>, lanes: u32) -> Self {
-        use BinaryOp::*;
-        // Such lanes differ in their lowest bits only.
-        let is_run = self.stride == 1 && self.is_aligned;
-        let stride = match (op, constant) {
-            _ if !self.is_affine() || !other.is_affine() => None,
-            _ if self.stride == 0 && other.stride == 0 => Some(0),
-            (Add, _) => Some(self.stride.wrapping_add(other.stride)),
-            (Sub, _) => Some(self.stride.wrapping_sub(other.stride)),
-            (Mul, Some(n)) => Some(self.stride.wrapping_mul(n)),
-            (Shl, Some(n)) => Some(self.stride.wrapping_shl(n)),
-            (Shr, Some(n)) if is_run && n >= lanes.ilog2() => Some(0),
-            (Div | BitAnd, Some(n)) if is_run && n > 0 && n.is_multiple_of(lanes) => Some(0),
-            (Rem, Some(n)) if is_run && n > 0 && n.is_multiple_of(lanes) => Some(1),
-            (BitAnd, Some(n)) if is_run && n % lanes == lanes - 1 => Some(1),
-            _ => None,
-        };
-        let uniformity = match stride {
-            Some(0) => self.uniformity.max(other.uniformity).min(Uniformity::Subgroup),
-            _ => Uniformity::Varying,
-        };
-        let is_aligned = match op {
-            Add | Sub | Rem => self.is_aligned && other.is_aligned,
-            Mul | BitAnd => self.is_aligned || other.is_aligned,
-            _ => false,
-        };
-        Self { uniformity, stride: stride.unwrap_or(0), is_aligned: is_aligned && stride.is_some() }
-    }
-}
-
-/// How a back end runs its invocations.
-pub struct Layout<'a> {
-    pub lanes: u32,
-    /// That of each component of an id.
-    pub builtin: &'a dyn Fn(Builtin) -> Vec<Pattern>,
-    /// Each lane reads memory for itself, even at the same index.
-    pub loads_vary: bool,
-}
-
-/// How the invocations inside a loop or a block leave it.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Exits {
-    /// Some may wait at its end for the others.
-    pub is_left: bool,
-    pub is_continued: bool,
-    /// Among which invocations it is the same whether they have left or continued.
-    of_any_jump: Uniformity,
-    /// Among which invocations it is the same whether they have continued.
-    of_continue: Uniformity,
-}
-
-impl Exits {
-    /// The lanes of one subgroup may leave at different times.
-    pub(crate) fn vary_by_lane(self) -> bool {
-        self.of_any_jump == Uniformity::Varying
-    }
-}
-
-/// The uniformity of a module that has no calls.
-pub struct Divergence {
-    patterns: Vec<Option<Pattern>>,
-    exits: Vec<Exits>,
-    facts: Vec<Facts>,
-    scopes: Vec<Scope>,
-}
-
-/// What the structure of the kernel says of a node.
-#[derive(Clone, Default)]
-struct Facts {
-    scope: usize,
-    /// The nodes that read it: as an operand, as the value of an arm, or by a load.
-    users: Vec<NodeId>,
-    /// The position of a variable's last load, among all nodes in order.
-    last_load: usize,
-    is_indexed_at_run_time: bool,
-    /// The positions of the nodes inside it.
-    inside: std::ops::Range<usize>,
-}
-
-/// The blocks of an `if`, a loop or a labelled block.
-#[derive(Clone, Copy)]
-struct Scope {
-    owner: NodeId,
-    parent: usize,
-}
-
-impl Divergence {
-    pub fn new(module: &Module, layout: &Layout<'_>) -> Self {
-        let mut this = Self {
-            patterns: vec![None; module.nodes.len()],
-            exits: vec![Exits::default(); module.labels.len()],
-            facts: vec![Facts::default(); module.nodes.len()],
-            scopes: vec![Scope { owner: NodeId(0), parent: 0 }],
-        };
-        let (mut order, mut owners) = (Vec::new(), vec![NodeId(0); module.labels.len()]);
-        this.survey(module, &module.body, 0, &mut order);
-        order
-            .iter()
-            .for_each(|&id| module[id].op.label().into_iter().for_each(|it| owners[it.0] = id));
-
-        let mut solver = Solver {
-            module,
-            layout,
-            order: &order,
-            owners,
-            work: Vec::new(),
-            seen: Vec::new(),
-            this,
-        };
-        solver.seen = vec![Uniformity::Uniform; module.nodes.len()];
-        for &id in &order {
-            solver.visit(id);
-        }
-        while let Some(id) = solver.work.pop() {
-            solver.visit(id);
-        }
-        solver.this
-    }
-
-    /// Of every value that a variable, an `if` or a loop's counter can have.
-    pub fn pattern(&self, id: NodeId) -> Pattern {
-        self.patterns[id.index()].unwrap_or(Uniformity::Uniform.into())
-    }
-
-    /// For a store to a variable: among which invocations it is the same whether they make it, as
-    /// far as the others will still read the variable.
-    pub fn of_store(&self, store: NodeId) -> Uniformity {
-        self.pattern(store).uniformity
-    }
-
-    pub fn exits(&self, label: Label) -> Exits {
-        self.exits[label.0]
-    }
-
-    pub fn is_indexed_at_run_time(&self, variable: NodeId) -> bool {
-        self.facts[variable.index()].is_indexed_at_run_time
-    }
-
-    fn survey(&mut self, module: &Module, block: &Block, scope: usize, order: &mut Vec<NodeId>) {
-        for &id in &block.nodes {
-            let op = &module[id].op;
-            order.push(id);
-            self.facts[id.index()].scope = scope;
-            op.for_each_operand(|operand| self.facts[operand.index()].users.push(id));
-            if let Some(place) = op.place()
-                && let Root::Variable(variable) = place.root
-            {
-                let facts = &mut self.facts[variable.index()];
-                facts.is_indexed_at_run_time |=
-                    place.indices.iter().any(|&it| module[it].known.is_none());
-                if !matches!(op, Op::Store { op: None, .. }) {
-                    facts.users.push(id);
-                    facts.last_load = order.len();
-                }
-            }
-            let (start, inner) = (order.len(), self.scopes.len());
-            for block in op.blocks() {
-                if self.scopes.len() == inner {
-                    self.scopes.push(Scope { owner: id, parent: scope });
-                }
-                self.survey(module, block, inner, order);
-                block
-                    .result
-                    .into_iter()
-                    .for_each(|result| self.facts[result.index()].users.push(id));
-            }
-            self.facts[id.index()].inside = start..order.len();
-        }
-    }
-
-    /// The owners of the scopes around a node, innermost first, up to the scope `outer`.
-    fn around(&self, id: NodeId, outer: usize) -> impl Iterator<Item = NodeId> {
-        let scopes = std::iter::successors(Some(self.facts[id.index()].scope), |&it| {
-            Some(self.scopes[it].parent)
-        });
-        scopes.take_while(move |&scope| scope != outer).map(|scope| self.scopes[scope].owner)
-    }
+    solver.this
 }
 
 struct Solver<'a> {
