@@ -43,6 +43,8 @@ mod manual {
     struct Graphics;
     #[doc = include_str!("../../docs/language.md")]
     struct Language;
+    #[doc = include_str!("../../docs/launching.md")]
+    struct Launching;
     #[doc = include_str!("../../docs/operations.md")]
     struct Operations;
     #[doc = include_str!("../../docs/optimiser.md")]
