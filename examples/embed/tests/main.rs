@@ -4,5 +4,7 @@ mod accuracy;
 mod batches;
 mod downloads;
 mod model_files;
+#[path = "../../models/testing.rs"]
+mod models;
 mod support;
 mod text_files;

@@ -6,6 +6,7 @@ use std::path::Path;
 use wgweave::{Device, TensorFile};
 use wgweave_embed::{CONFIG, Config, Embedder, PUBLISHED, TOKENIZER, WEIGHTS};
 
+use crate::models::check_damaged_files;
 use crate::support::{TINY, message, published_model, tiny_model};
 
 #[track_caller]
@@ -16,20 +17,7 @@ fn failure(folder: &Path) -> String {
 
 #[test]
 fn missing_cut_short_or_replaced_by_a_pointer() {
-    for name in [CONFIG, TOKENIZER, WEIGHTS] {
-        let folder = tiny_model(TINY);
-        let path = folder.path().join(name);
-        let whole = fs::read(&path).unwrap();
-        for damaged in [&whole[..whole.len() - 1], &whole[..9], b"", b"{}", b"version 1\noid 53aa"]
-        {
-            fs::write(&path, damaged).unwrap();
-            let error = failure(folder.path());
-            assert!(error.starts_with(&format!("`{name}` is damaged")), "{error}");
-        }
-        fs::remove_file(&path).unwrap();
-        let error = failure(folder.path());
-        assert!(error.starts_with(&format!("`{name}` cannot be read")), "{error}");
-    }
+    check_damaged_files(tiny_model(TINY).path(), failure);
 }
 
 #[test]

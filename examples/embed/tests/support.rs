@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 
 use serde_json::json;
 use tempfile::TempDir;
-use wgweave_embed::{Config, Hub, PUBLISHED, Result, TOKENIZER, write_seeded_model};
+use wgweave_embed::{Config, Hub, PUBLISHED, TOKENIZER, write_seeded_model};
+
+pub use crate::models::message;
 
 /// The folder of all-MiniLM-L6-v2.
 pub fn published_model() -> &'static Path {
@@ -44,11 +46,4 @@ pub fn largest_difference(found: &[f32], expected: &[f32]) -> f32 {
     assert_eq!(found.len(), expected.len());
     let differences = found.iter().zip(expected).map(|(a, b)| (a - b).abs());
     differences.max_by(f32::total_cmp).unwrap()
-}
-
-/// The message of a call that must fail, without the folder in its paths.
-#[track_caller]
-pub fn message<T>(result: Result<T>, folder: &Path) -> String {
-    let Err(error) = result else { panic!("it should have failed") };
-    error.to_string().replace(&format!("{}{}", folder.display(), std::path::MAIN_SEPARATOR), "")
 }

@@ -5,5 +5,7 @@
 mod accuracy;
 mod answers;
 mod model_files;
+#[path = "../../models/testing.rs"]
+mod models;
 mod support;
 mod text;

@@ -6,8 +6,9 @@ use std::path::Path;
 use serde_json::{Value, json};
 use wgweave::TensorFile;
 use wgweave::prelude::*;
-use wgweave_generate::{CONFIG, TOKENIZER, WEIGHTS};
+use wgweave_generate::{CONFIG, WEIGHTS};
 
+use crate::models::check_damaged_files;
 use crate::support::{case, message, request, run, tiny_model, write};
 
 #[track_caller]
@@ -58,19 +59,7 @@ fn shards_of_three_types() {
 
 #[test]
 fn missing_cut_short_or_replaced_by_a_pointer() {
-    for name in [CONFIG, TOKENIZER, WEIGHTS] {
-        let folder = tiny_model(&case("grouped"));
-        let path = folder.path().join(name);
-        let whole = fs::read(&path).unwrap();
-        for damaged in [&whole[..whole.len() - 1], b"", b"{}", b"version 1\noid 53aa", b"\xff"] {
-            fs::write(&path, damaged).unwrap();
-            let error = failure(folder.path());
-            assert!(error.starts_with(&format!("`{name}` is damaged")), "{error}");
-        }
-        fs::remove_file(&path).unwrap();
-        let error = failure(folder.path());
-        assert!(error.starts_with(&format!("`{name}` cannot be read")), "{error}");
-    }
+    check_damaged_files(tiny_model(&case("grouped")).path(), failure);
 }
 
 #[test]

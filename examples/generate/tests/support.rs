@@ -12,6 +12,8 @@ use wgweave_generate::{
     CONFIG, Config, Report, Request, Result, Sampling, Seeded, TOKENIZER, WEIGHTS, Weights, answer,
 };
 
+pub use crate::models::message;
+
 #[derive(Deserialize)]
 pub struct Case {
     #[serde(default)]
@@ -98,11 +100,4 @@ pub fn run(folder: &Path, request: &Request) -> Result<(Report, Vec<String>)> {
         ControlFlow::Continue(())
     });
     Ok((report?, pieces))
-}
-
-/// The message of a call that must fail, without the folder in its paths.
-#[track_caller]
-pub fn message<T>(result: Result<T>, folder: &Path) -> String {
-    let Err(error) = result else { panic!("it should have failed") };
-    error.to_string().replace(&format!("{}{}", folder.display(), std::path::MAIN_SEPARATOR), "")
 }
