@@ -56,9 +56,9 @@ pub mod __private {
     pub use crate::kernel::messages::Messages;
     pub use crate::kernel::on_cpu::Lent;
     pub use crate::kernel::settings::{Setting, Settings};
-    pub use crate::kernel::shader::{ParameterBlock, Prepared, Shader, Variant};
+    pub use crate::kernel::shader::{Prepared, Shader, Variant};
     pub use crate::lang::encoding::{
-        Sink, Source, bits_of, check_encodable, decode_into, encode, encode_into, from_plain_bytes,
+        Sink, Source, check_encodable, decode_into, encode, encode_into, from_plain_bytes,
         has_pointer_sized, parameter_words, plain_bytes, words_of_elements,
     };
     pub use crate::lang::placement::Placed;
