@@ -4,7 +4,7 @@ use iced_x86::MemoryOperand;
 use smallvec::SmallVec;
 
 use super::assembler::{Assembler, Operand, ROWS, SCRATCH, Vector, at};
-use super::graph::Value;
+use super::nodes::Value;
 use super::regions::Region;
 
 #[derive(Clone, Default)]

@@ -3,15 +3,16 @@
 use std::mem::offset_of;
 
 use iced_x86::Code::*;
+use iced_x86::Register as X86;
 use iced_x86::Register::{EAX, ECX, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RSI};
-use iced_x86::{MemoryOperand, Register as X86};
 use rustc_hash::FxHashMap;
 
 use super::allocate::Allocator;
 use super::assembler::*;
-use super::graph::{Index, Node, Strided, Value};
+use super::detours::Indices;
 use super::memory::Memory;
-use super::operations::{binary, compare, immediate, unary};
+use super::nodes::{Index, Node, Strided, Value};
+use super::operations::{binary, compare, immediate, mul_add, select, unary};
 use super::regions::Region;
 use crate::code::{LANES, Register, Space};
 use crate::machine::Placement;
@@ -27,23 +28,18 @@ const KEPT: [X86; 6] = [RBX, RBP, R12, R13, R14, R15];
 /// For vectors of `width` lanes.
 pub fn assemble(regions: &[Region], placement: &Placement, width: usize) -> Assembly {
     let (mut asm, mut memory) = (Assembler::new(width), Memory::new(placement));
-    let (mut entries, mut end) = (Vec::new(), memory.end());
+    let (mut entries, mut end) = (Vec::new(), memory.detours.end());
     for region in regions {
         entries.push(asm.position());
-        end = end.max(function(&mut asm, &mut memory, region, placement));
+        end = end.max(function(&mut asm, &mut memory, region));
     }
-    let accesses = memory.finish(&mut asm);
+    memory.detours.finish(&mut asm);
     let ((code, constants), rows) = (asm.finish(), end.div_ceil(size_of::<Row>()));
-    Assembly { code, entries, constants, accesses, rows, width }
+    Assembly { code, entries, constants, accesses: memory.sites.accesses, rows, width }
 }
 
 /// Gives the offset from `ROWS` at which its spill slots end.
-fn function(
-    asm: &mut Assembler,
-    memory: &mut Memory<'_>,
-    region: &Region,
-    placement: &Placement,
-) -> usize {
+fn function(asm: &mut Assembler, memory: &mut Memory<'_>, region: &Region) -> usize {
     let field = |offset| at(CONTEXT, offset);
     KEPT.into_iter().for_each(|register| put!(asm, Push_r64, register));
     put!(asm, Mov_r64_rm64, CONTEXT, X86::RDX);
@@ -70,9 +66,8 @@ fn function(
     let mut end = 0;
     for first_lane in (0..LANES).step_by(asm.width) {
         asm.first_lane = first_lane;
-        let values = Allocator::new(region, asm.pick((16, 32)), memory.end());
-        let mut emitter =
-            Emitter { asm, memory, values, region, placement, rows: FxHashMap::default() };
+        let values = Allocator::new(region, asm.pick((16, 32)), memory.detours.end());
+        let mut emitter = Emitter { asm, memory, values, region, rows: FxHashMap::default() };
         for (at, &node) in region.graph.nodes.iter().enumerate() {
             if region.is_needed[at] {
                 emitter.node(Value(at), node);
@@ -86,7 +81,7 @@ fn function(
     KEPT.into_iter().rev().for_each(|register| put!(asm, Pop_r64, register));
     asm.put(VEX_Vzeroupper, &[]);
     asm.put(Retnq, &[]);
-    memory.emit_detours(asm);
+    memory.detours.emit(asm);
     end
 }
 
@@ -100,18 +95,11 @@ struct Emitter<'a, 'p> {
     memory: &'a mut Memory<'p>,
     values: Allocator,
     region: &'a Region,
-    placement: &'a Placement,
     /// The values that registers held when the region began.
     rows: FxHashMap<Register, Value>,
 }
 
 impl Emitter<'_, '_> {
-    fn row(&self, register: Register) -> MemoryOperand {
-        let operand = self.placement.operand(register);
-        let base = if operand.is_uniform() { ROWS } else { CHUNK_ROW };
-        at(base, operand.offset() + 4 * self.asm.first_lane)
-    }
-
     /// Loads a field together with those after it that the next nodes want.
     fn load_fields(&mut self, value: Value, at: Strided) {
         const AHEAD: usize = 32;
@@ -137,34 +125,33 @@ impl Emitter<'_, '_> {
     }
 
     fn node(&mut self, value: Value, node: Node) {
-        let (asm, values) = (&mut *self.asm, &mut self.values);
+        let (asm, values, registers) = (&mut *self.asm, &mut self.values, self.memory.registers);
         match node {
             Node::Constant(position) => {
                 values.set_home(value, asm.constant(self.region.graph.constants[position]));
             }
             Node::Row(register) => {
-                let home = self.row(register);
-                self.values.set_home(value, home);
+                values.set_home(value, registers.row(asm, register));
                 self.rows.insert(register, value);
             }
             Node::SetRow(register, new) => {
                 let (vector, old) = (values.vector(asm, new), self.rows.remove(&register));
                 old.into_iter().for_each(|old| values.evacuate(asm, old));
-                let home = self.row(register);
-                self.asm.store(home, vector);
-                self.values.set_home(new, home);
+                let home = registers.row(asm, register);
+                asm.store(home, vector);
+                values.set_home(new, home);
             }
             Node::Word(register) => {
                 let to = values.define(asm, value);
-                asm.broadcast(to, self.memory.word(register));
+                asm.broadcast(to, registers.word(register));
             }
             Node::Mask(register) => {
                 let to = values.define(asm, value);
-                self.memory.load_mask(asm, to, register);
+                registers.load_mask(asm, to, register);
             }
             Node::SetMask(register, mask) => {
                 let mask = values.vector(asm, mask);
-                self.memory.store_mask(asm, register, mask);
+                registers.store_mask(asm, register, mask);
             }
             Node::Unary(op, a) => {
                 let (a, to) = (values.vector(asm, a), values.define(asm, value));
@@ -189,29 +176,13 @@ impl Emitter<'_, '_> {
             Node::Select(mask, then, otherwise) => {
                 let (mask, otherwise) = (values.vector(asm, mask), values.vector(asm, otherwise));
                 let (then, to) = (values.operand(asm, then), values.define(asm, value));
-                if asm.is_wide() {
-                    // The truth table of `if first { third } else { second }`.
-                    asm.load(to, mask);
-                    put!(
-                        asm,
-                        EVEX_Vpternlogd_zmm_k1z_zmm_zmmm512b32_imm8,
-                        to,
-                        otherwise,
-                        then,
-                        0xac
-                    );
-                } else {
-                    put!(asm, VEX_Vblendvps_ymm_ymm_ymmm256_ymm, to, otherwise, then, mask);
-                }
+                select(asm, to, mask, then, otherwise);
             }
             Node::MulAdd(a, b, c) => {
                 let (a, b, c) =
                     (values.vector(asm, a), values.operand(asm, b), values.operand(asm, c));
                 let to = values.define(asm, value);
-                asm.load(to, c);
-                let codes =
-                    (VEX_Vfmadd231ps_ymm_ymm_ymmm256, EVEX_Vfmadd231ps_zmm_k1z_zmm_zmmm512b32_er);
-                put!(asm, (asm.pick(codes)), to, a, b);
+                mul_add(asm, to, a, b, c);
             }
             Node::LoadRow(access, index, stride) => {
                 let to = values.define(asm, value);
@@ -231,11 +202,11 @@ impl Emitter<'_, '_> {
             Node::Removed => {}
             Node::Store(access, Index::Strided(index, stride), stored) => {
                 let stored = values.vector(asm, stored);
-                self.memory.store_strided(asm, access, (index, stride), stored);
+                self.memory.store(asm, access, Indices::Strided(index, stride), stored);
             }
             Node::Store(access, Index::Lanes(indices), stored) => {
                 let (indices, stored) = (values.vector(asm, indices), values.vector(asm, stored));
-                self.memory.scatter(asm, access, indices, stored);
+                self.memory.store(asm, access, Indices::Lanes(indices), stored);
             }
         }
     }

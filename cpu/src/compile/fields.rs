@@ -10,25 +10,27 @@ use iced_x86::MemoryOperand;
 use iced_x86::Register::{EAX, R15, R15D, RAX, RCX};
 
 use super::assembler::{Assembler, Label, ROWS, SCRATCH, Vector, at, put};
-use super::graph::{Binary, Immediate, Strided};
-use super::memory::{Indices, Memory, Site, store_unit};
+use super::detours::Indices;
+use super::memory::Memory;
+use super::nodes::{Binary, Immediate, Strided};
 use super::operations::{binary, immediate};
+use super::sites::{Site, store_unit};
 use crate::code::{Access, LANES};
 use crate::machine::native::Bounds;
 
 impl Memory<'_> {
     /// One detour after the other, for the unit at each of some distances from the first.
-    fn detours(
+    fn field_detours(
         &mut self,
         asm: &mut Assembler,
         (Strided { access, index, stride }, is_written): (Strided, bool),
         fields: impl Iterator<Item = (u32, Vector)>,
     ) -> (Label, Label, Site) {
-        let (start, mut site) = (asm.label(), self.site(access, is_written));
+        let (start, mut site) = (asm.label(), self.sites.of(access, is_written));
         let mut back = start;
         for (distance, vector) in fields {
-            site = self.site(Access { offset: access.offset + distance, ..access }, is_written);
-            back = self.detour_from(asm, back, site, Indices::Strided(index, stride), vector);
+            site = self.sites.of(Access { offset: access.offset + distance, ..access }, is_written);
+            back = self.detours.add_at(asm, back, site, Indices::Strided(index, stride), vector);
         }
         (start, back, site)
     }
@@ -42,7 +44,7 @@ impl Memory<'_> {
         bound: MemoryOperand,
         beyond: Label,
     ) {
-        put!(asm, Mov_r32_rm32, EAX, self.word(index));
+        put!(asm, Mov_r32_rm32, EAX, self.registers.word(index));
         put!(asm, Lea_r64_m, RCX, at(RAX, (asm.first_lane + asm.width - 1) * stride as usize));
         put!(asm, Cmp_r64_rm64, RCX, bound);
         asm.jump(Jae_rel32_64, beyond);
@@ -59,8 +61,8 @@ impl Memory<'_> {
         wanted: [bool; 4],
     ) {
         let fields = || (0..).zip(to).filter(|&(k, _)| wanted[k as usize]);
-        let (detour, back, _) = self.detours(asm, (from, false), fields());
-        let (site, [first, second]) = (self.site(from.access, false), SCRATCH);
+        let (detour, back, _) = self.field_detours(asm, (from, false), fields());
+        let (site, [first, second]) = (self.sites.of(from.access, false), SCRATCH);
         let lane = |asm: &Assembler, lane: usize| at(RAX, (asm.first_lane + lane) * from.bytes());
         if site.unit() < 4 {
             self.first_lane(asm, (site, from), site.field(offset_of!(Bounds, words)), detour);
@@ -105,13 +107,14 @@ impl Memory<'_> {
         fields: &[Vector],
         spare: Vector,
     ) {
-        let (detour, back, last) = self.detours(asm, (to, true), (0..).zip(fields.iter().copied()));
-        let (site, [first, second]) = (self.site(to.access, true), SCRATCH);
+        let (detour, back, last) =
+            self.field_detours(asm, (to, true), (0..).zip(fields.iter().copied()));
+        let (site, [first, second]) = (self.sites.of(to.access, true), SCRATCH);
         let lane = |asm: &Assembler, lane: usize, offset: usize| {
             at(RAX, (asm.first_lane + lane) * to.bytes() + offset)
         };
-        let (unit, row) = (site.unit(), self.arguments()[1]);
-        self.unless_all_run(asm, detour);
+        let (unit, row) = (site.unit(), self.detours.arguments()[1]);
+        self.registers.unless_all_run(asm, detour);
         self.first_lane(asm, (site, to), last.field(offset_of!(Bounds, count)), detour);
         if unit < 4 && unit * fields.len() == 4 && to.bytes() == 4 {
             let mask = asm.constant([(1 << (8 * unit)) - 1; LANES]);

@@ -2,8 +2,9 @@
 
 use wgweave_ir::{BinaryOp, Method, ScalarType, UnaryOp};
 
-use super::graph::Binary::*;
-use super::graph::{Comparison, Graph, Immediate, Node, Predicate, Unary, Value};
+use super::graph::Graph;
+use super::nodes::Binary::{self, *};
+use super::nodes::{Comparison, Immediate, Node, Predicate, Unary, Value};
 use crate::code::{ALL, Fused, Operation};
 
 const SIGN: u32 = 1 << 31;
@@ -121,7 +122,7 @@ impl Graph {
     }
 
     /// x86 gives its second operand if either is a NaN, and Rust the one that is none.
-    fn extreme(&mut self, op: super::graph::Binary, a: Value, b: Value) -> Value {
+    fn extreme(&mut self, op: Binary, a: Value, b: Value) -> Value {
         if self.value_of(a).is_some_and(|bits| !f32::from_bits(bits).is_nan()) {
             return self.binary(op, b, a);
         }

@@ -2,8 +2,9 @@
 
 use wgweave_ir::{BinaryOp, Method, ScalarType};
 
-use super::graph::Binary::{self, *};
-use super::graph::{Comparison, Graph, Immediate, Unary, Value};
+use super::graph::Graph;
+use super::nodes::Binary::{self, *};
+use super::nodes::{Comparison, Immediate, Unary, Value};
 use crate::code::Operation;
 
 const SIGN: u32 = 1 << 31;

@@ -5,20 +5,25 @@
 //! whatever is rare stay with the interpreter, whose cost a batch's chunks share.
 //!
 //! - `rotate`, `regions`: which instructions go together.
-//! - `graph`, `translate`, `floats`, `integers`: a region, as operations that x86 has.
-//! - `allocate`, `emit`, `operations`, `memory`, `fields`, `assembler`: those, as machine code.
+//! - `nodes`, `graph`, `translate`, `floats`, `integers`: a region, as operations that x86 has.
+//! - `allocate`, `emit`, `operations`, `registers`, `assembler`: those, as machine code.
+//! - `memory`, `fields`, `sites`, `detours`: its loads and stores, and their bounds.
 
 mod allocate;
 mod assembler;
+mod detours;
 mod emit;
 mod fields;
 mod floats;
 mod graph;
 mod integers;
 mod memory;
+mod nodes;
 mod operations;
 mod regions;
+mod registers;
 mod rotate;
+mod sites;
 mod translate;
 
 use crate::code::Code;

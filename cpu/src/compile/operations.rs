@@ -3,10 +3,10 @@
 use std::convert::Into;
 
 use iced_x86::Code::{self, *};
-use iced_x86::Register::K1;
+use iced_x86::Register::{EAX, K1};
 
 use super::assembler::{Assembler, Operand, SCRATCH, Vector, put};
-use super::graph::{Binary, Comparison, Immediate, Unary};
+use super::nodes::{Binary, Comparison, Immediate, Unary};
 
 /// Moves the low `unit` bytes of each lane together, for a unit of 1 or 2.
 pub fn narrow(asm: &mut Assembler, to: Vector, from: Vector, unit: usize) {
@@ -127,5 +127,38 @@ pub fn compare(asm: &mut Assembler, op: Comparison, to: Vector, a: Vector, b: im
     }
     if asm.is_wide() {
         put!(asm, EVEX_Vpmovm2d_zmm_kr, to, K1);
+    }
+}
+
+/// `if mask { then } else { otherwise }`, where `to` is none of those.
+pub fn select(asm: &mut Assembler, to: Vector, mask: Vector, then: Operand, otherwise: Vector) {
+    if !asm.is_wide() {
+        return put!(asm, VEX_Vblendvps_ymm_ymm_ymmm256_ymm, to, otherwise, then, mask);
+    }
+    /// The truth table of `if first { third } else { second }`.
+    const CHOICE: i32 = 0xac;
+    asm.load(to, mask);
+    put!(asm, EVEX_Vpternlogd_zmm_k1z_zmm_zmmm512b32_imm8, to, otherwise, then, CHOICE);
+}
+
+/// `a * b + c`, rounded once, where `to` is none of those.
+pub fn mul_add(asm: &mut Assembler, to: Vector, a: Vector, b: Operand, c: Operand) {
+    asm.load(to, c);
+    put!(
+        asm,
+        VEX_Vfmadd231ps_ymm_ymm_ymmm256 | EVEX_Vfmadd231ps_zmm_k1z_zmm_zmmm512b32_er,
+        to,
+        a,
+        b
+    );
+}
+
+/// Puts the top bit of each lane in `EAX`.
+pub fn signs(asm: &mut Assembler, mask: Vector) {
+    if asm.is_wide() {
+        put!(asm, EVEX_Vpmovd2m_kr_zmm, K1, mask);
+        put!(asm, VEX_Kmovw_r32_kr, EAX, K1);
+    } else {
+        put!(asm, VEX_Vmovmskps_r32_ymm, EAX, mask);
     }
 }

@@ -6,7 +6,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::graph::{Graph, Node};
+use super::graph::Graph;
+use super::nodes::Node;
 use super::translate::{Facts, Form, Translation};
 use crate::code::{Code, Instruction, Op, Register, Space, Uniformity};
 

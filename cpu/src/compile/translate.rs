@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 use wgweave_ir::{BinaryOp, ScalarType};
 
-use super::graph::{Binary, Graph, Index, Node, Strided, Unary, Value, WordLoad};
+use super::graph::Graph;
+use super::nodes::{Binary, Index, Node, Strided, Unary, Value, WordLoad};
 use crate::code::{Access, Instruction, Op, Operation, Register, Space, Uniformity};
 
 /// How a region reads or writes a register.
