@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use wgweave_dsl::__private::TextureShape;
+use wgweave_dsl::__private::{TextureShape, Type};
 
 use crate::{Error, Feature, Kernel, Result};
 
@@ -53,6 +53,14 @@ impl DeviceInfo {
         }
         let (what, limit) = ("bytes of workgroup memory", limits.workgroup_memory_bytes.into());
         Error::within(kernel, kernel.layout()?.workgroup_memory, what, limit, "use smaller arrays")
+    }
+
+    /// The most bytes that a tensor of these elements may have.
+    pub(crate) fn max_tensor_bytes(&self, element: &Type) -> u64 {
+        // Kernels count the bytes of small numbers in 32 bits. An index that is out of range counts as
+        // the element after the last, so that one's bytes must not wrap around either.
+        let counted = (1u64 << 32).saturating_sub(element.stride() as u64);
+        self.limits.tensor_bytes.min(if element.is_packed() { counted } else { u64::MAX })
     }
 
     /// The size of a texture whose rows are this far apart, if the device can hold it. `sides` are

@@ -110,7 +110,7 @@ unsafe fn bind<'a>(
     bytes: Lent<'a>,
 ) -> Result<Bound<'a>> {
     let (all, is_mutable) = (&*bytes, matches!(bytes, Lent::Exclusive(_)));
-    let (size, limit) = (all.len() as u64, device.info().limits.tensor_bytes);
+    let (size, limit) = (all.len() as u64, device.info().max_tensor_bytes(element));
     if size > limit {
         return Err(Error::too_large(Shape::from(len), size.into(), limit));
     }

@@ -96,11 +96,7 @@ impl<T: KernelValue> Tensor<T> {
     /// The number of elements, if the device can hold a tensor of this shape.
     pub(crate) fn len_of(device: &Device, shape: &Shape) -> Result<usize> {
         let (count, ty) = (shape.element_count(), T::kernel_type());
-        let (stride, mut limit) = (ty.stride() as u128, device.info().limits.tensor_bytes);
-        // Kernels count the bytes of small numbers in 32 bits.
-        if ty.is_packed() {
-            limit = limit.min(u32::MAX.into());
-        }
+        let (stride, limit) = (ty.stride() as u128, device.info().max_tensor_bytes(&ty));
         let bytes = count.saturating_mul(stride);
         if bytes.max(stride) > u128::from(limit) {
             return Err(Error::too_large(shape.clone(), bytes, limit));

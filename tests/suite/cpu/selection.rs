@@ -220,3 +220,26 @@ fn mistakes_are_told_in_terms_of_slices() {
         assert!(matches!(run((&mut [0u32]).into()), Err(Error::Assertion { .. })));
     }
 }
+
+#[cfg(target_pointer_width = "64")]
+#[test]
+fn bytes_that_a_kernel_could_not_count_are_refused() {
+    #[kernel(workgroup_size = 1)]
+    fn count(bytes: &[u8], len: &mut [u32]) {
+        len[0] = bytes.len() as u32;
+    }
+    // These zeros are never touched, so they take no memory.
+    let (cpu, bytes, mut len) = (Device::cpu().unwrap(), vec![0u8; 1 << 32], [7u32]);
+    let selector = Selector::between(Strategy::Threshold, cpu.clone(), None);
+    let mut run = |bytes: &[u8]| {
+        let args = named! { "bytes" => bytes, "len" => &mut len };
+        selector.run(&count::kernel(), Grid::threads(1), args).map(|_| len[0])
+    };
+    assert_eq!(run(&bytes[1..]).unwrap(), u32::MAX);
+    let outcome = run(&bytes);
+    assert!(matches!(outcome, Err(Error::TensorTooLarge { .. })), "{outcome:?}");
+
+    // A stray write to the element after the last would wrap around to the first.
+    let rows = cpu.zeros::<[u8; 1000]>(bytes.len() / 1000).map(drop);
+    assert!(matches!(rows, Err(Error::TensorTooLarge { .. })), "{rows:?}");
+}
