@@ -83,6 +83,8 @@ struct Lowering<'a> {
     bound: usize,
     /// The word at which each of the module's tables starts, once it has been read.
     table_starts: Vec<Option<u32>>,
+    /// The word of the tables at which each other array of constants starts.
+    constant_starts: FxHashMap<Vec<u32>, u32>,
     /// Of the nodes in scope.
     values: Vec<Option<Value>>,
     /// By the node of each variable, of each `if` that has a value, and of each counter.
@@ -142,6 +144,7 @@ impl<'a> Lowering<'a> {
             words: module.parameter_words(),
             bound,
             table_starts: vec![None; module.tables.len()],
+            constant_starts: FxHashMap::default(),
             values: vec![None; module.nodes.len()],
             variables: FxHashMap::default(),
             constructs: Vec::new(),

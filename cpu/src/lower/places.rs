@@ -226,10 +226,11 @@ impl Lowering<'_> {
         let (space, start) = match table {
             Some(table) => {
                 let tables = &mut self.needs.tables;
-                let known = tables.windows(table.len().max(1)).position(|it| it == table);
-                let start = known.unwrap_or(tables.len());
-                tables.extend(known.map_or(table, |_| Vec::new()));
-                (Space::Tables, start as u32)
+                let start = self.constant_starts.entry(table).or_insert_with_key(|table| {
+                    tables.extend(table);
+                    (tables.len() - table.len()) as u32
+                });
+                (Space::Tables, *start)
             }
             None => {
                 let start = self.reserve(ty);

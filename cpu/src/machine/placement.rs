@@ -11,6 +11,8 @@ const CACHED_ROWS: usize = 448;
 const MIN_CHUNKS: usize = 32;
 /// A batch's workgroup and private memory should fit in the second cache.
 const BATCH_WORDS: usize = 64 << 10;
+/// Each thread has its own registers, so a kernel with very many gets fewer chunks.
+const BATCH_ROWS: usize = 64 << 10;
 const MAX_ROWS: usize = 16 << 20;
 
 pub struct Placement {
@@ -32,7 +34,9 @@ impl Placement {
         let group_words =
             needs.workgroup_words as usize + needs.private_words as usize * invocations;
         let groups = (CACHED_ROWS / wide.max(1)).clamp(MIN_CHUNKS, MAX_CHUNKS) / group_chunks;
-        let chunks = groups.min(BATCH_WORDS / group_words.max(1)).max(1) * group_chunks;
+        let fitting =
+            (BATCH_WORDS / group_words.max(1)).min(BATCH_ROWS / (wide * group_chunks).max(1));
+        let chunks = groups.min(fitting).max(1) * group_chunks;
 
         // The spare row keeps registers from lying a multiple of 4 KiB apart, which stalls loads.
         let narrow_rows = MAX_CHUNKS / LANES;
@@ -55,5 +59,30 @@ impl Placement {
 
     pub fn operand(&self, register: Register) -> Operand {
         self.operands[register.index()]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::code::{Instruction, Op};
+
+    #[test]
+    fn very_many_registers_get_a_small_batch() {
+        const COUNT: u32 = 100_000;
+        let copy = |from, to| Instruction {
+            op: Op::Copy,
+            over: Uniformity::Varying,
+            inputs: [Register(from)][..].into(),
+            outputs: [Register(to)][..].into(),
+            target: None,
+        };
+        // Each is written before any is read, so all are alive at once.
+        let body = (2..COUNT).map(|it| copy(1, it)).chain((2..COUNT).map(|it| copy(it, 1)));
+        let mut storage = vec![Uniformity::Varying; COUNT as usize];
+        storage[Register::ACTIVE.index()] = Uniformity::Subgroup;
+        let code = Code { body: body.collect(), storage, ..Code::default() };
+        let placement = Placement::new(&code, &Needs::default(), LANES).unwrap();
+        assert!(placement.rows < 3 * COUNT as usize, "{} rows", placement.rows);
     }
 }
