@@ -41,6 +41,8 @@ pub fn assemble(regions: &[Region], placement: &Placement, width: usize) -> Asse
 /// Gives the offset from `ROWS` at which its spill slots end.
 fn function(asm: &mut Assembler, memory: &mut Memory<'_>, region: &Region) -> usize {
     let field = |offset| at(CONTEXT, offset);
+    // A host that tracks indirect branches, as OpenBSD does, ends a process that calls anything else.
+    asm.put(Endbr64, &[]);
     KEPT.into_iter().for_each(|register| put!(asm, Push_r64, register));
     put!(asm, Mov_r64_rm64, CONTEXT, X86::RDX);
     put!(asm, Mov_r64_rm64, CONSTANTS, field(offset_of!(Context, constants)));

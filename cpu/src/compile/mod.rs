@@ -24,16 +24,19 @@ mod regions;
 mod registers;
 mod rotate;
 mod sites;
+#[cfg(test)]
+mod tests;
 mod translate;
 
 use crate::code::Code;
 use crate::lower::Needs;
+use crate::machine::executable::Executable;
 use crate::machine::native::Native;
 use crate::machine::{Linked, Placement, Simd};
 
 /// `None` if the interpreter must run all of it.
 pub fn compile(code: &Code, needs: &Needs, invocations: usize, simd: Simd) -> Option<Linked> {
-    let width = simd.compiled_lanes()?;
+    let width = simd.compiled_lanes().filter(|_| Executable::is_allowed())?;
     let (code, regions) = regions::split(rotate::rotate_loops(code));
     if regions.is_empty() {
         return None;

@@ -1,8 +1,6 @@
 //! Memory that holds machine code. It is never writable and executable at once.
 
-use std::io::{Error, ErrorKind};
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::LazyLock;
 
 use region::{Allocation, Protection};
 
@@ -14,13 +12,21 @@ unsafe impl Send for Executable {}
 unsafe impl Sync for Executable {}
 
 impl Executable {
+    /// Whether the host lets this process run code of its own making. It is asked once, since a host
+    /// that refuses may also log each attempt.
+    pub fn is_allowed() -> bool {
+        static IS_ALLOWED: LazyLock<bool> = LazyLock::new(|| {
+            // The hardened runtime of macOS lets a page become executable, and then kills the process
+            // that runs it. It does refuse a page that is also writable. This one is never used.
+            let is_hardened = cfg!(target_os = "macos")
+                && region::alloc(1, Protection::READ_WRITE_EXECUTE).is_err();
+            !is_hardened && Executable::new(&[0]).is_some()
+        });
+        *IS_ALLOWED
+    }
+
     /// `None` if the host refuses.
     pub fn new(code: &[u8]) -> Option<Self> {
-        // A host that refuses may also log each attempt.
-        static IS_REFUSED: AtomicBool = AtomicBool::new(false);
-        if IS_REFUSED.load(Relaxed) {
-            return None;
-        }
         let mut pages = region::alloc(code.len(), Protection::READ_WRITE).ok()?;
         // SAFETY: the pages are new, writable and at least as long as the code. Nothing else refers to
         // them, so nothing relies on their staying writable.
@@ -28,11 +34,7 @@ impl Executable {
             pages.as_mut_ptr::<u8>().copy_from_nonoverlapping(code.as_ptr(), code.len());
             region::protect(pages.as_ptr::<u8>(), pages.len(), Protection::READ_EXECUTE)
         };
-        if let Err(error) = protected {
-            IS_REFUSED.store(Error::from(error).kind() == ErrorKind::PermissionDenied, Relaxed);
-            return None;
-        }
-        Some(Self(pages))
+        protected.ok().map(|()| Self(pages))
     }
 
     pub fn start(&self) -> *const u8 {

@@ -13,7 +13,7 @@ mod atomics;
 mod cells;
 pub mod check;
 #[cfg(target_arch = "x86_64")]
-mod executable;
+pub mod executable;
 mod flow;
 mod functions;
 mod lanes;
