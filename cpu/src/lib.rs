@@ -40,7 +40,7 @@ pub mod __private {
     pub use crate::machine::check::Written;
     pub use crate::machine::run::{Buffer, Launch, Program};
     pub use crate::program::Mode;
-    pub use crate::threads::{cores, on_threads};
+    pub use crate::threads::{cores, on_threads, share_out};
 
     /// Whether the compiler optimised this crate. Without Cargo, it is taken to have.
     pub const IS_OPTIMISED: bool = !matches!(option_env!("WGWEAVE_CPU_OPT_LEVEL"), Some(level) if matches!(level.as_bytes(), b"0"));

@@ -150,7 +150,7 @@ impl Run<'_> {
             start.ok().map(|start| start..start + count(start))
         };
         let first: Mutex<Option<(u64, _)>> = Mutex::new(None);
-        on_threads(threads as usize, &|| {
+        on_threads(threads as usize, &|_| {
             Machine::with(self, |machine| {
                 for batch in std::iter::from_fn(take).flatten() {
                     machine.run_batch(batch);

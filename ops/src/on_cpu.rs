@@ -1,18 +1,19 @@
 //! What the CPU functions of the operations share: their numbers, and the tiles that threads take.
 
+use std::slice::from_raw_parts_mut;
+
 use bytemuck::Pod;
-use parking_lot::Mutex;
 use wgweave::prelude::*;
 use wgweave::{CpuCall, CpuCallError, DeviceKind};
 pub use wgweave_cpu::__private::dense::{self, Floats, Matrix, Scratch};
-use wgweave_cpu::__private::{cores, on_threads};
+use wgweave_cpu::__private::{cores, share_out};
 
 use crate::FloatElement;
 
 pub type Outcome = Result<(), Box<dyn std::error::Error + Send + Sync>>;
 
-/// Handing work to a thread costs about as much as a tenth of these multiplications.
-const WORK_FOR_A_THREAD: usize = 128 << 10;
+/// These multiplications take about as long as handing work to a thread that is awake.
+const WORK_FOR_A_THREAD: usize = 32 << 10;
 
 /// Whether the device calls a kernel's CPU function. The checked device does not.
 pub fn is_cpu(device: &Device) -> bool {
@@ -82,20 +83,27 @@ pub fn by_tiles<T: Send, S: Default>(
     threads: usize,
     work: impl Fn(Task<'_, T>, &mut S) + Sync,
 ) {
-    let tops = (0..).flat_map(|matrix| (0..m).step_by(tile[0]).map(move |top| (matrix, top)));
-    let bands = out.chunks_mut(m * n).flat_map(|matrix| matrix.chunks_mut(tile[0] * n));
-    let tasks = bands.zip(tops).flat_map(|(band, (matrix, top))| {
-        let mut rows = Vec::from_iter(band.chunks_mut(n).map(|row| row.chunks_mut(tile[1])));
-        (0..n).step_by(tile[1]).map(move |left| {
-            let rows = rows.iter_mut().filter_map(Iterator::next).collect();
-            Task { matrix, corner: [top, left], rows }
-        })
-    });
-    let tasks = Mutex::new(tasks);
+    /// Threads write to different tiles of it.
+    struct Shared<T>(*mut T);
+    // SAFETY: it stands for a `&mut [T]`, of which each thread gets other parts.
+    unsafe impl<T: Send> Sync for Shared<T> {}
+
+    let (down, across) = (m.div_ceil(tile[0]), n.div_ceil(tile[1]));
+    let (count, out) = (out.len() / (m * n) * down * across, &Shared(out.as_mut_ptr()));
     // The caller runs nothing but these tasks while it waits, so none can need its locked tensors.
-    on_threads(threads, &|| {
+    share_out(threads, count, &|numbers| {
         let mut kept = S::default();
-        std::iter::from_fn(|| tasks.lock().next()).for_each(|task| work(task, &mut kept));
+        for number in numbers {
+            let (matrix, band) = (number / across / down, number / across % down);
+            let (top, left) = (band * tile[0], number % across * tile[1]);
+            // SAFETY: the row is within `out`, which is borrowed throughout. Tiles do not overlap,
+            // and `share_out` gives each number once.
+            let row = |row| unsafe {
+                from_raw_parts_mut(out.0.add((matrix * m + row) * n + left), tile[1].min(n - left))
+            };
+            let rows = (top..m.min(top + tile[0])).map(row).collect();
+            work(Task { matrix, corner: [top, left], rows }, &mut kept);
+        }
     });
 }
 

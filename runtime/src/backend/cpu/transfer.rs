@@ -19,7 +19,7 @@ pub(super) fn in_parts(bytes: &mut [u8], work: impl Fn(usize, &mut [u8]) + Sync)
     let (threads, parts) =
         (bytes.len() / PART_BYTES, Mutex::new(bytes.chunks_mut(PART_BYTES).enumerate()));
     let next = || parts.lock().next();
-    on_threads(threads, &|| {
+    on_threads(threads, &|_| {
         std::iter::from_fn(next).for_each(|(k, part)| work(k * PART_BYTES, part))
     });
 }
