@@ -2,11 +2,14 @@
 //! build optimises them with the engine. Each runs on the calling thread, and sums in `f32`.
 //!
 //! - `vector`, `avx2`: eight floats, and the choice of instructions for them.
+//! - `avx512`: sixteen, for dot products.
 //! - `rows`: conversions, and the steps on one row.
 //! - `products`, `quantised`: products that read a matrix once, as it is stored.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod products;
 mod quantised;
 mod rows;

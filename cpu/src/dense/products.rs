@@ -3,7 +3,7 @@
 // Indices into several small arrays at once read better than iterators do.
 #![allow(clippy::needless_range_loop)]
 
-use super::vector::{Stored, Vector, WIDTH, vectorised};
+use super::vector::{Lanes, Stored, Vector, WIDTH, vectorised};
 use super::{Floats, for_floats};
 
 /// The rows of `x` that share each load of the matrix. Their twelve sums fit sixteen registers.
@@ -28,28 +28,53 @@ pub struct Matrix<'a> {
     pub stride: usize,
 }
 
-/// Calls a function with its constant `R`, and the first row, for each group of up to [`ROWS`].
+/// Calls a function with its constant `R`, and the first row, for each group of rows. Sixteen lanes
+/// come with twice the registers, and so with groups twice as high.
 macro_rules! by_groups {
-    ($rows:expr, |$first:ident| $function:ident::<V, _, R $(, $more:tt)?> $arguments:tt) => {
-        for $first in (0..$rows).step_by(ROWS) {
-            match $rows - $first {
-                1 => $function::<V, _, 1 $(, $more)?> $arguments,
-                2 => $function::<V, _, 2 $(, $more)?> $arguments,
-                _ => $function::<V, _, ROWS $(, $more)?> $arguments,
-            }
+    ($rows:expr, $lanes:expr, |$first:ident| $call:expr) => {
+        let mut $first = 0;
+        while $first < $rows {
+            $first += match $rows - $first {
+                1 => by_groups!(1, $call),
+                2 => by_groups!(2, $call),
+                left if $lanes > WIDTH && left >= 2 * ROWS => by_groups!(2 * ROWS, $call),
+                _ => by_groups!(ROWS, $call),
+            };
         }
     };
+    ($height:expr, $call:expr) => {{
+        const R: usize = $height;
+        $call;
+        R
+    }};
 }
 
 /// `out += x · matrixᵀ`. The rows of `x` follow each other, and so do those of `out`.
 pub fn add_dots(x: &[f32], matrix: Matrix<'_>, out: &mut [f32]) {
+    #[cfg(target_arch = "x86_64")]
+    if super::avx512::is_chosen() && matrix.shape[1].is_multiple_of(16) {
+        #[target_feature(enable = "avx512f,avx512dq")]
+        fn with_avx512(x: &[f32], Matrix { values, shape, stride }: Matrix<'_>, out: &mut [f32]) {
+            for_floats!(values, |it| dots::<16, super::avx512::Avx512, _>(
+                x, it, shape, stride, out
+            ))
+        }
+        // SAFETY: `is_chosen` detected those features.
+        return unsafe { with_avx512(x, matrix, out) };
+    }
     vectorised!(|x: &[f32], matrix: Matrix<'_>, out: &mut [f32]| {
-        for_floats!(matrix.values, |it| dots::<V, _>(x, it, matrix.shape, matrix.stride, out))
+        for_floats!(matrix.values, |it| dots::<WIDTH, V, _>(
+            x,
+            it,
+            matrix.shape,
+            matrix.stride,
+            out
+        ))
     })
 }
 
 #[inline(always)]
-fn dots<V: Vector, T: Stored>(
+fn dots<const W: usize, V: Lanes<W>, T: Stored>(
     x: &[f32],
     values: &[T],
     [n, k]: [usize; 2],
@@ -66,7 +91,7 @@ fn dots<V: Vector, T: Stored>(
             }
             let (next, count) =
                 ((lines[0].as_ptr().wrapping_add(ahead), stride), SPAN.min(n - top));
-            by_groups!(rows, |first| dot_tile::<V, _, R>(
+            by_groups!(rows, W, |first| dot_tile::<W, V, _, R>(
                 (&x[first * k + start..], k),
                 lines,
                 next,
@@ -78,30 +103,30 @@ fn dots<V: Vector, T: Stored>(
 
 /// Each slice comes with the step to its next row, and `out` with the sums that a row has room for.
 #[inline(always)]
-fn dot_tile<V: Vector, T: Stored, const R: usize>(
+fn dot_tile<const W: usize, V: Lanes<W>, T: Stored, const R: usize>(
     (x, k): (&[f32], usize),
     lines: [&[T]; SPAN],
     (next, stride): (*const T, usize),
     (out, n, count): (&mut [f32], usize, usize),
 ) {
-    let (len, steps) = (lines[0].len(), lines[0].len() / WIDTH);
+    let (len, steps) = (lines[0].len(), lines[0].len() / W);
     let (mut inputs, mut weights) = ([&[][..]; R], [&[][..]; SPAN]);
     for r in 0..R {
-        inputs[r] = &x[r * k..].as_chunks::<WIDTH>().0[..steps];
+        inputs[r] = &x[r * k..].as_chunks::<W>().0[..steps];
     }
     for j in 0..SPAN {
-        weights[j] = &lines[j].as_chunks::<WIDTH>().0[..steps];
+        weights[j] = &lines[j].as_chunks::<W>().0[..steps];
     }
     let mut sums = [[V::splat(0.0); SPAN]; R];
     for step in 0..steps {
         // Each step asks for as much of the coming rows as it uses of these.
-        let coming = next.wrapping_add(step % SPAN * stride + step / SPAN * SPAN * WIDTH);
-        V::prefetch(coming);
-        if size_of::<T>() == 4 {
-            V::prefetch(coming.wrapping_add(2 * WIDTH));
+        let coming = next.wrapping_add(step % SPAN * stride + step / SPAN * SPAN * W);
+        // With the most rows, the arithmetic takes so long that one request is plenty.
+        for line in 0..if R > ROWS { 1 } else { SPAN * W * size_of::<T>() / 64 } {
+            V::prefetch(coming.wrapping_byte_add(64 * line));
         }
         for j in 0..SPAN {
-            let weight = T::load::<V>(&weights[j][step]);
+            let weight = T::load::<W, V>(&weights[j][step]);
             for r in 0..R {
                 sums[r][j] = weight.mul_add(V::of_singles(&inputs[r][step]), sums[r][j]);
             }
@@ -112,7 +137,7 @@ fn dot_tile<V: Vector, T: Stored, const R: usize>(
         totals[r] = V::totals(sums[r]);
     }
     for (r, mut totals) in totals.into_iter().enumerate() {
-        for at in steps * WIDTH..len {
+        for at in steps * W..len {
             (0..SPAN).for_each(|j| totals[j] += x[r * k + at] * lines[j][at].into());
         }
         match <&mut [f32; SPAN]>::try_from(&mut out[r * n..][..count]) {
@@ -150,7 +175,7 @@ fn mixes<V: Vector, T: Stored>(
         macro_rules! columns {
             ($range:expr, $vectors:tt) => {
                 for left in $range.step_by($vectors * WIDTH) {
-                    by_groups!(rows, |first| mix_tile::<V, _, R, $vectors>(
+                    by_groups!(rows, WIDTH, |first| mix_tile::<V, _, R, $vectors>(
                         (&x[first * pitch + top..], pitch, depth),
                         (&values[left..], stride),
                         (&mut out[first * n + left..], n)
@@ -189,7 +214,7 @@ fn mix_tile<V: Vector, T: Stored, const R: usize, const C: usize>(
             V::prefetch(coming.wrapping_add(2 * WIDTH));
         }
         for c in 0..C {
-            let weight = T::load::<V>(&line[c]);
+            let weight = T::load::<WIDTH, V>(&line[c]);
             for r in 0..R {
                 sums[r][c] = weight.mul_add(V::splat(inputs[r][at]), sums[r][c]);
             }

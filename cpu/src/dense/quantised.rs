@@ -54,6 +54,7 @@ impl Bands<'_> {
             place if place == places - 1 => 1.0,
             place => 1.0 / (1u32 << (place * self.bits)) as f32,
         });
+        to.reserve(x.len() / BLOCK * (BLOCK + 1));
         for block in x.as_chunks::<BLOCK>().0 {
             to.extend_from_slice(&std::array::from_fn::<_, BLOCK, _>(|at| block[at] * factors[at]));
             // What the half range that is added to each number adds to the block's product.

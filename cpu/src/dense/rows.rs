@@ -48,7 +48,7 @@ fn update<V: Vector, T: Stored>(from: &[T], to: &mut [f32], combine: impl Fn(f32
     let ((from, from_rest), (to, to_rest)) =
         (from[..to.len()].as_chunks(), to.as_chunks_mut::<WIDTH>());
     for (from, to) in from.iter().zip(to) {
-        let (new, mut old) = (T::load::<V>(from).to_singles(), *to);
+        let (new, mut old) = (T::load::<WIDTH, V>(from).to_singles(), *to);
         for l in 0..WIDTH {
             old[l] = combine(old[l], new[l]);
         }
@@ -113,8 +113,9 @@ pub fn gate(ups: &[f32], gates: &mut [f32]) {
     })
 }
 
-/// Turns binary logarithms into weights whose sum is 1, or into zeros if all are −∞.
-pub fn softmax(scores: &mut [f32]) {
+/// Turns binary logarithms into weights whose sum is 1, or into zeros if all are −∞. Gives the
+/// greatest score, and the sum of the weights when that score's was 1.
+pub fn softmax(scores: &mut [f32]) -> [f32; 2] {
     /// A weight this far below the greatest is dropped, since subnormal factors can be slow.
     const LEAST: f32 = -100.0;
 
@@ -129,7 +130,7 @@ pub fn softmax(scores: &mut [f32]) {
         lanes.iter().chain(rest).fold(start, |total, &it| combine(total, it))
     }
 
-    vectorised!(|scores: &mut [f32]| {
+    vectorised!(|scores: &mut [f32]| -> [f32; 2] {
         let greatest = fold(scores, f32::MIN, |a, b| if b > a { b } else { a });
         for score in &mut *scores {
             let is_dropped = *score - greatest < LEAST;
@@ -141,5 +142,6 @@ pub fn softmax(scores: &mut [f32]) {
         for score in scores {
             *score *= share;
         }
+        [greatest, total]
     })
 }

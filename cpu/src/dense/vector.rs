@@ -6,22 +6,30 @@ use half::{bf16, f16};
 
 pub const WIDTH: usize = 8;
 
-pub trait Vector: Copy {
-    /// Eight of `u32`.
-    type Words: Copy;
-
+/// What a dot product needs of `W` floats.
+pub trait Lanes<const W: usize>: Copy {
     fn splat(x: f32) -> Self;
-    fn of_singles(from: &[f32; WIDTH]) -> Self;
-    fn of_halves(from: &[f16; WIDTH]) -> Self;
-    fn of_bf16(from: &[bf16; WIDTH]) -> Self;
-    fn to_singles(self) -> [f32; WIDTH];
-    fn to_halves(self) -> [f16; WIDTH];
-    fn add(self, other: Self) -> Self;
-    fn mul(self, other: Self) -> Self;
+    fn of_singles(from: &[f32; W]) -> Self;
+    fn of_halves(from: &[f16; W]) -> Self;
+    fn of_bf16(from: &[bf16; W]) -> Self;
     /// It is fused only where the processor can do that.
     fn mul_add(self, factor: Self, term: Self) -> Self;
     /// The sum of the lanes of each.
     fn totals(four: [Self; 4]) -> [f32; 4];
+
+    /// Any address will do.
+    #[inline(always)]
+    fn prefetch<T>(_address: *const T) {}
+}
+
+pub trait Vector: Lanes<WIDTH> {
+    /// Eight of `u32`.
+    type Words: Copy;
+
+    fn to_singles(self) -> [f32; WIDTH];
+    fn to_halves(self) -> [f16; WIDTH];
+    fn add(self, other: Self) -> Self;
+    fn mul(self, other: Self) -> Self;
 
     fn words(low: &[u32; 4], high: &[u32; 4]) -> Self::Words;
     /// `(word & mask) as f32`, for a mask without the top bit.
@@ -30,22 +38,18 @@ pub trait Vector: Copy {
     fn shifted(words: Self::Words, shift: u32) -> Self;
     /// Each lane takes the next field of this many bits from its word, and after the last the first.
     fn fields<const BITS: usize>(words: Self::Words) -> Self;
-
-    /// Any address will do.
-    #[inline(always)]
-    fn prefetch<T>(_address: *const T) {}
 }
 
 /// A number of a tensor.
 pub trait Stored: Copy + Into<f32> {
-    fn load<V: Vector>(from: &[Self; WIDTH]) -> V;
+    fn load<const W: usize, V: Lanes<W>>(from: &[Self; W]) -> V;
 }
 
 macro_rules! stored {
     ($($ty:ty: $load:ident),*) => {$(
         impl Stored for $ty {
             #[inline(always)]
-            fn load<V: Vector>(from: &[Self; WIDTH]) -> V {
+            fn load<const W: usize, V: Lanes<W>>(from: &[Self; W]) -> V {
                 V::$load(from)
             }
         }
@@ -56,27 +60,28 @@ stored!(f32: of_singles, f16: of_halves, bf16: of_bf16);
 /// Runs a body in which `V` is the fastest [`Vector`] of this machine. What it calls must be
 /// `#[inline(always)]`, to be compiled for the same instructions.
 macro_rules! vectorised {
-    (|$($name:ident: $ty:ty),*| $body:expr) => {{
+    (|$($name:ident: $ty:ty),*| -> $result:ty $body:block) => {{
         #[inline(always)]
         #[allow(clippy::extra_unused_type_parameters)]
-        fn body<V: $crate::dense::vector::Vector>($($name: $ty),*) {
-            $body
-        }
+        fn body<V: $crate::dense::vector::Vector>($($name: $ty),*) -> $result $body
         #[cfg(target_arch = "x86_64")]
         if $crate::dense::avx2::is_chosen() {
             #[target_feature(enable = "avx2,fma,f16c")]
-            fn with_avx2($($name: $ty),*) {
+            fn with_avx2($($name: $ty),*) -> $result {
                 body::<$crate::dense::avx2::Avx2>($($name),*)
             }
             // SAFETY: `is_chosen` detected those features.
             return unsafe { with_avx2($($name),*) };
         }
         #[cfg_attr(target_arch = "wasm32", target_feature(enable = "simd128"))]
-        fn portably($($name: $ty),*) {
+        fn portably($($name: $ty),*) -> $result {
             body::<$crate::dense::vector::Portable>($($name),*)
         }
         portably($($name),*)
     }};
+    (|$($name:ident: $ty:ty),*| $body:expr) => {
+        vectorised!(|$($name: $ty),*| -> () { $body })
+    };
 }
 pub(super) use vectorised;
 
@@ -94,9 +99,7 @@ impl Portable {
     }
 }
 
-impl Vector for Portable {
-    type Words = [u32; WIDTH];
-
+impl Lanes<WIDTH> for Portable {
     #[inline(always)]
     fn splat(x: f32) -> Self {
         Self([x; WIDTH])
@@ -125,6 +128,24 @@ impl Vector for Portable {
     }
 
     #[inline(always)]
+    fn mul_add(self, factor: Self, term: Self) -> Self {
+        match cfg!(target_arch = "aarch64") {
+            true => Self::from_fn(|l| self.0[l].mul_add(factor.0[l], term.0[l])),
+            false => self.mul(factor).add(term),
+        }
+    }
+
+    // Inlined, it would make the compiler vectorise the caller's loop across the four.
+    #[inline(never)]
+    fn totals(four: [Self; 4]) -> [f32; 4] {
+        four.map(|Self([a, b, c, d, e, f, g, h])| ((a + b) + (c + d)) + ((e + f) + (g + h)))
+    }
+}
+
+impl Vector for Portable {
+    type Words = [u32; WIDTH];
+
+    #[inline(always)]
     fn to_singles(self) -> [f32; WIDTH] {
         self.0
     }
@@ -142,20 +163,6 @@ impl Vector for Portable {
     #[inline(always)]
     fn mul(self, other: Self) -> Self {
         Self::from_fn(|l| self.0[l] * other.0[l])
-    }
-
-    #[inline(always)]
-    fn mul_add(self, factor: Self, term: Self) -> Self {
-        match cfg!(target_arch = "aarch64") {
-            true => Self::from_fn(|l| self.0[l].mul_add(factor.0[l], term.0[l])),
-            false => self.mul(factor).add(term),
-        }
-    }
-
-    // Inlined, it would make the compiler vectorise the caller's loop across the four.
-    #[inline(never)]
-    fn totals(four: [Self; 4]) -> [f32; 4] {
-        four.map(|Self([a, b, c, d, e, f, g, h])| ((a + b) + (c + d)) + ((e + f) + (g + h)))
     }
 
     #[inline(always)]

@@ -84,6 +84,11 @@ impl Simd {
         *DETECTED
     }
 
+    #[cfg(target_arch = "x86_64")]
+    pub(crate) fn is_avx512(self) -> bool {
+        self.0 == Level::Avx512
+    }
+
     /// Such as `AVX2`.
     pub fn name(self) -> &'static str {
         match self.0 {

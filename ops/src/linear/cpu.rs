@@ -1,13 +1,10 @@
 //! The layer on `Device::cpu()`: the launch of `vector`, done in plain Rust for any number of rows.
-//!
-//! An empty tensor stands for a step that is absent, and a weight with twice the result's columns
-//! for SwiGLU.
 
 use wgweave::prelude::*;
 use wgweave::{CpuCall, CpuFunction};
 
 use super::Stored;
-use super::vector::Dimensions;
+use super::vector::{Dimensions, Extras};
 use crate::FloatElement;
 use crate::on_cpu::dense::{self, Bands};
 use crate::on_cpu::{
@@ -31,25 +28,21 @@ pub fn function<T: FloatElement>(weight: &Stored<'_, T>) -> CpuFunction {
 }
 
 fn of_same<T: Plain>(call: &CpuCall<'_>) -> Outcome {
-    let Dimensions { steps, epsilon, .. } = call.parameter("dimensions")?;
-    run::<T>(call, Weight::Dense(T::input(call, "weight")?), 4 * steps, epsilon)
+    run::<T>(call, Weight::Dense(T::input(call, "weight")?))
 }
 
 fn of_bf16<T: Plain>(call: &CpuCall<'_>) -> Outcome {
-    let Dimensions { steps, epsilon, .. } = call.parameter("dimensions")?;
-    let weight = Floats::Bf16(bytemuck::cast_slice(call.input::<u32>("weight")?));
-    run::<T>(call, Weight::Dense(weight), 4 * steps, epsilon)
+    run::<T>(call, Weight::Dense(Floats::Bf16(bytemuck::cast_slice(call.input::<u32>("weight")?))))
 }
 
 fn of_quantised<T: Plain, const BITS: usize>(call: &CpuCall<'_>) -> Outcome {
-    let Dimensions { steps, epsilon, .. } = call.parameter("dimensions")?;
     let bands = Bands {
         words: bytemuck::cast_slice(call.input::<u32>("weight")?),
         scales: bytemuck::cast_slice(call.input::<u32>("scales")?),
         bits: BITS,
-        columns: steps * (32 / BITS),
+        columns: call.parameter::<Dimensions>("dimensions")?.steps * (32 / BITS),
     };
-    run::<T>(call, Weight::Quantised(bands), bands.columns, epsilon)
+    run::<T>(call, Weight::Quantised(bands))
 }
 
 #[derive(Clone, Copy)]
@@ -84,23 +77,22 @@ struct Kept {
     sums: [Scratch; 2],
 }
 
-fn run<T: Plain>(call: &CpuCall<'_>, weight: Weight<'_>, inputs: usize, epsilon: f32) -> Outcome {
-    let optional = |name| T::input(call, name).map(|it| (it.count() > 0).then_some(it));
-    let (gain, bias, residual) = (optional("gain")?, optional("bias")?, optional("residual")?);
+fn run<T: Plain>(call: &CpuCall<'_>, weight: Weight<'_>) -> Outcome {
+    let Dimensions { steps, epsilon, extras, .. } = call.parameter("dimensions")?;
+    let Extras { has_norm, has_bias, is_gated, has_residual } = extras;
+    let optional = |is_used: bool, name| is_used.then(|| T::input(call, name)).transpose();
+    let (gain, bias) = (optional(has_norm, "gain")?, optional(has_bias, "bias")?);
+    let residual = optional(has_residual, "residual")?;
     let (x, out) = (T::input(call, "x")?, call.output::<T>("out")?);
+    let inputs = if let Weight::Quantised(bands) = weight { bands.columns } else { 4 * steps };
     let rows = x.count() / inputs;
-    let (outputs, (weights, is_widened)) = (
-        out.len() / rows,
-        match weight {
-            Weight::Dense(values) => (values.count(), false),
-            Weight::Quantised(bands) => (bands.words.len() * (4 * 32 / bands.bits), rows > FEW),
-        },
-    );
-    let is_gated = weights > outputs * inputs;
+    let (outputs, is_widened) =
+        (out.len() / rows, matches!(weight, Weight::Quantised(_)) && rows > FEW);
+    let weights = (1 + usize::from(is_gated)) * outputs * inputs;
     let layer = Layer { weight, x, gain, bias, residual, inputs, outputs, is_gated, epsilon };
 
     let threads = threads_for(rows.saturating_mul(weights));
-    let height = rows.div_ceil(rows.div_ceil((INPUTS / inputs).max(12))).next_multiple_of(3);
+    let height = rows.div_ceil(rows.div_ceil((INPUTS / inputs).max(12))).next_multiple_of(6);
     let most = (WEIGHTS[usize::from(is_widened)] / inputs).min(INPUTS / 4 / height);
     let tile = [height, share(outputs, threads, 8, most)];
     by_tiles(out, [rows, outputs], tile, threads, |task, kept| layer.run(task, kept));

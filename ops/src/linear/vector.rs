@@ -22,12 +22,18 @@ const STEPS: usize = 2;
 const MAX_LANES: usize = 128;
 const MAX_LOADS: usize = 2;
 
+/// What a layer does around its product.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, KernelValue)]
+pub struct Extras {
+    pub has_norm: bool,
+    pub has_bias: bool,
+    pub is_gated: bool,
+    pub has_residual: bool,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash, KernelValue)]
 struct Variant {
-    has_norm: bool,
-    has_bias: bool,
-    is_gated: bool,
-    has_residual: bool,
+    extras: Extras,
     /// The quads of `x` that go with one load from each row.
     quads: usize,
     /// The invocations of a workgroup.
@@ -45,6 +51,8 @@ pub struct Dimensions {
     pub epsilon: f32,
     /// For `unpack`.
     whole: u32,
+    /// For the CPU's function, which cannot see the variant.
+    pub extras: Extras,
 }
 
 #[derive(Clone, Copy, KernelValue)]
@@ -79,7 +87,7 @@ fn layer<T: Float>(
     out: &mut [Vector4<T>],
     multiply: &dyn Fn(usize, usize, [Vec4; 2]) -> Vec4,
 ) {
-    let Variant { quads, lanes, loads, is_ragged, .. } = variant;
+    let Variant { extras, quads, lanes, loads, is_ragged } = variant;
     let (band, row) = (workgroup_id().x as usize, workgroup_id().y as usize);
     let (bands, lane) = (num_workgroups().x as usize, local_index() as usize);
     let mut totals = Add::identity();
@@ -96,13 +104,13 @@ fn layer<T: Float>(
             #[unroll]
             for quad in 0..quads {
                 inputs[quad] = x[(row * steps + step) * quads + quad].cast::<f32>();
-                if variant.has_norm {
+                if extras.has_norm {
                     own.squares += inputs[quad].length_squared();
                     inputs[quad] *= gain[step * quads + quad].cast::<f32>();
                 }
             }
             own.bands[0] = multiply(band, step, inputs);
-            if variant.is_gated {
+            if extras.is_gated {
                 own.bands[1] = multiply(bands + band, step, inputs);
             }
             totals = Add::combine(
@@ -111,23 +119,23 @@ fn layer<T: Float>(
             );
         }
     }
-    if variant.has_norm || variant.is_gated {
+    if extras.has_norm || extras.is_gated {
         totals = across::<Totals, Add>(lanes, lanes, 1, totals);
     } else {
         totals.bands[0] = across::<Vec4, Sums>(lanes, lanes, 1, totals.bands[0]);
     }
     let Totals { bands: mut sums, squares } = totals;
     #[unroll]
-    for half in 0..1 + variant.is_gated as usize {
-        if variant.has_norm {
+    for half in 0..1 + extras.is_gated as usize {
+        if extras.has_norm {
             sums[half] /= (squares / (4 * quads * steps) as f32 + epsilon).sqrt();
         }
-        if variant.has_bias {
+        if extras.has_bias {
             sums[half] += bias[half * bands + band].cast::<f32>();
         }
     }
-    let mut result = if variant.is_gated { gated(sums[0], sums[1]) } else { sums[0] };
-    if variant.has_residual {
+    let mut result = if extras.is_gated { gated(sums[0], sums[1]) } else { sums[0] };
+    if extras.has_residual {
         result += residual[row * bands + band].cast::<f32>();
     }
     if lane == 0 {
@@ -219,18 +227,16 @@ pub fn launch<T: FloatElement>(layer: &Linear<'_, T>, shape: &[usize]) -> Result
     let loads = turns.div_ceil(turns.div_ceil(MAX_LOADS));
     let (has_norm, has_bias, has_residual) = (norm.is_some(), bias.is_some(), residual.is_some());
     let is_ragged = !steps.is_multiple_of(lanes * loads);
-    let variant =
-        Variant { has_norm, has_bias, is_gated, has_residual, quads, lanes, loads, is_ragged };
+    let extras = Extras { has_norm, has_bias, is_gated, has_residual };
+    let variant = Variant { extras, quads, lanes, loads, is_ragged };
 
     // SAFETY: there is a workgroup for each quad of the result, which stores it.
     let (mut out, pairs) = (unsafe { output(device, shape) }?, &mut None);
-    // What is absent is not read. `x` stands in for it, or on the CPU an empty view of `x`.
-    let empty = is_cpu(device).then(|| x.view(..0)).transpose()?;
-    let absent = empty.as_ref().unwrap_or(x);
-    let (gain, epsilon) = norm.unwrap_or((absent, 0.0));
+    // What is absent is not read, and `x` stands in for it.
+    let (gain, epsilon) = norm.unwrap_or((x, 0.0));
     let mut args = named! {
-        "dimensions" => Dimensions { steps, epsilon, whole: WHOLE }, "x" => x, "gain" => gain,
-        "bias" => bias.unwrap_or(absent), "residual" => residual.unwrap_or(absent), "out" => &mut out,
+        "dimensions" => Dimensions { steps, epsilon, whole: WHOLE, extras }, "x" => x, "gain" => gain,
+        "bias" => bias.unwrap_or(x), "residual" => residual.unwrap_or(x), "out" => &mut out,
     };
     let kernel = match layer.weight {
         Stored::Same(weight) => {

@@ -134,7 +134,9 @@ fn heads_of_any_size(device: &Device) -> Outcome {
     for sizes in [[1, 1, 1, 1, 1], [2, 5, 70, 3, 6], [1, 131, 33, 2, 8], [1, 3, 40, 1, 260]] {
         check::<f32>(device, plain(sizes))?;
     }
-    check::<f32>(device, Case { scale: Some(200.0), ..plain([2, 5, 70, 3, 6]) })?;
+    for keys in [70, 300] {
+        check::<f32>(device, Case { scale: Some(200.0), ..plain([2, 5, keys, 3, 6]) })?;
+    }
     with_f16(device, || check::<f16>(device, plain([2, 5, 70, 3, 5])))
 }
 
@@ -168,9 +170,10 @@ fn decoding_reads_its_position(device: &Device) -> Outcome {
 
 fn a_cache_has_a_length(device: &Device) -> Outcome {
     let pairs = Some((|sample, query, key| (sample + query + key) % 3 > 0) as fn(_, _, _) -> _);
-    for queries in [3, 40] {
+    // The CPU cuts the longest keys into parts, of which some samples see none.
+    for [queries, keys] in [[3, 70], [40, 70], [3, 450]] {
         let case =
-            Case { group: 2, pairs, causal: Causal::LowerRight, ..plain([3, queries, 70, 4, 4]) };
+            Case { group: 2, pairs, causal: Causal::LowerRight, ..plain([3, queries, keys, 4, 4]) };
         check::<f32>(device, Case { lens: Some(&[2, 50, 1000]), ..case })?;
     }
     Ok(())
