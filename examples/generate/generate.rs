@@ -12,8 +12,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, ValueEnum};
+use wgweave::Feature;
 use wgweave::prelude::*;
-use wgweave::{DeviceKind, Feature};
 use wgweave_generate::{
     Bits, Ending, Hub, PUBLISHED, Report, Request, Sampling, TOKENIZER, WEIGHTS, answer,
 };
@@ -43,7 +43,7 @@ struct Options {
     #[arg(long, alias = "quantize", value_name = "BITS", value_parser = bits)]
     #[arg(num_args = 0..=1, default_missing_value = "8")]
     quantise: Option<Bits>,
-    /// The type of weights and states [default: f16 on a GPU that has it, or else f32]
+    /// The type of weights and states [default: f16 where the device has it, or else f32]
     #[arg(long, value_name = "TYPE")]
     precision: Option<Precision>,
 }
@@ -105,10 +105,7 @@ fn run(options: Options) -> Outcome {
     let request =
         Request { prompt: &prompt, tokens, sampling: Sampling { temperature, seed }, quantisation };
     let (device, folder) = (Device::auto()?, model_folder(options.model)?);
-    // The CPU converts each `f16` as it computes, so it is faster without them.
-    let is_cpu = matches!(device.info().kind, DeviceKind::Cpu | DeviceKind::Checked);
-    let usual =
-        if device.supports(Feature::F16) && !is_cpu { Precision::F16 } else { Precision::F32 };
+    let usual = if device.supports(Feature::F16) { Precision::F16 } else { Precision::F32 };
 
     let (mut out, mut printed, mut is_mid_line) = (io::stdout().lock(), Ok(()), false);
     let print = |piece: &str| {

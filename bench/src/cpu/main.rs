@@ -1,4 +1,4 @@
-//! The CPU device beside rayon, lavapipe and ISPC, and the selector beside both processors:
+//! The CPU device beside rayon, lavapipe, ISPC and NumPy, and the selector beside both processors:
 //! `cargo run --release -p wgweave-bench --bin cpu-bench`
 //!
 //! `docs/performance.md` has the method and the current figures.
@@ -8,6 +8,7 @@ mod ispc;
 mod kernels;
 mod native;
 mod peers;
+mod product;
 mod selection;
 
 // These belong to other programs, which use more of them.
@@ -48,6 +49,12 @@ struct Options {
     /// The library that `bench/build-ispc` makes, which `--everyday` needs unless it is a smoke test
     #[arg(long, requires = "everyday")]
     ispc: Option<PathBuf>,
+    /// Time the product of a vector and a matrix beside NumPy, which a smoke test leaves out
+    #[arg(long, conflicts_with_all = ["selection", "everyday"])]
+    product: bool,
+    /// A Python that has NumPy
+    #[arg(long, default_value = "python3", requires = "product")]
+    python: String,
 }
 
 /// Collects the verdicts, and knows how much to measure.
@@ -95,6 +102,7 @@ fn main() -> ExitCode {
     let outcome = match options {
         Options { selection: true, .. } => selection::run(&mut bench),
         Options { everyday: true, ispc, .. } => peers::run(&mut bench, ispc.as_deref()),
+        Options { product: true, python, .. } => product::run(&mut bench, &python),
         _ => engine::run(&mut bench),
     };
     match outcome {

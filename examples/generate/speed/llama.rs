@@ -23,10 +23,19 @@ pub struct Llama {
 struct Test {
     build_commit: String,
     backends: String,
+    cpu_info: String,
     gpu_info: String,
     model_filename: String,
-    n_gen: usize,
     samples_ns: Vec<f64>,
+}
+
+impl Test {
+    /// Of each sample but the warm-up, from the shortest up.
+    fn seconds(&self) -> Vec<f64> {
+        let mut seconds = Vec::from_iter(self.samples_ns[1..].iter().map(|it| it / 1e9));
+        seconds.sort_by(f64::total_cmp);
+        seconds
+    }
 }
 
 fn failure(program: &Path, cause: impl std::fmt::Display) -> String {
@@ -50,28 +59,39 @@ impl Llama {
 
     pub fn measure(self, job: &Job, report: &mut Report) -> Outcome {
         let prompt = job.prompt.len();
-        let prefills = self.run([prompt, 0, 0, 3 * job.samples])?;
-        let decodes = self.run([0, job.steps, prompt, job.samples])?;
+        let prefills = self.run(job, [prompt, 0, 0, 3 * job.samples])?;
+        let decodes = self.run(job, [0, job.steps, prompt, job.samples])?;
         let first = prefills.first().ok_or_else(|| failure(&self.program, "gave no results"))?;
         if job.is_gpu && (!first.backends.contains("Vulkan") || first.gpu_info.is_empty()) {
             return Err(failure(&self.program, "found no GPU through Vulkan").into());
         }
-        let Test { build_commit, backends, gpu_info, .. } = first;
-        report.versions.push(format!("llama.cpp {build_commit} ({backends}: {gpu_info})"));
+        let Test { build_commit, backends, cpu_info, gpu_info, .. } = first;
+        let processor = if job.is_gpu { gpu_info } else { cpu_info };
+        report.versions.push(format!("llama.cpp {build_commit} ({backends}: {processor})"));
         for (file, &format) in self.files.iter().zip(job.formats) {
-            for test in prefills.iter().chain(&decodes).filter(|it| it.model_filename == *file) {
-                let work = if test.n_gen == 0 { Work::Prefill } else { Work::Decode };
-                let seconds = test.samples_ns[1..].iter().map(|it| it / 1e9);
-                report.add(work, format, Side::LlamaCpp, seconds.collect());
+            for (work, tests) in [(Work::Prefill, &prefills), (Work::Decode, &decodes)] {
+                let tests = tests.iter().filter(|it| it.model_filename == *file);
+                let fastest = tests
+                    .map(Test::seconds)
+                    .min_by(|a, b| a[a.len() / 2].total_cmp(&b[b.len() / 2]));
+                let seconds =
+                    fastest.ok_or_else(|| failure(&self.program, format!("left `{file}` out")))?;
+                report.add(work, format, Side::LlamaCpp, seconds);
             }
         }
         Ok(())
     }
 
     /// It takes one sample more, since its own warm-up does not reach every kernel.
-    fn run(&self, [prompt, steps, depth, samples]: [usize; 4]) -> Outcome<Vec<Test>> {
+    fn run(&self, job: &Job, [prompt, steps, depth, samples]: [usize; 4]) -> Outcome<Vec<Test>> {
         let mut command = Command::new(&self.program);
-        command.args(["-ngl", "99", "-fa", "1", "-o", "json"]).stdin(Stdio::null());
+        command.args(["-o", "json"]).stdin(Stdio::null());
+        let threads = &std::thread::available_parallelism()?.to_string();
+        match job.is_gpu {
+            true => command.args(["-ngl", "99", "-fa", "1"]),
+            // On a CPU, flash attention is not always the faster way.
+            false => command.args(["-dev", "none", "-fa", "0,1", "-t", threads]),
+        };
         command.args(self.files.iter().flat_map(|file| ["-m", file]));
         for (flag, value) in [("-p", prompt), ("-n", steps), ("-d", depth), ("-r", samples + 1)] {
             command.args([flag, &value.to_string()]);

@@ -26,7 +26,7 @@ use crate::report::Report;
 type Outcome<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
 
 /// Times a language model with seeded weights beside PyTorch and llama.cpp. Fails if its logits
-/// differ from PyTorch's, or if a GPU misses a target.
+/// differ from PyTorch's, or if a GPU or the CPU misses a target.
 #[derive(Parser)]
 #[command(name = "generate_speed")]
 struct Options {
@@ -43,7 +43,7 @@ struct Options {
     /// A Python that has torch, and gguf for llama.cpp's files
     #[arg(long, default_value = "python3")]
     python: String,
-    /// llama.cpp's benchmark, built with Vulkan
+    /// llama.cpp's benchmark, built with Vulkan, or for the CPU with its vector instructions
     #[arg(long, value_name = "PROGRAM", default_value = "llama-bench")]
     llama_bench: PathBuf,
     /// Leave PyTorch out, and compare the logits with wgweave's own in f16
@@ -199,7 +199,9 @@ fn run(options: Options) -> Outcome {
     let checked = checked.map(|agreements| report.agreements = agreements);
 
     // The targets are set for the small model.
-    let faults = report.print(job, job.is_gpu && !options.smoke && options.size == Size::Small);
+    let is_timed = job.is_gpu || device.info().kind == DeviceKind::Cpu;
+    let has_targets = is_timed && !options.smoke && options.size == Size::Small;
+    let faults = report.print(job, has_targets);
     if let Some(path) = &options.json {
         let saved = std::fs::write(path, report.to_json(job).to_string());
         saved.map_err(|error| wgweave_generate::Error::unwritable(path, error))?;

@@ -37,7 +37,14 @@ impl Side {
 }
 
 /// The work, wgweave's side, a peer, and the least multiple of the peer's speed in `f16`.
-const TARGETS: [(Work, Side, Side, f64); 5] = [
+type Target = (Work, Side, Side, f64);
+
+const CPU_TARGETS: &[Target] = &[
+    (Work::Decode, Side::Sequence, Side::LlamaCpp, 0.7),
+    (Work::Prefill, Side::Eager, Side::LlamaCpp, 0.7),
+];
+
+const GPU_TARGETS: &[Target] = &[
     (Work::Decode, Side::Sequence, Side::LlamaCpp, 1.3),
     (Work::Decode, Side::Sequence, Side::PytorchGraph, 1.3),
     (Work::Decode, Side::Eager, Side::PytorchEager, 4.0),
@@ -159,7 +166,7 @@ impl Report {
     fn print_ratios(&self, job: &Job, has_targets: bool) -> Vec<String> {
         let (mut rows, mut faults) = (String::new(), Vec::new());
         for &format in job.formats {
-            for (work, side, peer, target) in TARGETS {
+            for &(work, side, peer, target) in if job.is_gpu { GPU_TARGETS } else { CPU_TARGETS } {
                 let [ours, theirs] = [side, peer].map(|it| self.find(work, format, it));
                 let Some((ours, theirs)) = ours.zip(theirs) else { continue };
                 let work = if work == Work::Prefill { "prefill" } else { "decoding" };
