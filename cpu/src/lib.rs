@@ -18,8 +18,7 @@
 mod code;
 #[cfg(target_arch = "x86_64")]
 mod compile;
-#[doc(hidden)]
-pub mod dense;
+mod dense;
 mod lower;
 mod machine;
 mod math;
@@ -34,13 +33,16 @@ pub use machine::check::{Element, Finding, Invocation};
 #[doc(hidden)]
 pub mod __private {
     pub use crate::code::{LANES, MAX_INVOCATIONS};
-    pub use crate::dense;
     pub use crate::lower::Refusal;
     pub use crate::machine::Simd;
     pub use crate::machine::check::Written;
     pub use crate::machine::run::{Buffer, Launch, Program};
     pub use crate::program::Mode;
     pub use crate::threads::{cores, on_threads, share_out};
+
+    pub mod dense {
+        pub use crate::dense::*;
+    }
 
     /// Whether the compiler optimised this crate. Without Cargo, it is taken to have.
     pub const IS_OPTIMISED: bool = !matches!(option_env!("WGWEAVE_CPU_OPT_LEVEL"), Some(level) if matches!(level.as_bytes(), b"0"));
