@@ -53,6 +53,8 @@ mod manual {
     struct Profiling;
     #[doc = include_str!("../../docs/random.md")]
     struct Random;
+    #[doc = include_str!("../../docs/selection.md")]
+    struct Selection;
     #[doc = include_str!("../../docs/sequences.md")]
     struct Sequences;
     #[doc = include_str!("../../docs/tensors.md")]

@@ -109,7 +109,8 @@ impl Device {
     /// The CPU, watching every kernel for races and for what would panic in Rust. A launch that has
     /// such a mistake gives [`Error::Checked`], which lists the [`Finding`](crate::check::Finding)s.
     ///
-    /// An invocation may run ten million loop iterations, or as many as `WGWEAVE_STEP_BUDGET` says.
+    /// Loops may run ten million iterations, or as many as `WGWEAVE_STEP_BUDGET` says. Up to 1024
+    /// invocations run in step, and share that count.
     pub fn checked() -> Result<Self> {
         let name = "WGWEAVE_STEP_BUDGET";
         let budget = variable(name).map_or(Ok(DEFAULT_STEP_BUDGET), |value| {
@@ -119,7 +120,7 @@ impl Device {
         Self::checked_with_step_budget(budget?)
     }
 
-    /// As [`checked`](Self::checked), and an invocation may run this many loop iterations.
+    /// As [`checked`](Self::checked), and loops may run this many iterations.
     pub fn checked_with_step_budget(iterations: u64) -> Result<Self> {
         Ok(Self::new(Backend::Cpu(Cpu::new(Some(iterations))?)))
     }
