@@ -8,7 +8,7 @@ use wgweave_cpu::__private::IS_OPTIMISED;
 use crate::platform::variable;
 
 const NOTICE: &str = "\
-wgweave: the CPU engine was built without optimisation, so kernels run about 100 times slower.
+wgweave: the CPU engine was built without optimisation, so kernels run up to 100 times slower.
 Use `--release`, or add this to the Cargo.toml at the root of your workspace:
 
     [profile.dev.package]
