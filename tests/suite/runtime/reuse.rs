@@ -39,6 +39,23 @@ fn a_steady_loop_creates_nothing_and_shares_batches() {
 }
 
 #[test]
+fn a_loop_that_makes_large_zeros_shares_batches() {
+    let (device, len) = (own_device(), 100_000);
+    let mut sums = Vec::new();
+    for _ in 0..400 {
+        // It gets the last round's buffer, which holds threes.
+        let mut x = device.zeros(len).unwrap();
+        bump::launch(&device, Grid::groups(1), &mut x, 3).unwrap();
+        let mut sum = device.zeros(1).unwrap();
+        add_constant::launch(&device, Grid::groups(1), &x, 0, &mut sum).unwrap();
+        sums.push(sum);
+    }
+    device.synchronize().unwrap();
+    assert!(device.stats().batches < 380, "{:?}", device.stats());
+    assert!(sums.iter().all(|sum| read(sum) == [3]));
+}
+
+#[test]
 fn uploads_with_no_read_reuse_one_buffer() {
     let (device, values) = (own_device(), vec![1u32; 1 << 20]);
     for _ in 0..300 {

@@ -16,6 +16,9 @@ use crate::{Error, Result};
 /// Up to this size, another buffer costs less than ending a batch in order to reuse one.
 const CHEAP_BYTES: u64 = 256 << 10;
 
+/// Up to this size, a GPU clears a buffer in less time than the host takes to end a batch.
+const QUICK_BYTES: u64 = 64 << 20;
+
 /// An empty tensor is bound as one element, which may be this large if it is seen as vectors.
 const LARGEST_VECTOR: u64 = 32;
 
@@ -134,10 +137,10 @@ impl Gpu {
             let mut recording = self.recording.lock();
             let Recording { batch, blocks, .. } = &mut *recording;
             if let Some(block) = blocks.pool.take(size, purpose == Purpose::Transfer, is_ready) {
-                let is_busy = size <= CHEAP_BYTES && block.used_in == batch.id;
+                let is_busy = block.used_in == batch.id;
                 let allocation = self.hold(blocks, Block { purpose, ..block }, bytes, padded_bytes);
-                allocation.needs_zeros_in_order.store(is_busy, Relaxed);
-                allocation.began_busy.store(is_busy, Relaxed);
+                allocation.needs_zeros_in_order.store(is_busy && size <= QUICK_BYTES, Relaxed);
+                allocation.began_busy.store(is_busy && size <= CHEAP_BYTES, Relaxed);
                 return Ok(allocation);
             }
             if !(may_share && size <= MAX_BLOCK_BYTES && blocks.pool.held_blocks >= MAX_OWN_BLOCKS)
